@@ -1,14 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-KERNELS := engine/.kernels
 
 .PHONY: run test lint bench libraries
 
-run: $(READY) $(KERNELS)
+run: $(READY)
 	$(BIN)/bethelab
 
-test: $(READY) $(KERNELS)
+test: $(READY)
 	$(BIN)/pytest -q
 
 lint: $(READY)
@@ -18,13 +17,8 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 # `make bench ONLY="sweeps exact"` runs some of them.
-bench: .venv-bench/.ready $(KERNELS)
+bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ONLY)
-
-# numba's cache misses a change in what a kernel uses from another file, as after a pull.
-$(KERNELS): $(shell find engine -name '*.py')
-	find engine -name '*.nb[ic]' -delete
-	touch $@
 
 libraries:
 	@PYTHON=$(PYTHON) sh scripts/qt-libraries
