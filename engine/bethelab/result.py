@@ -63,6 +63,7 @@ class Result:
     """`ln_z` is None and `marginals` is empty for a contradiction and when too large.
 
     `note` says in plain words what the status alone does not. `solver` is what `exact` used.
+    `other_free_energies` are those of the other stable fixed points that BP found, lowest first.
     """
 
     method: str
@@ -72,6 +73,7 @@ class Result:
     sweeps: int = 0
     note: str = ""
     solver: str = ""
+    other_free_energies: tuple[float, ...] = ()
 
     @property
     def free_energy(self) -> float | None:

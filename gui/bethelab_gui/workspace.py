@@ -15,6 +15,7 @@ from bethelab_gui.jobs import Jobs
 from bethelab_gui.notices import Notices
 from bethelab_gui.parts import NO_PARTS, Parts
 from bethelab_gui.playback.frame import Frame
+from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
 from bethelab_gui.playback.player import Player
 from bethelab_gui.playback.reference import Reference
 
@@ -50,6 +51,7 @@ class Workspace(QObject):
         self.document = Document()
         self.player = Player(self.document, self.jobs)
         self.reference = Reference(self.document, self.jobs)
+        self.lower = LowerFixedPoint(self.document, self.player, self.jobs)
         self.hovered = NO_PARTS
         self.lit = NO_PARTS
         self.underlays: dict[object, Underlay] = {}

@@ -76,3 +76,14 @@ def test_the_run_before_an_edit_is_drawn_only_if_it_leaves_room_for_this_one(lab
         plot.redraw()
         assert bool(len(plot.curves["ghost"].getData()[0])) is is_drawn
     assert np.ptp(plot.energy.y_range) < 1
+
+
+def test_the_run_stays_in_its_phase_and_one_click_goes_to_a_lower_one(lab):
+    lab.show(families.torus(5, 5, model="potts", states=10, J=1.7))
+    lab.do("run to the end")
+    assert lab.workspace.frame.free_energy == pytest.approx(-25 * 3.0421155105)
+    assert "another fixed point has F = −85.295" in lab.readout.verdict.text()
+    lab.readout.cure.click()
+    lab.settle()
+    assert lab.workspace.frame.free_energy == pytest.approx(-25 * 3.4118020148)
+    assert not lab.readout.cure.isVisible()

@@ -3,6 +3,7 @@
     P(data) = Z with the observations / Z without them
 
 A Bayesian network is normalised: its Z without observations is 1, exactly and for Bethe too.
+A Bethe Z counts one phase, so where several phases have weight the ratio of two says nothing.
 """
 
 import math
@@ -21,13 +22,21 @@ from bethelab.result import Result, Status
 METHODS = ("exact", "bp")
 _NAMES_SHOWN = 6
 _PUBLISHED_ROUNDING = 1e-4
+_NEGLIGIBLE_PHASE = math.log(1000)  # how far its F must lie above the lowest
+_MOST_EXCESS = 0.05  # of a Bethe ln P over 0 that passes for "almost certain"
+_COMPETING = "phases compete, and a Bethe Z counts only one of them"
+_ABOVE_ONE = "the Bethe estimates would make this probability greater than 1"
 # Kass and Raftery, J. Am. Stat. Assoc. 90, 773 (1995).
 _STRENGTHS = ((150, "very strong"), (20, "strong"), (3, "positive"), (1, "slight"))
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`ln_probability` is −∞ for data that cannot occur, and None if the model is too large."""
+    """The probability of the data, by one method.
+
+    `ln_probability` is −∞ for data that cannot occur. It is None if the method cannot tell, and
+    `note` then says why.
+    """
 
     method: str
     status: Status
@@ -37,7 +46,7 @@ class Evidence:
     @property
     def probability(self) -> float | None:
         """It is 0 below 1e-308, where `ln_probability` still holds."""
-        return None if self.ln_probability is None else math.exp(min(self.ln_probability, 709))
+        return None if self.ln_probability is None else math.exp(min(self.ln_probability, 0))
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class BayesFactor:
 
     @property
     def ln_factor(self) -> float | None:
-        """None if either model is too large, or both rule the data out."""
+        """None if either probability is unknown, or both models rule the data out."""
         first, second = self.first.ln_probability, self.second.ln_probability
         if first is None or second is None or first == second == -math.inf:
             return None
@@ -58,6 +67,8 @@ class BayesFactor:
     @property
     def strength(self) -> str:
         """How strong the evidence for the favoured model is, in a word. Empty if there is none."""
+        if Status.NOT_CONVERGED in (self.first.status, self.second.status):
+            return ""
         size = abs(self.ln_factor or 0.0)
         return next((words for least, words in _STRENGTHS if size > math.log(least) + 1e-9), "")
 
@@ -97,12 +108,10 @@ def running_evidence(
     method_named(method, METHODS)
 
     def solved(observations: Mapping[str, str], turn: int) -> Result:
-        from bethelab.bp.solve import belief_propagation
-
         model = with_observations(graph, observations)
         watch = stage(progress, turn / (len(data) + 1), (turn + 1) / (len(data) + 1))
         if method == "bp":
-            return belief_propagation(model, progress=watch)
+            return _bethe(model, watch)
         return exact(model, marginals=False, progress=watch)
 
     is_normalised = is_bayesian_network(graph.freeze())
@@ -114,12 +123,28 @@ def running_evidence(
         if found.ln_z is None or prior.ln_z is None:
             ruled_out = found.status is Status.CONTRADICTION
             yield Evidence(method, found.status, -math.inf if ruled_out else None, found.note)
+        elif _has_competing_phases(prior) or _has_competing_phases(found):
+            yield Evidence(method, Status.NOT_CONVERGED, None, _COMPETING)
+        elif found.ln_z - prior.ln_z > _MOST_EXCESS and method == "bp":
+            yield Evidence(method, Status.NOT_CONVERGED, None, _ABOVE_ONE)
         else:
             worse = prior if prior.status is Status.NOT_CONVERGED else found
-            ratio = found.ln_z - prior.ln_z
-            # Bethe's estimate can truly pass 1. An exact value can do so only by rounding.
-            ratio = min(ratio, 0.0) if worse.status is prior.status is Status.EXACT else ratio
-            yield Evidence(method, worse.status, ratio, worse.note)
+            yield Evidence(method, worse.status, min(found.ln_z - prior.ln_z, 0.0), worse.note)
+
+
+def _bethe(graph: FactorGraph, progress: Progress) -> Result:
+    from bethelab.analysis.settling import AUTO
+    from bethelab.bp.phases import lowest_fixed_point
+    from bethelab.bp.solve import solve
+
+    first = solve(graph.freeze(), AUTO, is_patient=True, progress=stage(progress, 0, 0.6))
+    lowest = lowest_fixed_point(first, AUTO, thorough=True, progress=stage(progress, 0.6, 1))
+    return lowest.result(graph)
+
+
+def _has_competing_phases(result: Result) -> bool:
+    lowest, others = result.free_energy, result.other_free_energies
+    return lowest is not None and any(other - lowest < _NEGLIGIBLE_PHASE for other in others)
 
 
 def with_observations(graph: FactorGraph, observations: Mapping[str, str]) -> FactorGraph:

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from bethelab import methods
 from bethelab.arrays import Floats
 from bethelab.bp.run import Run
+from bethelab.bp.solve import belief_propagation
 from bethelab.errors import Cancelled
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
@@ -94,7 +96,14 @@ def _rung(graph: FactorGraph, method: str, progress: Progress) -> Rung:
     run.finish(stage(progress, 1, 1))
     result = run.snapshot().result(graph)
     seconds = time.thread_time() - start
-    seconds = retimed(lambda watch: _begin(graph, method, watch).finish(watch), seconds, progress)
+    if isinstance(run, Run):
+        start, work = time.thread_time(), partial(belief_propagation, graph, seed=run.settings.seed)
+        result = work(progress=stage(progress, 1, 1))
+        seconds = retimed(lambda watch: work(progress=watch), time.thread_time() - start, progress)
+    else:
+        seconds = retimed(
+            lambda watch: _begin(graph, method, watch).finish(watch), seconds, progress
+        )
     sweeps = run.trace.positions / max(1, run.sweep_length)
     curve = np.column_stack([sweeps, run.trace.message_form])
     # BP's F rests for half of each sweep, which would only make its curve a staircase.

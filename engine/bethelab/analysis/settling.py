@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bethelab.bp.phases import lowest_fixed_point
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
@@ -16,15 +17,18 @@ _MOST_EDGES_TO_RETRY = 5_000
 def settle(flat: FlatGraph, settings: RunSettings = AUTO, progress: Progress = silent) -> Snapshot:
     """The end of the sum-product run with these settings, if that is a fixed point.
 
-    Otherwise it is the end of a run with the schedule `auto`, which tries harder to reach one.
+    Otherwise it is what the schedule `auto` gives, which tries harder and seeks the lowest F.
     A large model that has merely run out of sweeps is not run again.
     """
     settings = replace(settings, max_product=False, tol=min(settings.tol or AUTO.tol, AUTO.tol))
-    if settings != AUTO:
+    if settings.schedule != "auto":
         run = Run(flat, settings, memory=0)
         run.finish(stage(progress, 0, 0.5))
         phase = run.snapshot().verdict.phase
         is_long = phase is Phase.EXHAUSTED and flat.structure.edge_count > _MOST_EDGES_TO_RETRY
         if is_long or phase.is_fixed_point or phase is Phase.CONTRADICTION:
             return run.snapshot()
-    return solve(flat, AUTO, is_patient=True, progress=stage(progress, 0.5, 1))
+        settings = AUTO
+    settings = replace(settings, max_sweeps=max(settings.max_sweeps, AUTO.max_sweeps))
+    first = solve(flat, settings, is_patient=True, progress=stage(progress, 0.5, 0.8))
+    return lowest_fixed_point(first, settings, progress=stage(progress, 0.8, 1))

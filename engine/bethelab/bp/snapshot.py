@@ -42,6 +42,7 @@ class Snapshot:
     Beliefs are laid out by `Structure.state_start` and messages by `Structure.message_start`.
     Each sums to 1, except that it is all zeros where a contradiction has left no state. `method`
     is the schedule and damping of the next update, if the snapshot comes from a run.
+    `other_free_energies` are those of the other stable fixed points, if it comes from a search.
 
     Factor beliefs, the free energy and the residual depend on the factor→variable messages alone:
     they use the replies that these imply, whether or not the schedule has sent them yet.
@@ -51,6 +52,7 @@ class Snapshot:
     position: int = 0
     verdict: Verdict = verdicts.RUNNING
     method: Method | None = None
+    other_free_energies: tuple[float, ...] = ()
 
     @classmethod
     def from_messages(
@@ -153,13 +155,18 @@ class Snapshot:
         if outcome.phase is Phase.CONTRADICTION or (free_energy is None and not self.max_product):
             proof = outcome if outcome.phase is Phase.CONTRADICTION else verdicts.contradiction()
             return Result(method, Status.CONTRADICTION, sweeps=sweeps, note=proof.naming(graph))
+        note = _UNSTABLE_NOTE if outcome.phase is Phase.UNSTABLE else outcome.text
+        if self.other_free_energies:
+            count = 1 + len(self.other_free_energies)
+            note += f"; of {count} stable fixed points found, none has a lower F"
         return Result(
             method,
             _STATUSES[outcome.phase],
             None if free_energy is None else 0.0 - free_energy.reported,
             Marginals(graph, self.beliefs),
             sweeps,
-            _UNSTABLE_NOTE if outcome.phase is Phase.UNSTABLE else outcome.text,
+            note,
+            other_free_energies=self.other_free_energies,
         )
 
 

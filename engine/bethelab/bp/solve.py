@@ -3,12 +3,13 @@
 import numpy as np
 
 from bethelab.bp.course import Course
+from bethelab.bp.phases import lowest_fixed_point
 from bethelab.bp.reporter import Reporter
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.timeline import FOR_EVER, MEMORY
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
-from bethelab.progress import Progress, silent
+from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result
 
 
@@ -29,9 +30,10 @@ def belief_propagation(
 
     `damping` is the share kept of the old log message. The run stops when no log message would
     change by more than `tol`; `tol=0` runs exactly `max_sweeps` sweeps. Without `max_sweeps` a run
-    gets 1,000, and more for as long as it makes headway. The schedule `auto` nudges itself off an
-    unstable fixed point. A named schedule is the textbook's and stays, as `note` says. With
-    `max_product` the marginals are max-marginals, and `ln_z` is None.
+    gets 1,000, and more for as long as it makes headway. The schedule `auto` also tries other
+    starts, and gives the stable fixed point of lowest F that it finds. A named schedule is the
+    textbook's, and stays where it arrives. With `max_product` the marginals are max-marginals, and
+    `ln_z` is None.
 
     >>> graph = FactorGraph()
     >>> _ = graph.add_variable("rain", 2), graph.add_variable("wet", 2)
@@ -43,8 +45,12 @@ def belief_propagation(
     """
     sweeps = RunSettings.max_sweeps if max_sweeps is None else max_sweeps
     settings = RunSettings(schedule, damping, start, seed, tol, sweeps, max_product)
-    end = solve(graph.freeze(beta), settings, is_patient=max_sweeps is None, progress=progress)
-    return end.result(graph)
+    flat, is_patient = graph.freeze(beta), max_sweeps is None
+    if schedule != "auto":
+        return solve(flat, settings, is_patient=is_patient, progress=progress).result(graph)
+    first = solve(flat, settings, is_patient=is_patient, progress=stage(progress, 0, 0.7))
+    rest = stage(progress, 0.7, 1)
+    return lowest_fixed_point(first, settings, is_patient=is_patient, progress=rest).result(graph)
 
 
 def solve(

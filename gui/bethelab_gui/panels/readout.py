@@ -122,6 +122,7 @@ class Readout(QWidget):
         self.layout().setContentsMargins(12, 8, 12, 4)  # type: ignore[union-attr]
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         workspace.answers_changed.connect(self._refresh)
+        workspace.lower.found.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -144,6 +145,9 @@ class Readout(QWidget):
         else:
             self.verdict.setText(text.sentence(frame.verdict.naming(workspace.graph, text.pretty)))
             set_role(self.verdict, _ROLES.get(frame.verdict.phase, "warning"))
+        if frame and (lower := workspace.lower.free_energy) is not None:
+            self.verdict.setText(f"Converged, but another fixed point has F = {text.number(lower)}")
+            set_role(self.verdict, "warning")
         caption_text, self._cure = self._find_cure()
         self.cure.setText(caption_text)
         self.cure.setVisible(self._cure is not None)
@@ -170,6 +174,8 @@ class Readout(QWidget):
         is_bp = settings.method == "bp"
         if phase is Phase.UNSTABLE:
             return "Nudge", workspace.player.nudge
+        if workspace.lower.free_energy is not None:
+            return "Go there", workspace.lower.go_there
         creeps = phase is Phase.EXHAUSTED and workspace.player.curve.is_settling
         if creeps and settings.max_sweeps < _MOST_SWEEPS:
             return "Run longer", setting(max_sweeps=10 * settings.max_sweeps)

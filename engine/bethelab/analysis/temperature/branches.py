@@ -45,6 +45,10 @@ def come_to_rest(
         return Rest(refusal, lambda: math.nan, None)
     run.finish(progress)
     end: Any = run.snapshot()
+    if is_bp and state is None and settings.schedule == "auto":
+        from bethelab.bp.phases import lowest_fixed_point
+
+        end = lowest_fixed_point(end, settings, is_patient=False, progress=stage(progress, 1, 1))
 
     def energy() -> float:
         return float(end.free_energy.energy / flat.beta if is_bp else end.energy)

@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from bethelab.analysis.temperature.thermodynamics import (
 from bethelab.arrays import elements_of
 from bethelab.errors import InputError
 from bethelab.exact.answer import SECONDS
-from bethelab.model import FactorGraph
+from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
 
@@ -161,17 +162,21 @@ def scan(
             watch = stage(progress, done / total, (done + 1) / total)
             if creeps and not (last or curve.direction):
                 last = _ordered_start(model, stage(watch, 0, 0))
-            found = thermodynamics(
+            solve = partial(
+                thermodynamics,
                 model,
                 method=curve.method,
                 seed=graph.settings.seed,
                 schedule="parallel" if creeps and last else "auto",
                 damping=_HURRIED_DAMPING if creeps else 0.0,
                 max_sweeps=MAX_SWEEPS // 10 if hurried and not is_cheap else MAX_SWEEPS,
-                warm_start=last,
                 seconds=seconds,
                 progress=watch,
             )
+            found = solve(warm_start=last)
+            if creeps and found.state and not curve.direction:
+                lower = _lower_phase(found, stage(watch, 1, 1))
+                found = found if lower is None else solve(warm_start=lower)
             yield ScanPoint(curve, place, model, found)
             if found.status is Status.TOO_LARGE and curve.method != "exact":
                 return
@@ -194,6 +199,14 @@ def scan(
         else:
             done += 1
             yield point
+
+
+def _lower_phase(found: Thermodynamics, progress: Progress) -> Thermodynamics | None:
+    """A start in another phase, if going on from point to point has passed a transition."""
+    from bethelab.bp.phases import lower_fixed_point
+
+    lower = lower_fixed_point(found.state, RunSettings(), progress)
+    return None if lower is None else replace(found, state=lower)
 
 
 def _ordered_start(graph: FactorGraph, progress: Progress) -> Thermodynamics | None:

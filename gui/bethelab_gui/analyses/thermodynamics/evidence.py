@@ -208,7 +208,10 @@ class View(AnalysisView):
             is_coming = self.job.task is not None and not found.problem
             self.factor.tell(wording.PENDING if is_coming else text.NOTHING)
             words = f"No Bayes factor against {self.second[1]}"
-            words += f": {found.problem}." if found.problem else " is known."
+            unknown = (found.whole(model, "bp") for model in (0, 1))
+            notes = (each.note for each in unknown if each and each.ln_probability is None)
+            cause = found.problem or next(notes, "")
+            words += f": {cause}." if cause else " is known."
             self.verdict.tell(words * (not is_coming), role="bad" if found.problem else "")
             return
         method, factor = next(iter(factors.items()))
@@ -222,6 +225,9 @@ class View(AnalysisView):
         )
         models = "this model", f"the second ({self.second[1]})"
         better, worse = models if ln_factor >= 0 else models[::-1]
+        if doubt:
+            self.verdict.tell("BP did not converge, so this factor is no verdict.", role="warning")
+            return
         self.verdict.tell(
             f"{factor.strength.capitalize()} evidence for {better} over {worse}."
             if factor.strength
