@@ -153,3 +153,12 @@ def test_a_very_cold_tree_has_the_right_heat_capacity_or_none(seed, beta):
     found = thermodynamics(graph, beta=beta, method="bp").heat_capacity
     if found is not None or beta <= 30:
         assert found == pytest.approx(shares @ logs**2 - (shares @ logs) ** 2, abs=1e-3)
+
+
+def test_hard_constraints_alone_take_one_count():
+    graph = families.ksat(8, alpha=2.0)
+    graph.add_factor([0, 1], [[3.0, 3.0], [0.0, 3.0]])
+    count = np.isfinite(enumerate_graph(graph).log_weights).sum()
+    found = thermodynamics(graph, beta=0.7)
+    assert (found.energy, found.entropy) == pytest.approx((-math.log(3), math.log(count)))
+    assert found.heat_capacity == 0

@@ -34,3 +34,14 @@ def test_exit_codes(cli, grid):
     large = cli("thermo", "large.uai", "--json")
     assert (large.code, large.json["status"], large.json["energy"]) == (3, "too-large", None)
     assert cli("thermo", grid, "--beta", "nan").code == 2
+
+
+def test_the_budget_is_the_whole_commands_and_the_cost_is_stated(cli):
+    cli("make", "grid", "rows=19", "columns=19", "h=0.1", "-o", "wide.uai")
+    whole = cli("thermo", "wide.uai", "--json").json
+    short = cli("thermo", "wide.uai", "--json", "--seconds", 0.1).json
+    assert short["ln_z"] == pytest.approx(whole["ln_z"], abs=1e-9)
+    assert (short["energy"], short["heat_capacity"]) == (None, None)
+    assert short["note"].endswith("need a budget of 1 s, not 0.1 s")
+    assert cli("thermo", "wide.uai", "--json", "--seconds", 1).json == pytest.approx(whole)
+    assert cli("thermo", "wide.uai", "--seconds", 0).code == 2

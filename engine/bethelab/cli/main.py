@@ -1,16 +1,20 @@
 """Picks the subcommand, and turns every failure into one message and an exit code."""
 
 import argparse
+import gc
 import io
 import os
 import re
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from bethelab.cli.output import TOO_LARGE, printable
 from bethelab.errors import InputError
+from bethelab.exact.answer import LIBRARY_THREAD
 
 # Each is a module here, with `add_arguments(parser)` and `main(options) -> int`.
 SUBCOMMANDS = {
@@ -46,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _failure("this needs more memory than there is", TOO_LARGE)
     except KeyboardInterrupt:
+        _skip_abandoned_work()
         return INTERRUPTED
     except OSError as error:
         # Or Python would try again, and fail again, to write what is left as it exits.
@@ -54,6 +59,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             PIPE_CLOSED if isinstance(error, BrokenPipeError) else _failure(str(error), BAD_INPUT)
         )
     return code
+
+
+def _skip_abandoned_work() -> None:
+    """As it exits, Python would wait for a library's call to end, and then sort out its objects."""
+    gc.freeze()
+    if any(thread.name == LIBRARY_THREAD for thread in threading.enumerate()):
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(INTERRUPTED)
 
 
 def _failure(message: str, code: int) -> int:

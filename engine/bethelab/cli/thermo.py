@@ -5,6 +5,7 @@ import argparse
 from bethelab.analysis.temperature.thermodynamics import MAX_SWEEPS, METHODS, thermodynamics
 from bethelab.cli.model_options import MAX_SWEEPS_HELP, add_beta, add_json, add_model, read_model
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
+from bethelab.exact.answer import SECONDS
 
 _TITLES = {
     "ln_z": "ln Z",
@@ -27,6 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="S", help="for random choices; default: 0"
     )
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=SECONDS,
+        metavar="T",
+        help=f"the exact method's budget for the whole command; default: {SECONDS:g}",
+    )
     add_json(parser)
 
 
@@ -39,6 +47,7 @@ def main(options: argparse.Namespace) -> int:
             method=options.method,
             seed=options.seed,
             max_sweeps=options.max_sweeps,
+            seconds=options.seconds,
             progress=progress,
         )
     if options.json:

@@ -1,19 +1,24 @@
 """What the exact solvers are given, and what they give back."""
 
+import ctypes
 import math
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import TypeVar
 
 from bethelab.arrays import Floats
-from bethelab.errors import InputError
+from bethelab.errors import Cancelled, InputError
 from bethelab.progress import Progress, throttled
 from bethelab.result import Status
 
 MEMORY = 4e9
 SECONDS = 30.0
+WAY_BACK = 5.0
+LIBRARY_THREAD = "bethelab library call"
 NO_WEIGHT = "no configuration has any weight: Z = 0"
 
 _Value = TypeVar("_Value")
@@ -21,15 +26,22 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True)
 class Budget:
-    """Bytes of tables, and seconds as estimated beforehand for one core of a desktop computer."""
+    """Bytes of tables, and seconds as estimated beforehand for one core of a desktop computer.
+
+    The seconds are for ln Z. With the marginals, elimination may take `way_back` times as long.
+    """
 
     memory: float = MEMORY
     seconds: float = SECONDS
+    way_back: float = WAY_BACK
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise InputError(f"{name} must be a positive number, not {value!r}")
+
+    def with_way_back(self) -> "Budget":
+        return Budget(self.memory, min(self.seconds * self.way_back, 1e300))
 
     def excess(self, memory: float, seconds: float) -> str:
         """The cost that passes the budget, in words; empty if none does."""
@@ -48,6 +60,8 @@ class Answer:
 
     It is None unless the status is exact and marginals were asked for. It is also None when ln Z
     fits the budget and the marginals do not; the note then says so.
+
+    `seconds` is about what ln Z would take again at another β; 0 if that is only a moment.
     """
 
     status: Status
@@ -55,6 +69,7 @@ class Answer:
     note: str
     ln_z: float | None = None
     marginals: Floats | None = None
+    seconds: float = 0.0
 
     @property
     def lacks_marginals(self) -> bool:
@@ -93,12 +108,35 @@ class Meter:
         self.advance()
 
     def wait_for(self, work: Callable[[], _Value]) -> _Value:
-        """Do work that cannot be interrupted on a thread, which a cancel leaves to finish."""
-        pool = ThreadPoolExecutor(1)
-        future = pool.submit(work)
-        pool.shutdown(wait=False)
-        while not wait([future], 0.025).done:
-            self.advance()
+        """Do a library's work, which reports no progress, on a thread of its own.
+
+        A cancel or Ctrl+C returns at once, and `Cancelled` is raised in the thread at its next line
+        of Python. So `work` must import nothing, and change nothing that others see.
+        The thread is no daemon: as Python exits it would free memory that SuperLU is using.
+        """
+        future: Future[_Value] = Future()
+        ending = threading.Lock()  # Until the thread holds this, its id is surely its own.
+
+        def run() -> None:
+            with suppress(Cancelled):
+                try:
+                    future.set_result(work())
+                except BaseException as error:
+                    if not future.done():
+                        future.set_exception(error)
+                ending.acquire()
+
+        thread = threading.Thread(target=run, name=LIBRARY_THREAD)
+        thread.start()
+        try:
+            while not wait([future], 0.025).done:
+                self.advance()
+        except BaseException:
+            if ending.acquire(blocking=False):
+                ident, stop = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Cancelled)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, stop)
+                ending.release()
+            raise
         return future.result()
 
 

@@ -44,15 +44,17 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
         "memory": budget.memory,
         "seconds": budget.seconds,
     }
+    start = time.monotonic()
     total, *by_state = _counts(json.dumps(job), budget, meter)
+    seconds = (time.monotonic() - start) / (1 + len(by_state) // 2)
     if total == 0:
         return contradiction(NAME)
     ln_z, note = constant + math.log(total), "by the model counter Ganak"
     if len(by_state) == 2 * count:
-        return Answer(Status.EXACT, NAME, note, ln_z, np.array(by_state) / total)
+        return Answer(Status.EXACT, NAME, note, ln_z, np.array(by_state) / total, seconds)
     if marginals:
         note += "; no marginals, which need one more count for each variable"
-    return Answer(Status.EXACT, NAME, note, ln_z)
+    return Answer(Status.EXACT, NAME, note, ln_z, seconds=seconds)
 
 
 def _formula(model: Pruned) -> tuple[_Clauses, Floats, float] | None:

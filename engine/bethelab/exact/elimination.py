@@ -23,16 +23,17 @@ from bethelab.result import Status
 NAME = "elimination"
 _LOG_TERM_SECONDS = 2e-9
 _QUICK_VARIABLES = 50_000
-_WAY_BACK = 5
-"""The budget's seconds are for ln Z. With the way back, a run may take this many times as long."""
+_SLOWNESS = 2.5
+"""A plan's seconds are those of a quick computer. On the benchmarks' it takes this much longer."""
 
 
 def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answer:
     network, note = network_of(model, meter), "by variable elimination"
     plan = _affordable_plan(model, network, budget, meter, reverse=False)
+    seconds = _SLOWNESS * plan.seconds
     if marginals:
         both_ways = plan_for(network.structure, model.original, budget, meter, reverse=True)
-        if excess := budget.excess(both_ways.memory, both_ways.seconds / _WAY_BACK):
+        if excess := budget.with_way_back().excess(both_ways.memory, both_ways.seconds):
             marginals, note = False, f"{note}; no marginals, which need {excess}"
         else:
             plan = both_ways
@@ -40,7 +41,7 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
     if run.log_total == -math.inf:
         return contradiction(NAME)
     found = run.marginals(model.structure) if marginals else None
-    return Answer(Status.EXACT, NAME, note, run.log_total, found)
+    return Answer(Status.EXACT, NAME, note, run.log_total, found, seconds)
 
 
 def solve_if_quick(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answer | None:
@@ -67,7 +68,7 @@ def _affordable_plan(
 ) -> Plan:
     meter.advance()
     plan = plan_for(network.structure, model.original, budget, meter, reverse=reverse)
-    budget.allow(plan.memory, plan.seconds / (_WAY_BACK if reverse else 1))
+    (budget.with_way_back() if reverse else budget).allow(plan.memory, plan.seconds)
     return plan
 
 

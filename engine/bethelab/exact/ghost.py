@@ -42,4 +42,4 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
     note = (
         found.note + "; no marginals, which it gives only with no field or observation" * marginals
     )
-    return Answer(Status.EXACT, found.solver, note, found.ln_z)
+    return Answer(Status.EXACT, found.solver, note, found.ln_z, seconds=found.seconds)

@@ -9,6 +9,7 @@ with signs such that an odd number of the joins around each face point against t
 
 import math
 from dataclasses import dataclass
+from importlib import import_module
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,6 +26,7 @@ MOST_SPINS = 50_000
 _MOST_JOINS = 2_000_000
 _TOLERANCE = 1e-7
 _BYTES_FOR_A_JOIN, _SECONDS_FOR_A_JOIN = 1000, 2e-5
+_SECONDS_ONCE_DRAWN = 3e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +62,24 @@ def solve_ising(ising: Ising, owner: Structure, budget: Budget, meter: Meter) ->
         return None
     known = _drawings.get(owner)
     if known is None or not np.array_equal(known[0], pairs):
+        import_module("networkx")  # Slow, like scipy below, and most models never come here.
         known = _drawings[owner] = pairs, meter.wait_for(lambda: _draw(pairs))
     if (drawing := known[1]) is None:
         return None
+    import_module("scipy.sparse.linalg")
     ln_determinant = meter.wait_for(lambda: _ln_determinant(drawing, np.tanh(couplings)))
     if ln_determinant is None:
         return None
     ln_z = (count - len(pairs)) * math.log(2) + np.logaddexp(couplings, -couplings).sum()
     ln_z += ising.constant + ln_determinant / 2
     note = "by the determinant of a planar Ising model"
-    return Answer(Status.EXACT, NAME, note, float(ln_z), ising.fair_marginals())
+    seconds = _SECONDS_ONCE_DRAWN * joins
+    return Answer(Status.EXACT, NAME, note, float(ln_z), ising.fair_marginals(), seconds)
 
 
 def _draw(pairs: Ints) -> _Drawing | None:
     """None if the edges cannot be drawn without a crossing."""
-    import networkx  # Slow to import, and most models never come here.
+    import networkx
 
     is_planar, embedding = networkx.check_planarity(networkx.Graph(pairs.tolist()))
     if not is_planar:

@@ -14,7 +14,16 @@ from bethelab.exact import (
     rank,
     torus,
 )
-from bethelab.exact.answer import MEMORY, SECONDS, Answer, Budget, Meter, TooLarge, contradiction
+from bethelab.exact.answer import (
+    MEMORY,
+    SECONDS,
+    WAY_BACK,
+    Answer,
+    Budget,
+    Meter,
+    TooLarge,
+    contradiction,
+)
 from bethelab.exact.pruning import Pruned, prune
 from bethelab.exact.separation import separated
 from bethelab.model import FlatGraph
@@ -44,9 +53,10 @@ def solve(
     progress: Progress = silent,
     memory: float = MEMORY,
     seconds: float = SECONDS,
+    way_back: float = WAY_BACK,
 ) -> Answer:
-    """ln Z and the marginals, or the reason why not. `Budget` explains `memory` and `seconds`."""
-    budget, meter = Budget(memory, seconds), Meter(progress)
+    """ln Z and the marginals, or the reason why not. `Budget` explains the last three."""
+    budget, meter = Budget(memory, seconds, way_back), Meter(progress)
     if enumeration.is_quickest(flat):
         return enumeration.solve(flat, marginals)
     if (pruned := prune(flat, progress)) is None:

@@ -16,6 +16,7 @@ from bethelab.analysis.temperature.thermodynamics import (
     MAX_SWEEPS,
     METHODS,
     Thermodynamics,
+    exact_thermodynamics,
     table_ranges,
     thermodynamics,
 )
@@ -143,6 +144,7 @@ def scan(
     With `both_ways` each approximate method goes up through the values and also down, starting
     each point from the last, which shows hysteresis. An approximate curve that is too large ends
     at once. The exact one goes on, since a special solver may apply further along.
+    `seconds` is its budget for one ln Z; a whole point gets that or 30, whichever is more.
     `hurried` suits large models: costly runs get a tenth of the sweeps, and BP goes on from the
     last point, by damped parallel sweeps, where the schedule `auto` might take seconds. It starts
     cold and ordered: domains melt at once, but take thousands of sweeps to grow.
@@ -160,6 +162,10 @@ def scan(
             model = base.copy()
             axis.set(model, float(values[place]))
             watch = stage(progress, done / total, (done + 1) / total)
+            if curve.method == "exact":
+                found = exact_thermodynamics(model.freeze(), seconds, max(seconds, SECONDS), watch)
+                yield ScanPoint(curve, place, model, found)
+                continue
             if creeps and not (last or curve.direction):
                 last = _ordered_start(model, stage(watch, 0, 0))
             solve = partial(
@@ -170,7 +176,6 @@ def scan(
                 schedule="parallel" if creeps and last else "auto",
                 damping=_HURRIED_DAMPING if creeps else 0.0,
                 max_sweeps=MAX_SWEEPS // 10 if hurried and not is_cheap else MAX_SWEEPS,
-                seconds=seconds,
                 progress=watch,
             )
             found = solve(warm_start=last)
@@ -178,7 +183,7 @@ def scan(
                 lower = _lower_phase(found, stage(watch, 1, 1))
                 found = found if lower is None else solve(warm_start=lower)
             yield ScanPoint(curve, place, model, found)
-            if found.status is Status.TOO_LARGE and curve.method != "exact":
+            if found.status is Status.TOO_LARGE:
                 return
             follows = curve.direction and found.status is not Status.NOT_CONVERGED
             last = found if follows or (creeps and found.state) else None

@@ -7,6 +7,7 @@ energy is stationary in its beliefs, so U is their average energy, and C = −β
 the branch of fixed points that the method is on.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from bethelab.analysis.temperature.branches import ALMOST_ZERO, FINE_TOL, Rest, 
 from bethelab.analysis.temperature.derivatives import two_derivatives
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
-from bethelab.exact.answer import SECONDS
+from bethelab.exact.answer import SECONDS, Budget
 from bethelab.methods import STEPPED, method_named
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure
 from bethelab.progress import Progress, silent, stage
@@ -28,6 +29,8 @@ MAX_SWEEPS = 10_000  # 1% from a critical temperature, a run takes thousands
 
 _EXACT_STEP, _BRANCH_STEP = 0.02, 2e-5  # as shares of the scale of β
 _WORST_ROUNDING = 1e-4
+_EXACT_PASSES = 11  # in units of one ln Z: three for the marginals, and eight values beside β
+_WAY_BACK = 1 / 8  # what that leaves elimination for the marginals, as a share of the budget
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,8 @@ def thermodynamics(
 
     With a `warm_start`, an earlier answer of the same method for the same variables and scopes,
     an approximate method stays on that branch for as long as it is stable. `seconds` is the budget
-    of the exact method for each of about ten values of ln Z. `schedule` and `damping` are BP's.
+    of the exact method for the whole call; if only ln Z fits it, the note gives the cost of the
+    rest. `schedule` and `damping` are BP's.
 
     >>> from bethelab.families import grid
     >>> found = thermodynamics(grid(4, 4, J=0.5, h=0.1))
@@ -92,7 +96,7 @@ def thermodynamics(
     method_named(method, METHODS)
     settings = RunSettings(schedule, damping, seed=seed, max_sweeps=max_sweeps)
     if method == "exact":
-        return _exact(flat, seconds, progress)
+        return exact_thermodynamics(flat, seconds, seconds, progress)
     if warm_start is not None and warm_start.method != method:
         raise InputError(f"{method} cannot start from an answer of {warm_start.method}")
     state = None if warm_start is None else warm_start.state
@@ -150,16 +154,28 @@ class _NoNeighbour(Exception):
     """The exact solver that applies at this β does not apply beside it."""
 
 
-def _exact(flat: FlatGraph, seconds: float, progress: Progress) -> Thermodynamics:
+def exact_thermodynamics(
+    flat: FlatGraph, seconds: float, in_all: float, progress: Progress
+) -> Thermodynamics:
+    """Within `seconds` for one ln Z, and `in_all` for everything."""
     from bethelab.exact.solve import solve
 
     beta = flat.beta
-    answer = solve(flat, seconds=seconds, progress=stage(progress, 0, 0.25))
+    way_back = _WAY_BACK * in_all / Budget(seconds=seconds).seconds
+    answer = solve(flat, seconds=seconds, way_back=way_back, progress=stage(progress, 0, 0.25))
     found = Thermodynamics("exact", answer.status, beta, answer.ln_z, note=answer.note)
     if answer.ln_z is None:
         return found
     if answer.marginals is not None:
         found = replace(found, magnetisation=magnetisation(flat.structure, answer.marginals))
+    least, greatest = table_ranges(flat)
+    if (least == greatest).all():  # Every configuration that has a weight has the same energy.
+        energy = 0.0 - float(greatest.sum())
+        entropy = max(0.0, answer.ln_z + beta * energy)
+        return replace(found, energy=energy, entropy=entropy, heat_capacity=0.0)
+    if (needed := _EXACT_PASSES * answer.seconds) > in_all:
+        cost = f"a budget of {math.ceil(needed)} s, not {in_all:g} s"
+        return replace(found, note=f"ln Z alone: energy, entropy and heat capacity need {cost}")
     share = 0.25
 
     def ln_z(near: float) -> float:
@@ -171,7 +187,6 @@ def _exact(flat: FlatGraph, seconds: float, progress: Progress) -> Thermodynamic
             raise _NoNeighbour(beside.note)
         return beside.ln_z
 
-    least, greatest = table_ranges(flat)
     step = _EXACT_STEP * _scale_of_beta(flat, greatest - least)
     size = (abs(beta) + step) * np.maximum(-least, greatest).sum()
     size += np.log(flat.structure.cardinalities).sum()
