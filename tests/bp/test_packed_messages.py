@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bethelab import FactorGraph, RunSettings
+from bethelab import FactorGraph, RunSettings, families
 from bethelab.bp.codes import CodeMessages
 from bethelab.bp.messages import LogMessages, Method
 from bethelab.bp.ratios import RatioMessages
@@ -17,7 +17,7 @@ from bethelab.bp.solve import solve
 from bethelab.bp.steps import Step
 from bethelab.bp.weights import WeightMessages
 from bethelab.model import Kind, tables
-from oracle import graphs
+from oracle import enumerate_graph, graphs
 
 dampings = st.sampled_from([0.0, 0.5, 0.3])
 
@@ -68,9 +68,72 @@ def test_binary_pairwise_models_sweep_on_ratios(seed, damping, max_product, star
     assert set(follow(binary_pairwise(seed), damping, max_product, start)) == {RatioMessages}
 
 
+def partly_observed(graph, seed):
+    random = np.random.default_rng(seed)
+    for variable in np.flatnonzero(random.random(graph.variable_count) < random.random()):
+        graph.observe(int(variable), int(random.integers(2)))
+    return graph
+
+
+@given(st.integers(0, 2**32), dampings, st.booleans(), st.sampled_from(["uniform", "random"]))
+def test_observed_spins_sweep_on_ratios(seed, damping, max_product, start):
+    for graph in binary_pairwise(seed), families.grid(3, 4, model="spin-glass", h=0.2):
+        forms = follow(partly_observed(graph, seed), damping, max_product, start)
+        assert set(forms) == {RatioMessages}
+
+
+def assert_exact_in_parallel(graph, form):
+    end = solve(graph.freeze(), RunSettings("parallel", tol=0, max_sweeps=12))
+    true = enumerate_graph(graph)
+    assert type(end.messages) is form
+    assert end.beliefs == pytest.approx(np.concatenate(true.marginals), abs=1e-12)
+    assert end.messages.forms() == pytest.approx((-true.ln_z, -true.ln_z), abs=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_observed_tree_on_ratios_is_exact(seed):
+    graph = families.random_tree(10, model="spin-glass", h=0.4, seed=seed)
+    assert_exact_in_parallel(partly_observed(graph, seed), RatioMessages)
+
+
+def large_tables(shape, count):
+    random, graph = np.random.default_rng(0), FactorGraph()
+    graph.add_variables(len(shape), shape)
+    for zeros in [0.1] + [0] * (count - 1):
+        graph.add_factor(range(len(shape)), random.random(shape) * (random.random(shape) > zeros))
+    graph.add_factor([0], random.random(shape[0]))
+    graph.observe(1, 0)
+    return graph
+
+
+LARGE_SHAPES = [(2,) * 15, (3, 5, 1, 7, 13), (700, 3), (3, 700), (1, 2, 9000), (131, 131)]
+
+
+@pytest.mark.parametrize("shape", LARGE_SHAPES)
+def test_a_large_table_is_exact(shape):
+    assert_exact_in_parallel(large_tables(shape, 1), WeightMessages)
+
+
+@pytest.mark.parametrize("shape", LARGE_SHAPES)
+@pytest.mark.parametrize("count", [2, 11])
+@pytest.mark.parametrize("max_product", [False, True])
+def test_large_tables_sweep_as_in_logarithms(shape, count, max_product):
+    graph = large_tables(shape, count)
+    graph.add_variables(["a", "b"], 50)
+    graph.add_factor(["a", 0, "b"], np.random.default_rng(1).random((50, shape[0], 50)))
+    assert follow(graph, 0.3, max_product, sweeps=3, beta=0.8)[-1] is WeightMessages
+
+
+@given(graphs(), dampings, st.booleans())
+def test_any_tables_that_lie_apart_sweep_as_in_logarithms(graph, damping, max_product):
+    with patch("bethelab.bp.blocks._LARGEST_INTERLEAVED", 4):
+        follow(graph, damping, max_product)
+
+
 @given(st.integers(0, 2**32), st.sampled_from([10, 20, 40, 80, 160, 700]))
 def test_no_digit_is_lost_at_the_edge_of_a_range(seed, strength):
     follow(binary_pairwise(seed, strength))
+    follow(partly_observed(binary_pairwise(seed, strength), seed))
 
 
 def regular_constraints(kind, arity, degree, count, field):

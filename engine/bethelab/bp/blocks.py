@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Bools, Floats, Ints
 from bethelab.bp.kinds import TABLE
 from bethelab.bp.lanes import WIDTH
 from bethelab.compiled import bare_kernel
@@ -15,6 +15,7 @@ from bethelab.model import FlatGraph, Structure
 
 VACANT = -1
 _VACANCIES = np.full(WIDTH, VACANT)
+_MOST_VACANT, _LARGEST_INTERLEAVED = 2**13, 2**14  # entries: of a block, and of a table
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,24 @@ class Blocks:
     def table_sizes(self, flat: FlatGraph) -> Ints:
         return np.where(self.kinds == TABLE, flat.table_sizes[self.factors[:, 0]], 0)
 
+    def are_apart(self, sizes: Ints) -> Bools:
+        """The blocks whose tables are too large to interleave, or to leave lanes vacant."""
+        is_wasteful = sizes * (WIDTH - self.occupied) > _MOST_VACANT
+        return np.asarray((self.arities > 1) & (is_wasteful | (sizes > _LARGEST_INTERLEAVED)))
+
     def tables(self, flat: FlatGraph) -> tuple[Floats, float]:
-        """Each fₐ^β over its largest entry, a row of lanes to an entry; and Σ ln of those."""
+        """Each fₐ^β over its largest entry, and Σ ln of those.
+
+        A block has a row of lanes to an entry or, if its tables `are_apart`, one after another.
+        """
         in_logs = flat.beta != 1
         entries = flat.log_weights if in_logs else flat.weights
         one, sizes = 0.0 if in_logs else 1.0, self.table_sizes(flat)
-        tables = aligned(WIDTH * sizes.sum())
+        apart = self.are_apart(sizes)
+        rooms = np.where(apart, -(-sizes * self.occupied // WIDTH), sizes)
+        tables = aligned(WIDTH * int(rooms.sum()))
         tops = np.full(len(flat.kinds), one)
-        _interleave(self.factors, sizes, flat.table_start, entries, in_logs, tops, tables)
+        _interleave(self.factors, sizes, apart, flat.table_start, entries, in_logs, tops, tables)
         if in_logs:
             return np.exp(tables, out=tables), float(tops.sum())
         with np.errstate(divide="ignore"):
@@ -99,19 +110,27 @@ def _list_edges(factors: Ints, arities: Ints, edge_start: Ints, edges: Ints) -> 
 def _interleave(
     factors: Ints,
     sizes: Ints,
+    apart: Bools,
     table_start: Ints,
     entries: Floats,
     in_logs: bool,
     tops: Floats,
     tables: Floats,
 ) -> None:
-    start = 0
+    start, one = 0, 0.0 if in_logs else 1.0
     for block in range(len(factors)):
+        size, end = sizes[block], start + WIDTH * sizes[block]
         for lane in range(WIDTH):
             factor = factors[block, lane]
+            first, step = (start + lane * size, 1) if apart[block] else (start + lane, WIDTH)
+            if factor == VACANT and apart[block]:
+                end = -(-first // WIDTH) * WIDTH
+                for place in range(first, end):
+                    tables[place] = one
+                break
             if factor == VACANT:
-                for entry in range(sizes[block]):
-                    tables[start + WIDTH * entry + lane] = 0.0 if in_logs else 1.0
+                for entry in range(size):
+                    tables[first + step * entry] = one
                 continue
             table = entries[table_start[factor] : table_start[factor + 1]]
             if len(table):
@@ -120,7 +139,7 @@ def _interleave(
                     top = max(top, value)
                 tops[factor] = top
                 is_zero = top == (-np.inf if in_logs else 0.0)
-                for entry in range(sizes[block]):
+                for entry in range(size):
                     scaled = table[entry] - top if in_logs else table[entry] / top
-                    tables[start + WIDTH * entry + lane] = top if is_zero else scaled
-        start += WIDTH * sizes[block]
+                    tables[first + step * entry] = top if is_zero else scaled
+        start = end

@@ -1,12 +1,14 @@
 """The parallel sweep on ratios, `WIDTH` factors at a time. With each table scaled to f₀₀ = 1,
 
 r(a→i) = (f₁₀ + f₁₁ r(j→a)) / (1 + f₀₁ r(j→a)),     r(j→a) = ∏_{b∈∂j} r(b→j) / r(a→j).
+
+An observed variable is in state 0, so its product is 0, and stays so.
 """
 
 import math
 from typing import NamedTuple
 
-from bethelab.arrays import Floats
+from bethelab.arrays import Bools, Floats
 from bethelab.bp.lanes import (
     LANE_NUMBERS,
     WIDTH,
@@ -86,6 +88,26 @@ def fill(plan: Plan, tables: Floats, extremes: Floats) -> float:
 
 
 @bare_kernel
+def turn(ends: Indices, singles: int, is_turned: Bools, tables: Floats) -> None:
+    """Swap the two states of these variables in the rows of tables. `singles` slots are unary."""
+    for slot, end in enumerate(ends):
+        if is_turned[end - len(ends)]:
+            lane = slot % WIDTH
+            if slot < singles:
+                _swap(tables, 2 * slot - lane, WIDTH)
+                continue
+            axis = (slot - singles) // WIDTH % 2
+            first = 2 * (slot - axis * WIDTH) - lane
+            _swap(tables, first, (2 - axis) * WIDTH)
+            _swap(tables, first + (1 + axis) * WIDTH, (2 - axis) * WIDTH)
+
+
+@part
+def _swap(tables: Floats, place: int, step: int) -> None:
+    tables[place], tables[place + step] = tables[place + step], tables[place]
+
+
+@bare_kernel
 def multiply(ends: Indices, numbers: Floats, bounds: Floats) -> bool:
     """Multiply each ratio into its product. Returns whether all keep within `WIDEST`."""
     widest = 1.0
@@ -113,7 +135,7 @@ def sweep(
     for done in range(len(residuals)):
         if still_sweeps < 2:
             for place in range(0, len(local), WIDTH):
-                store(new, count + place, 1.0)
+                store(new, count + place, if_less(0.0, load(old, count + place), 1.0, 0.0))
             unary_span, moved = spread(1.0), spread(1.0)
             for slot in range(0, len(plan.fields), WIDTH):
                 span = _send(ends, slot, old, load(plan.fields, slot), damping, new, spans)
@@ -163,7 +185,10 @@ def _span(a: Lanes, b: Lanes) -> Lanes:
 
 @bare_kernel
 def measure(plan: Plan, numbers: Floats, counting: Floats) -> tuple[float, float]:
-    """The message form and the belief form. Σ bₐ ln(bₐ/fₐ) = Σᵢ bₐ(xᵢ=1) ln r(i→a) − ln Zₐ."""
+    """The message form and the belief form. Σ bₐ ln(bₐ/fₐ) = Σᵢ bₐ(xᵢ=1) ln r(i→a) − ln Zₐ.
+
+    The lanes' logarithm of 0 is finite, so an observed variable's 0 ln 0 is 0.
+    """
     slot, by_messages, by_beliefs = 0, (0.0, 0.0), (0.0, 0.0)
     for occupied in plan.occupied:
         i = gather(numbers, plan.ends, slot) / load(numbers, slot)

@@ -2,6 +2,8 @@
 
 A ratio lies within the ratio of its table's extremes, whatever comes in. So it is known before
 the first sweep that no number can leave the range of a float, and no sweep has to check.
+
+A variable that is observed in state 1 has its states swapped, so that no ratio is infinite.
 """
 
 import math
@@ -10,7 +12,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Floats, Ints, elements_of
 from bethelab.bp import ratio_kernels
 from bethelab.bp.blocks import VACANT, Blocks, aligned
 from bethelab.bp.lanes import WIDTH, Indices
@@ -39,17 +41,23 @@ class _Layout:
     def edges(self) -> Ints:
         return self.blocks.edges(self.edge_start).ravel()
 
-    def multiplied_out(self, numbers: Floats) -> bool:
-        """Put the products after the ratios. Returns whether they are safely in range."""
-        numbers[len(self.ends) :] = 1
-        return ratio_kernels.multiply(self.ends, numbers, np.ones(self.size - len(self.ends)))
-
 
 @dataclass(frozen=True, eq=False)
 class _Model:
+    """`seen` lists the observed variables, and `turned` those of them whose states are swapped."""
+
     layout: _Layout
     plan: Plan
     log_scale: float
+    seen: Ints
+    turned: Ints
+
+    def multiplied_out(self, numbers: Floats) -> bool:
+        """Put the products after the ratios. Returns whether they are safely in range."""
+        products = numbers[len(self.plan.ends) :]
+        products[:] = 1
+        products[self.seen] = 0
+        return ratio_kernels.multiply(self.plan.ends, numbers, np.ones(len(products)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +71,16 @@ class RatioMessages(PackedMessages[_Model]):
             return None
         numbers = np.empty(model.layout.size)
         numbers.fill(1)
+        numbers[len(model.plan.ends) :][model.seen] = 0
         if not isinstance(messages, UniformMessages):
             logs = messages.logs()
             if logs.to_variable.min() == -math.inf:
                 return None
             log_ratios = np.append(logs.to_variable[1::2] - logs.to_variable[::2], 0.0)
+            log_ratios[_edges_at(messages.flat.structure, model.turned)] *= -1
             edges = model.layout.edges
             np.exp(np.clip(log_ratios, -300, 300)[edges], out=numbers[: len(edges)])
-            if not model.layout.multiplied_out(numbers):
+            if not model.multiplied_out(numbers):
                 return None
         return cls(messages.flat, messages.max_product, numbers, numbers, model)
 
@@ -80,7 +90,7 @@ class RatioMessages(PackedMessages[_Model]):
         numbers *= size * random.choice([-2, 2])
         np.exp(numbers, out=numbers)
         numbers *= self.numbers
-        if not self.model.layout.multiplied_out(numbers):
+        if not self.model.multiplied_out(numbers):
             return super().shaken(random, size, tick)
         return self.holding(numbers, numbers)
 
@@ -96,11 +106,13 @@ class RatioMessages(PackedMessages[_Model]):
 
     def logs(self) -> LogMessages:
         ends, edges = self.model.layout.ends, self.model.layout.edges
+        turned = _edges_at(self.flat.structure, self.model.turned)
 
         def as_logs(ratios: Floats) -> Floats:
             logs = np.zeros(2 * self.flat.structure.edge_count + 2)
-            logs[1::2][edges] = np.log(ratios)
-            return logs[:-2]
+            with np.errstate(divide="ignore"):
+                logs[1::2][edges] = np.log(ratios)
+            return _swapped(logs[:-2], turned)
 
         to_factor = as_logs(self.previous[ends] / self.previous[: len(ends)])
         to_variable = as_logs(self.numbers[: len(ends)])
@@ -109,7 +121,7 @@ class RatioMessages(PackedMessages[_Model]):
     def beliefs(self) -> Floats:
         beliefs = np.empty(2 * self.flat.structure.variable_count)
         ratio_kernels.as_beliefs(self.numbers[len(self.model.plan.ends) :], beliefs)
-        return beliefs
+        return _swapped(beliefs, self.model.turned)
 
     def forms(self) -> Forms:
         model = self.model
@@ -117,6 +129,19 @@ class RatioMessages(PackedMessages[_Model]):
             model.plan, self.numbers, model.layout.counting
         )
         return Forms(by_messages - model.log_scale, by_beliefs - model.log_scale)
+
+
+def _edges_at(structure: Structure, variables: Ints) -> Ints:
+    if not len(variables):  # Sweeps on ratios otherwise never need these arrays.
+        return variables
+    return structure.variable_edges[elements_of(structure.variable_edge_start, variables)]
+
+
+def _swapped(pairs: Floats, which: Ints) -> Floats:
+    if len(which):
+        rows = pairs.reshape(-1, 2)
+        rows[which] = rows[which, ::-1]
+    return pairs
 
 
 @once_for_each
@@ -136,11 +161,16 @@ def _layout(structure: Structure) -> _Layout | None:
 @once_for_each
 def _model(flat: FlatGraph) -> _Model | None:
     layout = _layout(flat.structure)
-    if layout is None or flat.kinds.any() or (flat.observed != UNOBSERVED).any():
+    if layout is None or flat.kinds.any():
         return None
     tables, log_scale = layout.blocks.tables(flat)
     constants, pairs_from = layout.blocks.arities.searchsorted((1, 2)).tolist()
     tables, fields = tables[WIDTH * constants :], np.empty(WIDTH * (pairs_from - constants))
+    seen = (flat.observed != UNOBSERVED).nonzero()[0]
+    if len(turned := seen[flat.observed[seen] == 1]):
+        is_turned = np.zeros(layout.size - len(layout.ends), bool)
+        is_turned[turned] = True
+        ratio_kernels.turn(layout.ends, len(fields), is_turned, tables)
     pairs = tables[2 * len(fields) :].reshape(-1, 4, WIDTH)
     is_ising = bool((pairs[:, :2] == pairs[:, :1:-1]).all())
     couplings = aligned(len(pairs) * WIDTH * (1 if is_ising else 3))
@@ -148,4 +178,5 @@ def _model(flat: FlatGraph) -> _Model | None:
     extremes = np.empty(layout.size)
     log_scale += ratio_kernels.fill(plan, tables, extremes)
     del tables, pairs
-    return _Model(layout, plan, log_scale) if layout.multiplied_out(extremes) else None
+    model = _Model(layout, plan, log_scale, seen, turned)
+    return model if model.multiplied_out(extremes) else None

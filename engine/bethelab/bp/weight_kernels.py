@@ -48,12 +48,14 @@ class Plan(NamedTuple):
     """`states` has an entry for each axis of each block, and `ends` a row for each such state.
 
     The two rows of a literal are false and true. Vacant lanes send ones to a spare product.
-    The first `local_blocks` hold the factors on one variable or none.
+    The first `local_blocks` hold the factors on one variable or none. A block whose tables
+    lie apart has a number of `leading` axes, which index the rows of a matrix; any other has 0.
     """
 
     kinds: NDArray[np.int8]
     arities: Ints
     occupied: Floats
+    leading: Ints
     states: Ints
     ends: Indices
     tables: Floats
@@ -61,12 +63,17 @@ class Plan(NamedTuple):
 
 
 class Space(NamedTuple):
-    """Rows of lanes for the block in hand, and the products of the local factors' messages."""
+    """Rows of lanes for the block in hand, and the products of the local factors' messages.
+
+    `sides` and `columns` serve tables that lie apart.
+    """
 
     incoming: Floats
     outgoing: Floats
     outer: Floats
     reduced: Floats
+    sides: Floats
+    columns: Floats
     local: Floats
 
 
@@ -230,7 +237,15 @@ def _update_block(
         for row in range(start, end, WIDTH):
             store(incoming, row, load(incoming, row) * scale)
     if plan.kinds[block] == TABLE:
-        entry += _from_tables(plan.tables[entry:], shape, end, max_product, space)
+        table, leading = plan.tables[entry:], plan.leading[block]
+        if leading:
+            entry += _to_sides(table, int(plan.occupied[block]), shape, leading, max_product, space)
+            table = space.sides
+        start = 0
+        for side in range(2 if leading else 1):
+            axes = shape[leading:] if side or not leading else shape[:leading]
+            room, start = _from_tables(table, axes, start, max_product, space)
+            table, entry = table[room:], entry if leading else entry + room
     else:
         _from_constraints(plan.kinds[block] == PARITY, end, max_product, space)
     if plan.occupied[block] < WIDTH:
@@ -242,16 +257,58 @@ def _update_block(
 
 
 @part
-def _from_tables(table: Floats, shape: Ints, end: int, max_product: bool, space: Space) -> int:
-    """All of a table's messages in one pass over it. Returns the room that the tables take.
+def _to_sides(
+    tables: Floats, count: int, shape: Ints, leading: int, max_product: bool, space: Space
+) -> int:
+    """Sum each of `count` large tables down to two small ones, which send the same messages.
 
-    The axes are summed out from the last. What is left at each, weighed by the outer product of
-    the messages on the axes before it, is that axis's message.
+    A table is a matrix, from its `leading` axes to the others. Its product with the messages on
+    either side is a table on the other. The lanes run along its rows, so none is vacant. Returns
+    the room that the tables take.
     """
-    incoming, outgoing, outer, reduced, _ = space
+    sides, outer, columns = space.sides, space.outer, space.columns
+    level, size, start = _outer_products(shape[:leading], 0, space)
+    for row in range(0, size, WIDTH):
+        store(sides, row, load(outer, level + row))
+    level, other_size, _ = _outer_products(shape[leading:], start, space)
+    width, entry = other_size // WIDTH, 0
+    whole = width - width % WIDTH
+    weights, sums = columns[:width], columns[width:]
+    for column in range(0, other_size, WIDTH):
+        store(sides, size + column, 1.0)
+    for lane in range(count):
+        for column in range(width):
+            weights[column], sums[column] = outer[level + WIDTH * column + lane], 0.0
+        for row in range(lane, size, WIDTH):
+            weight, totals = sides[row], spread(0.0)
+            for column in range(0, whole, WIDTH):
+                values = load(tables, entry + column)
+                totals = plus(totals, values * load(weights, column), max_product)
+                store(sums, column, plus(load(sums, column), values * weight, max_product))
+            total = lane_max(totals) if max_product else lane_sum(totals)
+            for column in range(whole, width):
+                across, down = (
+                    tables[entry + column] * weights[column],
+                    tables[entry + column] * weight,
+                )
+                total = max(total, across) if max_product else total + across
+                sums[column] = max(sums[column], down) if max_product else sums[column] + down
+            sides[row], entry = total, entry + width
+        for column in range(width):
+            sides[size + WIDTH * column + lane] = sums[column]
+    return -(-entry // WIDTH) * WIDTH
+
+
+@part
+def _outer_products(shape: Ints, start: int, space: Space) -> tuple[int, int, int]:
+    """Of the messages from `start` on the first 0, 1, 2… of these axes, end to end in `outer`.
+
+    Returns the place and the size of the last product, and where the messages end.
+    """
+    incoming, outer = space.incoming, space.outer
     store(outer, 0, 1.0)
-    level, size, start = 0, WIDTH, 0
-    for count in shape[:-1]:
+    level, size = 0, WIDTH
+    for count in shape:
         target = level + size
         for row in range(level, level + size, WIDTH):
             weight = load(outer, row)
@@ -259,7 +316,23 @@ def _from_tables(table: Floats, shape: Ints, end: int, max_product: bool, space:
                 store(outer, target, weight * load(incoming, state))
                 target += WIDTH
         level, size, start = level + size, size * count, start + WIDTH * count
+    return level, size, start
+
+
+@part
+def _from_tables(
+    table: Floats, shape: Ints, start: int, max_product: bool, space: Space
+) -> tuple[int, int]:
+    """All of a table's messages, which lie from `start` on, in one pass over it.
+
+    The axes are summed out from the last. What is left at each, weighed by the outer product of
+    the messages on the axes before it, is that axis's message. Returns the room that the tables
+    take, and where their messages end.
+    """
+    incoming, outgoing, outer, reduced = space.incoming, space.outgoing, space.outer, space.reduced
+    level, size, start = _outer_products(shape[:-1], start, space)
     room = size * shape[-1] if len(shape) else WIDTH
+    end = stop = start + WIDTH * shape[-1] if len(shape) else start
     for axis in range(len(shape) - 1, -1, -1):
         start, entry = end - WIDTH * shape[axis], 0
         for state in range(start, end, WIDTH):
@@ -275,7 +348,7 @@ def _from_tables(table: Floats, shape: Ints, end: int, max_product: bool, space:
         if axis:
             table, end, size = reduced, start, size // shape[axis - 1]
             level -= size
-    return room
+    return room, stop
 
 
 @part

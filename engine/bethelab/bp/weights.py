@@ -19,7 +19,7 @@ from bethelab.bp.weight_kernels import Plan, Space
 from bethelab.caching import once_for_each
 from bethelab.model import UNOBSERVED, FlatGraph, Structure
 
-_MOST_VACANT_ENTRIES = 2**23
+_MOST_VACANT_ENTRIES = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +144,8 @@ def _laid_out(flat: FlatGraph, kinds: Kinds) -> _Layout | None:
     states = structure.cardinalities[structure.edge_variable[edges[:, 0]]]
     count, products = WIDTH * int(states.sum()), int(structure.state_start[-1]) // WIDTH + 1
     size = count + WIDTH * products
+    leading, sides = _as_matrices(blocks, sizes, states)
+    sizes = np.where(leading > 0, sides, sizes)
     if size >= 2**32 or sizes @ (WIDTH - blocks.occupied) > _MOST_VACANT_ENTRIES:
         return None
     places, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
@@ -161,8 +163,22 @@ def _laid_out(flat: FlatGraph, kinds: Kinds) -> _Layout | None:
     rows = int((first_rows[1:] - first_rows[:-1]).max())
     # The outer products of all leading axes: a geometric series, unless an axis has one state.
     outer = largest * (int(blocks.arities[sizes > 0].max(initial=0)) if states.min() < 2 else 1)
-    starts = accumulate((0, rows, rows, outer + 1, largest, products))
+    side = int(sides.max())
+    starts = accumulate((0, rows, rows, 2 * outer + 1, largest, side, side // 4 + 1, products))
     space = [slice(WIDTH * start, WIDTH * stop) for start, stop in pairwise(starts)]
     local = int(blocks.arities.searchsorted(2))
-    plan = Plan(blocks.kinds, blocks.arities, blocks.occupied, states, ends, np.empty(0), local)
+    plan = Plan(
+        blocks.kinds, blocks.arities, blocks.occupied, leading, states, ends, np.empty(0), local
+    )
     return _Layout(blocks, plan, places, size, space)
+
+
+def _as_matrices(blocks: Blocks, sizes: Ints, states: Ints) -> tuple[Ints, Ints]:
+    """For tables that lie apart, the leading axes that make them squarest, and rows + columns."""
+    leading, sides = np.zeros_like(sizes), np.zeros_like(sizes)
+    axes = starts_of(blocks.arities)
+    for block in blocks.are_apart(sizes).nonzero()[0].tolist():
+        rows = states[axes[block] : axes[block + 1] - 1].cumprod()
+        both = rows + sizes[block] // rows
+        leading[block], sides[block] = 1 + both.argmin(), both.min()
+    return leading, sides
