@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import bethelab
 from bethelab import Cancelled, FactorGraph, InputError, RunSettings, Status, families
+from bethelab.exact.pruning import prune
+from bethelab.progress import silent
 from bethelab.variational import descent
 from bethelab.variational.mean_field import MeanFieldRun, mean_field, solve
 from oracle import enumerate_graph, graphs
@@ -94,6 +96,39 @@ def test_wide_checks_and_clauses_need_no_tables():
     graph.add_parity(range(200), odd=True)
     graph.add_clause(range(200, 400))
     assert mean_field(graph).ln_z == pytest.approx(199 * math.log(2))
+
+
+def scrambled_constraints(seed, written_out=False):
+    random, graph = np.random.default_rng(seed), FactorGraph()
+    graph.add_variables(11, 2)
+    graph.add_factors(np.arange(11)[:, None], random.random((11, 2)) + 0.1)
+    for width in (11, 9, 3, 3):
+        graph.add_clause(random.permutation(11)[:width], random.random(width) < 0.5)
+    graph.add_parity(random.permutation(11)[:10], odd=True)
+    for factor in range(11, 16) if written_out else ():
+        graph.set_table(factor, graph.factor(factor).table())
+    return graph
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wide_constraints_in_any_order_update_as_their_tables_would(seed):
+    starts = [
+        list(
+            descent.Descent(prune(graph.freeze()), 1.0)._guess(4, np.random.default_rng(0), silent)
+        )
+        for graph in (scrambled_constraints(seed), scrambled_constraints(seed, True))
+    ]
+    np.testing.assert_allclose(*starts, atol=1e-12)
+    graph = scrambled_constraints(seed)
+    truth, result = enumerate_graph(graph), mean_field(graph)
+    assert truth.ln_z - result.ln_z == pytest.approx(divergence(graph, result, truth), abs=1e-8)
+
+
+def test_a_clause_of_twenty_thousand_literals_loses_one_bit():
+    graph = FactorGraph()
+    graph.add_variables(20_000, 2)
+    graph.add_clause(range(20_000))
+    assert mean_field(graph).ln_z == pytest.approx(19_999 * math.log(2), abs=1e-7)
 
 
 def test_an_unproven_contradiction_is_only_an_infinite_bound():

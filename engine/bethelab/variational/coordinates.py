@@ -17,9 +17,16 @@ SLICE = 2_000_000  # table entries read between two reports of progress
 _TINY = 1e-300  # keeps a chance that is not zero from underflowing to zero
 _STATES, _CHANCES = 2, 3  # rows of the scratch space
 
+_Pair = tuple[float, float]
+"""The chances that some literals hold an even and an odd number; in a clause, that none is true."""
+_NO_LITERAL = 1.0, 0.0
+
 
 class Factors(NamedTuple):
-    """A model as kernels read it. `logs` are ln f, without β."""
+    """A model as kernels read it. `logs` are ln f, without β.
+
+    `in_turn` has each factor's edges in the order of their variables, and `turn` is its inverse.
+    """
 
     state_start: Ints
     edge_start: Ints
@@ -31,6 +38,8 @@ class Factors(NamedTuple):
     negated: Bools
     table_start: Ints
     logs: Floats
+    in_turn: Ints
+    turn: Ints
 
     @classmethod
     def of(cls, model: Pruned) -> "Factors":
@@ -39,6 +48,12 @@ class Factors(NamedTuple):
         bits = np.bincount(structure.edge_factor, bits, structure.factor_count)
         tables = model.kinds == TABLE
         sizes = np.rint(np.exp2(bits * tables)).astype(np.int64) * tables
+        in_turn = turn = np.empty(0, np.int64)
+        if not tables.all():  # Only parity checks and clauses need these.
+            by_variable = structure.variable_edges
+            in_turn = by_variable[structure.edge_factor[by_variable].argsort(kind="stable")]
+            turn = np.empty_like(in_turn)
+            turn[in_turn] = np.arange(len(turn))
         arrays = (
             structure.state_start,
             structure.edge_start,
@@ -50,6 +65,8 @@ class Factors(NamedTuple):
             model.edge_negated,
             starts_of(sizes),
             model.logs,
+            in_turn,
+            turn,
         )
         # Read-only throughout, so that one compilation serves every model.
         return cls(*(np.broadcast_to(array, array.shape) for array in arrays))  # type: ignore[arg-type]
@@ -58,7 +75,8 @@ class Factors(NamedTuple):
     def sweep_work(self) -> int:
         """About the number of table entries that a sweep reads."""
         arities = np.diff(self.edge_start)
-        return int(arities @ np.maximum(np.diff(self.table_start), arities)) + len(self.state_start)
+        reads = np.maximum(np.diff(self.table_start), np.minimum(arities, 8))
+        return int(arities @ reads) + len(self.state_start)
 
     def scratch(self) -> Floats:
         """Two rows of sums for a variable's states, and two for the axes of a table."""
@@ -66,6 +84,29 @@ class Factors(NamedTuple):
             np.diff(starts).max(initial=1) for starts in (self.state_start, self.edge_start)
         )
         return np.empty((4, int(widest) + 1))
+
+    def literals(self) -> Floats:
+        """Room for `join_literals`."""
+        return np.empty((len(self.turn), 4))
+
+
+@bare_kernel
+def join_literals(model: Factors, q: Floats, literals: Floats) -> None:
+    """For each literal, the `_Pair` of those whose turn comes before its own, and of those after.
+
+    A sweep leaves the second as it is until it is used, and renews the first as it goes. So a
+    parity check or clause costs it one step for each literal.
+    """
+    for factor in range(len(model.kinds)):
+        if model.kinds[factor] != TABLE:
+            first, end = model.edge_start[factor], model.edge_start[factor + 1]
+            is_parity, before, after = model.kinds[factor] == PARITY, _NO_LITERAL, _NO_LITERAL
+            for turn in range(first, end):
+                back = first + end - 1 - turn
+                literals[turn, 0], literals[turn, 1] = before
+                literals[back, 2], literals[back, 3] = after
+                before = _joined(before, _literal(model, q, turn), is_parity)
+                after = _joined(after, _literal(model, q, back), is_parity)
 
 
 @bare_kernel
@@ -79,12 +120,13 @@ def update(
     penalty: float,
     changes: Floats,
     scratch: Floats,
+    literals: Floats,
 ) -> int:
     """ln qᵢ(xᵢ) = β Σ_{a∈∂i} ⟨ln fₐ | xᵢ⟩ + constant, for the variables from `start` in turn.
 
     `q` and `out` hold a row of logarithms and a row of probabilities, and are one array in a
     sweep. A hard zero counts as the energy `penalty`. Returns the variable reached, which is
-    short of `stop` after a slice of work.
+    short of `stop` after a slice of work. `literals` must have been joined for this q.
     """
     work = 0
     for variable in range(start, stop):
@@ -95,7 +137,7 @@ def update(
         for at in range(
             model.variable_edge_start[variable], model.variable_edge_start[variable + 1]
         ):
-            work += _add_expectations(model, q, model.variable_edges[at], states, scratch)
+            work += _add_expectations(model, q, model.variable_edges[at], states, scratch, literals)
         peak, size = -math.inf, 0.0
         for state in range(states):
             field = beta * scratch[0, state]
@@ -141,7 +183,9 @@ def normalise(state_start: Ints, q: Floats) -> None:
 
 
 @bare_kernel
-def expectations(model: Factors, q: Floats, logs: Floats, scratch: Floats) -> None:
+def expectations(
+    model: Factors, q: Floats, logs: Floats, scratch: Floats, literals: Floats
+) -> None:
     """⟨ln fₐ⟩ under q for each factor, which is −∞ if q gives a zero any chance."""
     for factor in range(len(logs)):
         edge = model.edge_start[factor]
@@ -152,7 +196,7 @@ def expectations(model: Factors, q: Floats, logs: Floats, scratch: Floats) -> No
         states = model.state_start[model.edge_variable[edge] + 1] - first
         for state in range(states):
             scratch[0, state] = scratch[1, state] = 0.0
-        _add_expectations(model, q, edge, states, scratch)
+        _add_expectations(model, q, edge, states, scratch, literals)
         logs[factor] = 0.0
         for state in range(states):
             if q[1, first + state] > 0:
@@ -161,7 +205,9 @@ def expectations(model: Factors, q: Floats, logs: Floats, scratch: Floats) -> No
 
 
 @part
-def _add_expectations(model: Factors, q: Floats, edge: int, states: int, sums: Floats) -> int:
+def _add_expectations(
+    model: Factors, q: Floats, edge: int, states: int, sums: Floats, literals: Floats
+) -> int:
     """Given each state of the edge's variable, add its factor's mean finite logarithm to
     `sums[0]` and its chance of a zero to `sums[1]`. Returns the work done."""
     factor = model.edge_factor[edge]
@@ -169,8 +215,8 @@ def _add_expectations(model: Factors, q: Floats, edge: int, states: int, sums: F
     table = model.table_start[factor]
     size = model.table_start[factor + 1] - table
     if model.kinds[factor] != TABLE:
-        _add_violations(model, q, edge, first, end, model.kinds[factor] == PARITY, sums)
-        return int(4 * (end - first))
+        _add_violations(model, q, edge, first, model.kinds[factor] == PARITY, sums, literals)
+        return 12
     if end - first == 1:
         for state in range(states):
             _add(sums, state, 1.0, model.logs[table + state])
@@ -231,21 +277,36 @@ def _add(sums: Floats, state: int, chance: float, log: float) -> None:
 
 @part
 def _add_violations(
-    model: Factors, q: Floats, edge: int, first: int, end: int, is_parity: bool, sums: Floats
+    model: Factors,
+    q: Floats,
+    edge: int,
+    first: int,
+    is_parity: bool,
+    sums: Floats,
+    literals: Floats,
 ) -> None:
     """From the chances that the other literals are all false, or hold an even or odd number."""
-    even, odd = 1.0, 0.0
-    for each in range(first, end):
-        if each != edge:
-            theirs, negated = model.state_start[model.edge_variable[each]], int(model.negated[each])
-            false, true = q[1, theirs + negated], q[1, theirs + 1 - negated]
-            if is_parity:
-                even, odd = even * false + odd * true, even * true + odd * false
-            elif false > 0:
-                even = max(even * false, _TINY)
-            else:
-                return
+    turn, before = model.turn[edge], _NO_LITERAL
+    if turn > first:
+        earlier = literals[turn - 1, 0], literals[turn - 1, 1]
+        before = _joined(earlier, _literal(model, q, turn - 1), is_parity)
+        literals[turn, 0], literals[turn, 1] = before
+    even, odd = _joined(before, (literals[turn, 2], literals[turn, 3]), is_parity)
     when_false = int(model.negated[edge])
     sums[1, when_false] += odd if is_parity else even
     if is_parity:
         sums[1, 1 - when_false] += even
+
+
+@part
+def _literal(model: Factors, q: Floats, turn: int) -> _Pair:
+    edge = model.in_turn[turn]
+    start, negated = model.state_start[model.edge_variable[edge]], int(model.negated[edge])
+    return q[1, start + negated], q[1, start + 1 - negated]
+
+
+@part
+def _joined(a: _Pair, b: _Pair, is_parity: bool) -> _Pair:
+    if is_parity:
+        return a[0] * b[0] + a[1] * b[1], a[0] * b[1] + a[1] * b[0]
+    return max(a[0] * b[0], _TINY) if a[0] > 0 and b[0] > 0 else 0.0, 0.0

@@ -30,6 +30,7 @@ class Descent:
         self._state_count = int(model.structure.state_start[-1])
         self._spins = spins.Spins.of(ising) if (ising := ising_of(model)) else None
         self._scratch, self._changes = self.factors.scratch(), np.zeros(self.count)
+        self._literals = self.factors.literals()
 
     def update(self, q: Floats, start: int, stop: int, tick: Progress) -> float:
         """Update these variables in turn, in place. Returns the largest change of a logarithm."""
@@ -44,7 +45,8 @@ class Descent:
     def terms(self, q: Floats) -> tuple[float, float, float]:
         """F = βU − S, U = −Σₐ ⟨ln fₐ⟩ and S = −Σᵢ Σ qᵢ ln qᵢ."""
         logs = np.empty(len(self.factors.kinds))
-        coordinates.expectations(self.factors, q, logs, self._scratch)
+        self._join_literals(q)
+        coordinates.expectations(self.factors, q, logs, self._scratch, self._literals)
         energy = 0.0 - float(logs.sum())
         entropy = 0.0 - float((q[1] * np.where(q[1] > 0, q[0], 0)).sum())
         return math.inf if energy == math.inf else self.beta * energy - entropy, energy, entropy
@@ -59,14 +61,18 @@ class Descent:
         penalty: float,
         tick: Progress,
     ) -> None:
+        self._join_literals(q)
+        space = self._changes, self._scratch, self._literals
         while start < stop:
             tick(0.0)
             if self._spins:
                 start = spins.update(self._spins, q, out, start, stop, beta, self._changes)
             else:
-                start = coordinates.update(
-                    self.factors, q, out, start, stop, beta, penalty, self._changes, self._scratch
-                )
+                start = coordinates.update(self.factors, q, out, start, stop, beta, penalty, *space)
+
+    def _join_literals(self, q: Floats) -> None:
+        if len(self._literals):
+            coordinates.join_literals(self.factors, q, self._literals)
 
     def normalised(self, logs: Floats) -> Floats:
         q = np.empty((2, len(logs)))

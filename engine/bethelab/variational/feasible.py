@@ -15,6 +15,8 @@ from bethelab.progress import Progress
 from bethelab.variational.coordinates import PARITY, SLICE, TABLE, Factors
 
 _FOUND, _PAUSED, _EXHAUSTED = range(3)
+_FALSE, _TRUE = 2, 3  # rows
+_NARROW = 8  # a parity check or clause counts as the work of at most so many literals
 _NOISE = 2.3  # a move that breaks k factors is taken with weight (1 + k)^−2.3
 
 
@@ -34,8 +36,8 @@ def find_configuration(
     order = np.argsort(-liking[preferred[first]], kind="stable")
     possible, counts = np.ones(states, bool), np.diff(model.state_start)
     search = (owner, preferred, order, possible, counts, np.zeros((4, states + 1), np.int64))
-    queue, supported = np.zeros((2, factor_count), np.int64), np.zeros(states, bool)
-    walker, broken = preferred[first] - first, np.full((2, factor_count), -1)
+    queue, supported = np.zeros((4, factor_count), np.int64), np.zeros(states, bool)
+    walker, broken = preferred[first] - first, np.full((3, factor_count), -1)
     registers = np.zeros(4, np.int64)
     for _ in range(0, work, 2 * SLICE):
         tick(0.0)
@@ -67,7 +69,7 @@ def _backtrack(
 
     The rows of `stacks` are the trail of states ruled out and, for each choice, the length of the
     trail before it, its state, and its place in `order`. `queue` is a stack of factors to revise,
-    and a mark on each of them.
+    a mark on each of them, and the numbers of each one's literals that are false and true.
     """
     trail, depth, place, waiting = registers[0], registers[1], registers[2], registers[3]
     work, outcome = 0, _PAUSED
@@ -77,6 +79,9 @@ def _backtrack(
             waiting -= 1
             factor = queue[0, waiting]
             queue[1, factor] = 0
+            if _is_loose(model, factor, queue):
+                work += 2 * min(model.edge_start[factor + 1] - model.edge_start[factor], _NARROW)
+                continue
             work += _mark_supported(model, factor, possible, counts, supported)
             for edge in range(model.edge_start[factor], model.edge_start[factor + 1]):
                 variable = model.edge_variable[edge]
@@ -102,13 +107,16 @@ def _backtrack(
             if depth == 0:
                 return _EXHAUSTED
             depth -= 1
-            seen, place = stacks[1, depth], stacks[3, depth]
+            counted, seen, place = seen, stacks[1, depth], stacks[3, depth]
             for at in range(seen, trail):
+                if at < counted:
+                    _count_literals(model, stacks[0, at], owner, queue, -1)
                 possible[stacks[0, at]] = True
                 counts[owner[stacks[0, at]]] += 1
             trail = _rule_out(stacks[2, depth], owner, possible, counts, stacks, seen)
         for at in range(seen, trail):
             variable = owner[stacks[0, at]]
+            _count_literals(model, stacks[0, at], owner, queue, 1)
             edges = model.variable_edge_start[variable], model.variable_edge_start[variable + 1]
             work += edges[1] - edges[0] + 1
             for slot in range(edges[0], edges[1]):
@@ -118,6 +126,24 @@ def _backtrack(
                     waiting += 1
     registers[0], registers[1], registers[2], registers[3] = trail, depth, place, waiting
     return outcome
+
+
+@part
+def _count_literals(model: Factors, lost: int, owner: Ints, queue: Ints, step: int) -> None:
+    """With one state `lost`, its variable's literals are decided."""
+    variable = owner[lost]
+    for slot in range(model.variable_edge_start[variable], model.variable_edge_start[variable + 1]):
+        edge = model.variable_edges[slot]
+        is_true = lost - model.state_start[variable] == model.negated[edge]
+        queue[_TRUE if is_true else _FALSE, model.edge_factor[edge]] += step
+
+
+@part
+def _is_loose(model: Factors, factor: int, queue: Ints) -> bool:
+    """Whether it is a parity check or clause that rules nothing out, told without reading it."""
+    arity, kind = model.edge_start[factor + 1] - model.edge_start[factor], model.kinds[factor]
+    undecided = arity - queue[_FALSE, factor] - queue[_TRUE, factor]
+    return bool(kind != TABLE and (undecided > 1 or (kind != PARITY and queue[_TRUE, factor] > 0)))
 
 
 @part
@@ -172,12 +198,12 @@ def _mark_supported(
 def _walk(model: Factors, states: Ints, broken: Ints, dice: Floats) -> bool:
     """Mend a random broken factor by a move that breaks few others, while the dice last.
 
-    `broken` holds a list of those factors, and each one's place in it.
+    `broken` holds a list of those factors, and each one's place in it, and each one's `_position`.
     """
     count, rolled, work = 0, 0, 0
     for factor in range(len(model.kinds)):
-        broken[1, factor] = -1
-        count = _listed(broken, count, factor, _is_broken(model, factor, states))
+        broken[1, factor], broken[2, factor] = -1, _position(model, factor, states)
+        count = _listed(broken, count, factor, _is_broken(model, factor, broken[2, factor]))
     while count and rolled < len(dice) and work < SLICE:
         factor = broken[0, int(dice[rolled] * count)]
         rolled += 1
@@ -189,22 +215,23 @@ def _walk(model: Factors, states: Ints, broken: Ints, dice: Floats) -> bool:
             for state in range(model.state_start[variable + 1] - model.state_start[variable]):
                 if state == old or work > 2 * SLICE:
                     continue
-                states[variable], breaks = state, 0
+                breaks = 0
                 for slot in range(slots[0], slots[1]):
                     other = model.edge_factor[model.variable_edges[slot]]
                     if broken[1, other] < 0 or other == factor:
-                        breaks += _is_broken(model, other, states)
-                    work += model.edge_start[other + 1] - model.edge_start[other]
+                        step = (state - old) * _stride(model, model.variable_edges[slot])
+                        breaks += _is_broken(model, other, broken[2, other] + step)
+                    work += min(model.edge_start[other + 1] - model.edge_start[other], _NARROW)
                 weight = (1.0 + breaks) ** -_NOISE
                 total += weight
                 if dice[rolled % len(dice)] * total <= weight:
                     mover, target = variable, state
                 rolled += 1
-            states[variable] = old
-        states[mover] = target
+        move, states[mover] = target - states[mover], target
         for slot in range(model.variable_edge_start[mover], model.variable_edge_start[mover + 1]):
             other = model.edge_factor[model.variable_edges[slot]]
-            count = _listed(broken, count, other, _is_broken(model, other, states))
+            broken[2, other] += move * _stride(model, model.variable_edges[slot])
+            count = _listed(broken, count, other, _is_broken(model, other, broken[2, other]))
     return count == 0
 
 
@@ -223,15 +250,33 @@ def _listed(broken: Ints, count: int, factor: int, is_broken: bool) -> int:
 
 
 @part
-def _is_broken(model: Factors, factor: int, states: Ints) -> bool:
-    entry, true, kind = 0, 0, model.kinds[factor]
+def _position(model: Factors, factor: int, states: Ints) -> int:
+    """The entry of a table that these states pick, or the number of true literals."""
+    position = 0
     for edge in range(model.edge_start[factor], model.edge_start[factor + 1]):
         variable = model.edge_variable[edge]
-        if kind == TABLE:
-            entry *= model.state_start[variable + 1] - model.state_start[variable]
-            entry += states[variable]
+        if model.kinds[factor] == TABLE:
+            position *= model.state_start[variable + 1] - model.state_start[variable]
+            position += states[variable]
         else:
-            true += states[variable] != model.negated[edge]
-    if kind == TABLE:
-        return bool(model.logs[model.table_start[factor] + entry] == -math.inf)
-    return true % 2 == 1 if kind == PARITY else true == 0
+            position += states[variable] != model.negated[edge]
+    return position
+
+
+@part
+def _stride(model: Factors, edge: int) -> int:
+    """What its factor's position gains when an edge's variable goes up by one state."""
+    factor, stride = model.edge_factor[edge], 1
+    if model.kinds[factor] != TABLE:
+        return -1 if model.negated[edge] else 1
+    for later in range(edge + 1, model.edge_start[factor + 1]):
+        variable = model.edge_variable[later]
+        stride *= model.state_start[variable + 1] - model.state_start[variable]
+    return stride
+
+
+@part
+def _is_broken(model: Factors, factor: int, position: int) -> bool:
+    if model.kinds[factor] == TABLE:
+        return bool(model.logs[model.table_start[factor] + position] == -math.inf)
+    return position % 2 == 1 if model.kinds[factor] == PARITY else position == 0
