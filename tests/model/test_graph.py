@@ -201,3 +201,34 @@ def test_a_bad_table_among_several_is_blamed_on_its_own_factor():
     with pytest.raises(InputError, match="factor f3: a table entry") as caught:
         graph.set_tables([1, 3], [[1, 1], [1, -3]])
     assert caught.value.factor == 3
+
+
+@pytest.mark.parametrize(
+    ("states", "true", "false"),
+    [
+        (["True", "False"], "True", "False"),
+        (["FALSE", "TRUE"], "TRUE", "FALSE"),
+        (["yes", "no"], "yes", "no"),
+        (["maybe", "No", "Yes"], "Yes", "No"),
+        (["T", "F"], "T", "F"),
+        (["present", "absent"], "present", "absent"),
+        (["1", "0"], "1", "0"),
+        (["−1", "+1"], "+1", "−1"),
+        (2, "1", "0"),
+    ],
+)
+def test_true_and_false_pick_the_state_that_says_so(states, true, false):
+    graph = FactorGraph()
+    graph.add_variable("a", states)
+    for truth, name in (True, true), (False, false), (np.True_, true), (np.False_, false):
+        graph.observe("a", truth)
+        assert graph.observations == {"a": name}
+
+
+@pytest.mark.parametrize("states", [["low", "high"], 3, ["1", "2"], ["yes", "true"], list("nty")])
+def test_true_is_refused_where_no_one_state_says_so(states):
+    graph = FactorGraph()
+    graph.add_variable("a", states)
+    with pytest.raises(InputError, match="cannot tell which state of 'a' means True"):
+        graph.observe("a", True)
+    assert graph.observations == {}

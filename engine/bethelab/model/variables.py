@@ -20,6 +20,11 @@ Variable = str | int
 """A variable's name, or its index."""
 
 _FURTHEST_POSITION = 1e9
+# Each pair is false, then true. The first two mean that whatever other states there are.
+_OPPOSITES = (
+    *(("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("0", "1"), ("off", "on")),
+    *(("absent", "present"), ("negative", "positive"), ("-1", "+1"), ("-1", "1"), ("-", "+")),
+)
 
 
 class Variables:
@@ -93,14 +98,21 @@ class Variables:
         return names[state] if names else str(state)
 
     def state_index(self, variable: Variable, state: str | int) -> int:
-        """The index of a state, given by its name (a string) or its index."""
-        index = self.index(variable)
-        if isinstance(state, Integral) and 0 <= state < self._cardinalities[index]:
+        """The index of a state, given by its name (a string), its index, or True or False."""
+        index, is_truth = self.index(variable), isinstance(state, bool | np.bool_)
+        if not is_truth and isinstance(state, Integral) and 0 <= state < self._cardinalities[index]:
             return int(state)
         states = self.states(index)
         if isinstance(state, str) and state in states:
             return states.index(state)
         listed = ", ".join(states[:12]) + (", …" if len(states) > 12 else "")
+        if is_truth:
+            if (found := _state_meaning(bool(state), states)) is not None:
+                return found
+            raise InputError(
+                f"cannot tell which state of {self._names[index]!r} means {state};"
+                f" give the name of one: {listed}"
+            )
         raise InputError(f"{self._names[index]!r} has no state {state!r}; its states are {listed}")
 
     # Adding
@@ -197,7 +209,10 @@ class Variables:
     # Editing
 
     def observe(self, variable: Variable, state: str | int | None) -> None:
-        """Fix a variable to a state, by name or index. None frees it again."""
+        """Fix a variable to a state, by name or index. None frees it again.
+
+        True and False pick the state that says so, such as `yes` or `False`, wherever it stands.
+        """
         value = UNOBSERVED if state is None else self.state_index(variable, state)
         self._observed[self.index(variable)] = value
         self._changed(structure=False)
@@ -289,6 +304,14 @@ class Variables:
 def is_listing(items: object) -> bool:
     """A string would be taken letter by letter, and a set in an order that changes between runs."""
     return isinstance(items, Iterable) and not isinstance(items, str | set | frozenset)
+
+
+def _state_meaning(truth: bool, states: Sequence[str]) -> int | None:
+    """The index of the one state whose name means true, or false."""
+    words = [state.strip().lower().replace("−", "-") for state in states]
+    pairs = [*_OPPOSITES[:2], *(pair for pair in _OPPOSITES if sorted(pair) == sorted(words))]
+    found = [index for index, word in enumerate(words) if any(word == p[truth] for p in pairs)]
+    return found[0] if len(found) == 1 else None
 
 
 def _checked_states(states: int | Sequence[str]) -> tuple[int, tuple[str, ...] | None]:
