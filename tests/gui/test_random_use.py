@@ -160,6 +160,9 @@ def check_the_screen(lab):
         for word in ("nan", "NaN")
     )
     assert "went wrong" not in lab.notice
+    if not (graph.variable_count or graph.factor_count):
+        assert lab.readout.bethe.text() == lab.readout.exact.text() == "–"
+        return
     if workspace.exact and workspace.exact.ln_z is not None:
         assert shows(lab.readout.exact, workspace.exact.free_energy)
         assert workspace.exact.ln_z == pytest.approx(bethelab.exact(graph).ln_z, abs=1e-9)

@@ -34,6 +34,11 @@ def _rounded(value: float | None, beside: float = 0) -> float | None:
     return 0.0 if value is not None and abs(value) <= 1e-13 * max(abs(beside), 1) else value
 
 
+def _is_empty(graph: FactorGraph) -> bool:
+    """As a new document is, and the window while its first file opens."""
+    return not (graph.variable_count or graph.factor_count)
+
+
 def headline(workspace: Workspace) -> list[tuple[str, str]]:
     """The captions and the numbers: Bethe, exact, gap."""
     frame, exact = workspace.frame, workspace.exact
@@ -55,6 +60,8 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
     gap = _rounded(gap, truth or 0)
     method = workspace.graph.settings.method
     title = METHODS[method].label
+    if _is_empty(workspace.graph):
+        bethe_words, exact_words, gap = text.NOTHING, text.NOTHING, None
     return [
         (
             f"{title}, belief form" if frame and frame.uses_belief_form else f"{title} F",
@@ -139,7 +146,10 @@ class Readout(QWidget):
         is_bp = workspace.graph.settings.method == "bp"
         self.bethe.setToolTip(text.tooltip(_NO_BOUND) * is_bp)
         self.exact.setToolTip(text.tooltip(text.sentence(exact.note)) if exact else "")
-        if frame is None:
+        if _is_empty(workspace.graph):
+            self.verdict.setText("No model yet")
+            set_role(self.verdict, "muted")
+        elif frame is None:
             self.verdict.setText(text.sentence(workspace.player.problem) or "Computing…")
             set_role(self.verdict, "warning" if workspace.player.problem else "muted")
         else:

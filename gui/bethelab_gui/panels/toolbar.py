@@ -84,6 +84,7 @@ class Toolbar(QFrame):
         self.badge.pointed.connect(self._light_cycles)
         workspace.document.structure_changed.connect(self._cycles.drop)
         appearance().changed.connect(self._restyle)
+        self._show_loops()
         self._show_beta()
         self._restyle()
 
@@ -101,6 +102,7 @@ class Toolbar(QFrame):
 
     def _show_loops(self) -> None:
         self.badge.show_loops(self._workspace.reference.loops)
+        self.badge.setVisible(self._workspace.graph.variable_count > 0)
 
     def _show_beta(self) -> None:
         self.beta.show_value(self._workspace.graph.beta)
