@@ -1,5 +1,6 @@
-"""The two exceptions of the engine."""
+"""The engine's exceptions, and its warning."""
 
+from collections.abc import Mapping
 from os import PathLike
 
 
@@ -26,6 +27,32 @@ class InputError(ValueError):
     def __str__(self) -> str:
         where = ", ".join(str(part) for part in (self.file, self.place) if part)
         return f"{where}: {self.cause}" if where else self.cause
+
+
+class AmbiguousFormat(InputError):
+    """A file that gives different models in different dialects of its format.
+
+    `choices` maps the names that `load(format=…)` takes to their meanings, the likeliest first.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        file: str | PathLike[str] | None = None,
+        place: str | None = None,
+        factor: int | None = None,
+        choices: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(cause, file, place, factor)
+        self.choices = dict(choices or {})
+
+    def __str__(self) -> str:
+        choices = " or ".join(f"--format {name} ({title})" for name, title in self.choices.items())
+        return f"{super().__str__()}. Choose {choices}; in Python, load(path, format=NAME)"
+
+
+class InputWarning(UserWarning):
+    """A file was read as written, but something in it looks like a mistake."""
 
 
 class Cancelled(Exception):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph, formats
+from bethelab.errors import AmbiguousFormat
 from bethelab.families.examples import EXAMPLES, example
 from bethelab.layout import ensure_positions
 from bethelab.progress import stage
@@ -50,7 +52,7 @@ class Filing(QObject):
     @property
     def stem(self) -> str:
         """The title, without a suffix. In "α = 4.2" there is none."""
-        return re.sub(r"\.[A-Za-z]+$", "", self._document.title)
+        return re.sub(r"(?i)(\.[a-z]+)?\.(gz|bz2|xz|zip)$|\.[a-z]+$", "", self._document.title)
 
     # Opening
 
@@ -70,26 +72,36 @@ class Filing(QObject):
         if path := prompts.ask_for_model(self._window, list(self.openers)):
             self.open(path)
 
-    def open(self, path: Path) -> None:
+    def open(self, path: Path, format: str | None = None) -> None:
         """The document is touched only once the file has been read whole."""
-        if opener := self.openers.get(path.suffix.lower()):
+        if not format and (opener := self.openers.get(formats.plain_name(path).suffix.lower())):
             opener(path)
             return
 
-        def read(task: Task) -> tuple[Origin, FactorGraph, Path | None]:
-            return Origin.now(path), read_model(path, task), formats.evidence_beside(path)
+        def read(task: Task) -> tuple[Origin, formats.Reading, Path | None]:
+            return Origin.now(path), _read_file(path, task, format), formats.evidence_beside(path)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, AmbiguousFormat):
+                self.jobs.failed.emit(error)
+            elif dialect := prompts.ask_for_dialect(self._window, path.name, error):
+                self.open(path, dialect)
 
         self._opening.title = f"Opening {path.name}"
-        self._opening.start(read, lambda read: self.if_saved(partial(self._opened, path, *read)))
+        self._opening.start(
+            read, lambda read: self.if_saved(partial(self._opened, path, *read)), failed
+        )
 
     def _opened(
-        self, path: Path, origin: Origin, graph: FactorGraph, evidence: Path | None
+        self, path: Path, origin: Origin, reading: formats.Reading, evidence: Path | None
     ) -> None:
         if origin != self._document.origin == Origin.now(path):
             return  # the user has just saved the document over what was read
-        self._replace(
-            graph, path.name, origin if formats.format_of(path).keeps_everything else None
-        )
+        kind = reading.format
+        saves_back = kind and kind.keeps_everything and path.suffix.lower() in kind.suffixes
+        self._replace(reading.graph, path.name, origin if saves_back else None)
+        remarks = (*reading.warnings, *reading.notes)
+        self._notices.set_hint(" ".join(f"{text.sentence(remark)}." for remark in remarks))
         self._workspace.player.run_to_end()  # so that the file's answers show
         self.opened.emit()
         remember(path)
@@ -278,12 +290,14 @@ class Filing(QObject):
 
 
 def read_model(path: Path, task: Task) -> FactorGraph:
-    graph = ensure_positions(
-        formats.load(path, progress=stage(task, 0, 0.5)),
-        progress=stage(task, 0.5, 1),
-    )
+    return _read_file(path, task).graph
+
+
+def _read_file(path: Path, task: Task, format: str | None = None) -> formats.Reading:
+    reading = formats.read_file(path, format=format, progress=stage(task, 0, 0.5))
+    graph = ensure_positions(reading.graph, progress=stage(task, 0.5, 1))
     graph.freeze()
-    return graph
+    return replace(reading, graph=graph)
 
 
 def _kinds(*, exports_only: bool) -> dict[str, str]:

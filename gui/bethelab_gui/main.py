@@ -39,6 +39,12 @@ def launch(arguments: Sequence[str]) -> int:
         options = _parser().parse_args(arguments)
         if options.scene is not None and not (options.scene and _is_lesson(options)):
             raise InputError("--scene goes with a .lesson file, whose scenes count from 1")
+        if options.format is not None:
+            if options.file is None or _is_lesson(options):
+                raise InputError("--format goes with a model's file")
+            from bethelab.formats.files import reader_named
+
+            reader_named(options.format)  # refuse an unknown name before the window opens
         return _export(options) if options.export else _show(options)
     except InputError as error:
         print("bethelab:", *str(error).splitlines(), file=sys.stderr)
@@ -54,6 +60,12 @@ def _parser() -> argparse.ArgumentParser:
     names = [example.name for example in EXAMPLES]
     source.add_argument(
         "--example", choices=names, default=names[0], metavar="NAME", help=", ".join(names)
+    )
+    parser.add_argument(
+        "--format",
+        metavar="NAME",
+        help="the model's format or dialect, if its suffix and content do not say: as in"
+        " 'bethelab-cli run --help'",
     )
     parser.add_argument("--scene", type=_count, metavar="N", help="this scene of the lesson")
     parser.add_argument("--sweeps", type=_count, metavar="N", help="run N sweeps first")
@@ -109,7 +121,7 @@ def _show(options: argparse.Namespace) -> int:
     if options.scene and (course := window.findChild(Course)):
         course.open(options.file, options.scene - 1)
     elif options.file:
-        window.filing.open(options.file)
+        window.filing.open(options.file, options.format)
     else:
         window.filing.open_example(options.example)
         window.filing.offer_recovery()
@@ -136,6 +148,6 @@ def _export(options: argparse.Namespace) -> int:
         if _is_lesson(options):
             scene = headless.lesson_scene(options.file, options.scene or 1)
         else:
-            scene = headless.model_scene(options.file or options.example)
+            scene = headless.model_scene(options.file or options.example, options.format)
         headless.export(scene, kind, options.export, sweeps=options.sweeps, view=options.view)
     return 0

@@ -3,17 +3,25 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QWidget
 
-from bethelab.formats import FORMATS
+from bethelab.errors import AmbiguousFormat
+from bethelab.formats import COMPRESSED_SUFFIXES, FORMATS
+from bethelab_gui.text import sentence
 
+_Answer = TypeVar("_Answer")
 _Role = QMessageBox.ButtonRole
 
 
 def ask_for_model(parent: QWidget, other_suffixes: list[str]) -> Path | None:
-    kinds = {f.name: " ".join(f"*{s}" for s in f.suffixes) for f in FORMATS if f.readable}
+    suffixes = {f.name: f.suffixes for f in FORMATS if f.readable}
+    suffixes["Compressed"] = COMPRESSED_SUFFIXES
+    kinds = {name: " ".join(f"*{s}" for s in each) for name, each in suffixes.items()}
+    # Some systems' dialogs tell capitals from small letters, and this suffix is written in them.
+    kinds = {name: ends.replace("*.lg", "*.LG *.lg") for name, ends in kinds.items()}
     everything = " ".join([*kinds.values(), *(f"*{suffix}" for suffix in other_suffixes)])
     kinds = {"All that Bethe Lab opens": everything, **kinds}
     return _ask_to_open(
@@ -22,7 +30,21 @@ def ask_for_model(parent: QWidget, other_suffixes: list[str]) -> Path | None:
 
 
 def ask_for_evidence(parent: QWidget) -> Path | None:
-    return _ask_to_open(parent, "Apply evidence", "UAI evidence (*.evid)")
+    ends = " ".join(f"*.evid{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES))
+    return _ask_to_open(parent, "Apply evidence", f"UAI evidence ({ends})")
+
+
+def ask_for_dialect(parent: QWidget, name: str, doubt: AmbiguousFormat) -> str | None:
+    """One of the error's choices, or None to cancel."""
+    question = f"In which order is “{name}” written? The two give different models."
+    box = _box(parent, f"{question}\n\n{sentence(doubt.cause)}.")
+    box.setEscapeButton(box.addButton("Cancel", _Role.RejectRole))
+    answers = {
+        box.addButton(sentence(title), _Role.AcceptRole): key
+        for key, title in doubt.choices.items()
+    }
+    box.setDefaultButton(next(iter(answers)))
+    return _answer(box, answers)
 
 
 def _ask_to_open(parent: QWidget, title: str, filters: str) -> Path | None:
@@ -65,14 +87,23 @@ def confirm_discard(parent: QWidget, what: str) -> bool:
 
 def _ask(parent: QWidget, question: str, *, risky: str, safe: str = "") -> bool | None:
     """True for the safe button, False for the risky one, None for Cancel. Enter risks nothing."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "Bethe Lab", question, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
+    box = _box(parent, question)
     default = cancel = box.addButton("Cancel", _Role.RejectRole)
     answers = {box.addButton(risky, _Role.DestructiveRole): False}
     if safe:
         answers[default := box.addButton(safe, _Role.AcceptRole)] = True
     box.setDefaultButton(default)
     box.setEscapeButton(cancel)
+    return _answer(box, answers)
+
+
+def _box(parent: QWidget, words: str) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "Bethe Lab", words, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box
+
+
+def _answer(box: QMessageBox, answers: Mapping[QPushButton, _Answer]) -> _Answer | None:
     box.exec()
     box.deleteLater()
     return next((answer for each, answer in answers.items() if each is box.clickedButton()), None)

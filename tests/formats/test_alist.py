@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from bethelab.errors import AmbiguousFormat
 from bethelab.model import Kind
 from oracle import enumerate_graph
 
@@ -15,6 +16,16 @@ def test_checks_become_parity_factors(opened, text):
     assert [graph.factor(a).scope for a in range(3)] == [(0, 1), (0, 2, 3), (1, 2, 3)]
     assert {graph.factor(a).kind for a in range(3)} == {Kind.PARITY}
     assert enumerate_graph(graph).ln_z == pytest.approx(2 * math.log(2))
+
+
+def test_more_checks_than_bits_must_be_settled(opened):
+    checks_first = "3 4\n3 2\n2 3 3\n2 2 2 2\n1 2 0\n1 3 4\n2 3 4\n1 2\n1 3\n2 3\n2 3\n"
+    with pytest.raises(AmbiguousFormat, match=r"3 bits and 4 checks.*--format alist-checks-first"):
+        opened(".alist", checks_first)
+    graph = opened(".alist", checks_first, format="alist-checks-first")
+    assert [graph.factor(a).scope for a in range(3)] == [(0, 1), (0, 2, 3), (1, 2, 3)]
+    transposed = opened(".alist", checks_first, format="alist-bits-first")
+    assert [transposed.factor(a).scope for a in range(4)] == [(0, 1), (0, 2), (1, 2), (1, 2)]
 
 
 @pytest.mark.parametrize(

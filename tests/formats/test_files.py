@@ -29,10 +29,8 @@ def cancel(share):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("a.txt", "names no known format"),
-        ("a.uai.gz", "packed files"),
+        ("a.neta", "save the network as .dne"),
         ("a.uai.evid", "give this file as its evidence"),
-        ("a", "has no suffix"),
         ("a.uai", "cannot be read"),
         ("a.dot", "written but not read"),
     ],
@@ -44,7 +42,13 @@ def test_what_cannot_be_loaded(tmp_path, name, said):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("a.bif", "read but not written"), ("no/a.uai", "cannot be written"), ("dir.fg", "ordinary")],
+    [
+        ("a.txt", "names no known format"),
+        ("a.uai.gz", "leave out .gz"),
+        ("a.bif", "read but not written"),
+        ("no/a.uai", "cannot be written"),
+        ("dir.fg", "ordinary"),
+    ],
 )
 def test_what_cannot_be_saved(tmp_path, name, said):
     (tmp_path / "dir.fg").mkdir()

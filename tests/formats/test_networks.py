@@ -1,9 +1,12 @@
 """One small network, with no symmetry to hide a wrong table order, in every dialect."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
+
+from bethelab.errors import InputWarning
 
 CHILD = np.array([[[0.1, 0.9], [0.2, 0.8], [0.3, 0.7]], [[0.4, 0.6], [0.55, 0.45], [1, 0]]])
 ENTRIES = " ".join(map(str, CHILD.ravel()))
@@ -58,8 +61,40 @@ GENIE = f"""<smile><nodes>
 <node id="B"><name>B</name><position>70 -5 130 5</position></node>
 <node id="C"><position>-10 95 10 105</position></node>
 </genie></extensions></smile>"""
-TEXTS = {".bif": BIF, ".net": HUGIN, ".xml": XMLBIF, ".xdsl": GENIE}
-DIALECTS = [*TEXTS.items(), (".BIF", JAVA_BAYES), (".hugin", f"class n {{ a = (); {HUGIN} }}")]
+NETICA = """// ~->[DNET-1]->~
+bnet n { comment = "a; } // b";
+visual V1 { nodefont = font {shape= "Arial"; size= 9;}; NodeSet Node {Color = 0xc0c0c0;}; };
+node A { kind = NATURE; discrete = TRUE; statetitles = ("<5", "12+"); parents = ();
+  probs = (0.25, 0.75); title = "Fi\\
+      rst"; evidence = #1; visual V1 { center = (0, 0); }; };
+node B { statetitles = ("(0_1]", "very high", "x, y"); probs = (0.2, 0.3, 0.5); belief = (1, 0, 0);
+  visual V1 { center = (100, 0); link 1 { path = ((1, 2), (3, 4)); }; }; };
+node C { chance = CHANCE; states = (no, yes); inputs = (, b); parents = (A, B); probs =
+  // no  yes      // A B
+  (((0.1, 0.9), (0.2, 0.8), (0.3, 0.7)), /* 12+ */ ((0.4, 0.6), (0.55, 0.45), (1, 0))); // last ;
+  visual V1 { center = (0, 100); }; };
+}"""
+DSC = """diagnostic network "n"
+properties { type cost = real, "what; it costs"; }
+node A { name: "First"; type: discrete[2] = { "<5", "12+" }; position: (0, 0); }
+node B { type : discrete [ 3 ] = { "(0_1]", "very high", "x, y" }; position = (100, 0); }
+node C { type is discrete[2] choice of { "no", "yes" }; cost = 2; position is (0, 100); }
+probability(A) { 0.25, 0.75; }
+probability ( B ) { default: 0.2, 0.3, 0.5; } // all rows
+probability(C | A, B) {
+  (1, 1) : 0.55, 0.45; (0,0): 0.1, 0.9;
+  default = 1, 0;
+  ("<5", "x, y"): 0.3, 0.7; (0, 1) = 0.2, 0.8; (1, 0) : 0.4, 0.6;
+}"""
+ENCLOSED = BIF.replace('c"; }', 'c";')
+TEXTS = {".bif": BIF, ".net": HUGIN, ".xml": XMLBIF, ".xdsl": GENIE, ".dne": NETICA, ".dsc": DSC}
+DIALECTS = [
+    *TEXTS.items(),
+    (".Bif", ENCLOSED),
+    (".biF", ENCLOSED + "}"),
+    (".BIF", JAVA_BAYES),
+    (".hugin", f"class n {{ a = (); {HUGIN} }}"),
+]
 
 
 @pytest.mark.parametrize(("suffix", "text"), DIALECTS, ids=dict(DIALECTS))
@@ -81,7 +116,7 @@ def test_every_cut_is_refused(refusal, suffix):
         assert refusal(suffix, TEXTS[suffix][:length])
 
 
-@pytest.mark.parametrize("suffix", [".net", ".xdsl"])
+@pytest.mark.parametrize("suffix", [".net", ".xdsl", ".dne", ".dsc"])
 def test_display_name_is_a_label(opened, suffix):
     assert list(opened(suffix, TEXTS[suffix]).labels) == ["First", None, None]
 
@@ -174,6 +209,13 @@ def test_genie_noisy_max_is_the_strongest_of_independent_causes(opened, strength
         (".xdsl", "cpt", "noisyadder", "line 2: 'A' is a noisyadder node"),
         (".xdsl", 'cpt id="B"', 'cpt id="B" dynamic="plate"', "line 3: 'B' is a temporal node"),
         (".xdsl", "<genie>", '<genie app="aGrUM 3.3.1">', "line 5: aGrUM wrote this file"),
+        (".dsc", "(1, 1) :", "(1, 3) :", "line 9: in the table of 'C', '3' is none of"),
+        (".dsc", "(1, 1) :", "(0, 0) :", "line 9: in the table of 'C', the row (0,0) stands twice"),
+        (".dsc", "default = 1, 0;", "", "line 8: in the table of 'C', the row (12+, x, y) is"),
+        (".dsc", "default = 1, 0;", "1, 0;", "line 10: expected a row"),
+        (".dsc", "default = 1, 0;", "function: max;", "line 10: 'C' is a noisy-max node"),
+        (".dsc", "discrete [ 3 ]", "continuous", "line 4: 'B' is a continuous node"),
+        (".net", "(C | A B)", "(C A | B)", "line 7: 'C A' is not one variable"),
         (".xdsl", "smile", "svg", "line 1: expected the element <smile>"),
     ],
 )
@@ -195,6 +237,76 @@ def test_bif_rows_may_name_intervals_and_the_last_needs_no_semicolon(opened):
     assert opened(".bif", text).factor(1).weights.tolist() == [[0.3, 0.7], [0.2, 0.8]]
 
 
+@pytest.mark.parametrize("suffix", [".bif", ".net", ".xdsl", ".dsc"])
+@pytest.mark.parametrize("name", ["A B C", "age (years)", "x[1]", "a=b"])
+def test_a_name_may_hold_spaces_and_brackets(opened, suffix, name):
+    graph = opened(suffix, re.sub(r"\bB\b", name, TEXTS[suffix]).replace(f"A {name}", f"A, {name}"))
+    assert (graph.names[1], graph.factor(2).scope) == (name, (0, 1, 2))
+
+
+@pytest.mark.parametrize("gap", [", ", ",", " "])
+def test_states_may_be_intervals_without_quotes(opened, gap):
+    low, high = "(-inf, 0.5]", "[0.5, 1)"
+    rows = [
+        f"( {a}{gap}{b} ) {p}, {1 - p};"
+        for p, (b, a) in zip(
+            [0, 0.25, 0.5, 1], itertools.product([low, high], repeat=2), strict=True
+        )
+    ]
+    text = "".join(f"variable {v} {{ type discrete [2] {{ {low}{gap}{high} }}; }}" for v in "abc")
+    text += "probability (a) { table 1 0; } probability (b) { table 1 0; }"
+    graph = opened(".bif", text + f"probability (c | a, b) {{ {' '.join(rows)} }}")
+    assert graph.states("a") == (low, high)
+    assert graph.factor(2).weights[..., 0].tolist() == [[0, 0.5], [0.25, 1]]
+    hugin = f"node a {{ states = ({low}{gap}{high}); }} potential (a) {{ data = (1 0); }}"
+    assert opened(".net", hugin).states("a") == (low, high)
+
+
+def test_dsc_rows_count_states_even_where_those_are_named_by_numbers(opened):
+    text = DSC.replace('"<5", "12+"', '"1", "0"').replace('("<5"', '("1"')
+    assert opened(".dsc", text).factor(2).weights == pytest.approx(CHILD)
+
+
+def test_dsc_rows_that_all_have_one_label_must_be_equal(opened, refusal):
+    head = DSC[: DSC.index("(1, 1)")]
+    assert (
+        opened(".dsc", head + "(0, 0): 0.2, 0.8;" * 6 + "}").factor(2).weights == [0.2, 0.8]
+    ).all()
+    assert "stands twice" in refusal(".dsc", head + "(0, 0): 0.2, 0.8;" * 5 + "(0, 0): 1, 0; }")
+
+
+def test_genie_file_by_agrum_is_read_in_the_order_named(opened):
+    first_fastest = " ".join(map(str, CHILD.transpose(1, 0, 2).ravel()))
+    text = GENIE.replace("<genie>", '<genie app="aGrUM 3.3.1">')
+    for name, entries in ("xdsl-agrum", first_fastest), ("xdsl-standard", ENTRIES):
+        graph = opened(".xdsl", text.replace(ENTRIES, entries), format=name)
+        assert graph.factor(2).weights == pytest.approx(CHILD)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "row"),
+    [(".bif", "default 1, 0"), (".net", "(5 0"), (".xml", "1.0 0.0"), (".dne", "0.45), (1, 0")],
+)
+def test_an_entry_that_rounding_left_below_zero_is_zero(opened, refusal, suffix, row):
+    def with_last_entry(entry):
+        return TEXTS[suffix].replace(row, f"{row.rpartition(' ')[0]} {entry}")
+
+    table = opened(suffix, with_last_entry("-1.19209e-07")).factor(2).weights
+    assert table[1, 2].tolist() == [1, 0]
+    assert "in the table of 'C'" in refusal(suffix, with_last_entry("-1e-3"))
+
+
+@pytest.mark.parametrize("suffix", [".bif", ".xml", ".xdsl", ".dne", ".dsc"])
+def test_a_row_far_from_one_is_named_and_stays_as_written(opened, recwarn, suffix):
+    assert opened(suffix, TEXTS[suffix].replace("0.55", "0.54")).factor(2).weights[1, 1, 0] == 0.54
+    assert not recwarn
+    said = r"table of 'C' \(line \d+\), the row \(12\+, very high\) sums to 5\.95, not 1"
+    with pytest.warns(InputWarning, match=said):
+        graph = opened(suffix, TEXTS[suffix].replace("0.55", "5.5"))
+    assert graph.factor(2).weights[1, 1, 0] == 5.5
+
+
+@pytest.mark.filterwarnings("ignore::bethelab.errors.InputWarning")
 def test_a_fault_among_thousands_of_bif_rows_is_named_with_its_line(opened, refusal):
     names = [f"s{state}" for state in range(70)]
     heads = [f"variable {name} {{ type discrete [70] {{ {', '.join(names)} }}; }}" for name in "ab"]

@@ -1,6 +1,7 @@
 import pytest
 
 import bethelab
+from bethelab.errors import InputWarning
 from bethelab.formats import apply_evidence, evidence_beside
 
 MODEL = "MARKOV\n3\n2 3 1\n2\n2 1 0\n1 2\n6\n1 2 3 4 5 6\n1\n0.5\n"
@@ -14,7 +15,8 @@ def test_last_variable_runs_fastest(opened):
 
 
 def test_bayes_is_not_normalised_and_comments_go_anywhere(opened):
-    graph = opened(".uai", "# about\n\nbayes # type\n1 2 1 1 0 2 # size\n3 4E0")
+    with pytest.warns(InputWarning, match="the entries sum to 7"):
+        graph = opened(".uai", "# about\n\nbayes # type\n1 2 1 1 0 2 # size\n3 4E0")
     assert graph.factor(0).weights.tolist() == [3, 4]
 
 

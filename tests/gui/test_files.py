@@ -156,6 +156,14 @@ def test_a_picture_is_exported_with_no_display(tmp_path):
     assert {"#1f78d1", "#f28e1c"} <= colours
 
 
+def test_an_export_takes_the_format_of_an_ambiguous_file(tmp_path):
+    (tmp_path / "code.alist").write_text("1 2\n2 1\n2\n1 1\n1 2\n1\n1\n")
+    words = "code.alist", "--what", "marginals", "--export", "out.csv"
+    assert "--format alist-checks-first" in bethelab_command(tmp_path, *words).stderr
+    assert bethelab_command(tmp_path, *words, "--format", "alist-checks-first").returncode == 0
+    assert "0.5" in (tmp_path / "out.csv").read_text()
+
+
 def test_exporting_a_missing_file_fails_with_one_line(tmp_path):
     done = bethelab_command(tmp_path, "none.uai", "--export", "out.png")
     assert done.returncode == 2

@@ -1,10 +1,11 @@
 """The arguments that name a model and what is observed in it."""
 
 import argparse
+import sys
 
-from bethelab.cli.output import progress_bar
+from bethelab.cli.output import printable, progress_bar
 from bethelab.errors import InputError
-from bethelab.formats.files import READ_SUFFIXES, load
+from bethelab.formats.files import FORMAT_NAMES, READ_SUFFIXES, read_file
 from bethelab.model import FactorGraph
 
 BETA_HELP = "the inverse temperature; default: the file's, or 1"
@@ -12,11 +13,19 @@ MAX_SWEEPS_HELP = "the most sweeps of an approximate method; default: %(default)
 
 
 def add_model(parser: argparse.ArgumentParser, metavar: str = "FILE") -> None:
-    parser.add_argument("file", metavar=metavar, help=f"a model: {READ_SUFFIXES}")
+    parser.add_argument(
+        "file", metavar=metavar, help=f"a model, which may be compressed: {READ_SUFFIXES}"
+    )
     add_observations(parser)
 
 
 def add_observations(parser: argparse.ArgumentParser) -> None:
+    """All that `read_model` needs, but for the file."""
+    parser.add_argument(
+        "--format",
+        metavar="NAME",
+        help=f"the file's format or dialect, if its suffix and content do not say: {FORMAT_NAMES}",
+    )
     parser.add_argument("--evidence", metavar="FILE", help="a UAI evidence file to apply")
     parser.add_argument(
         "--observe",
@@ -37,9 +46,13 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def read_model(options: argparse.Namespace) -> FactorGraph:
     with progress_bar("reading") as progress:
-        graph = load(options.file, options.evidence, progress=progress)
-    observe(graph, options.observe, options.file)
-    return graph
+        reading = read_file(
+            options.file, options.evidence, format=options.format, progress=progress
+        )
+    observe(reading.graph, options.observe, options.file)
+    for remark in (*reading.notes, *reading.warnings):
+        print("bethelab-cli:", printable(f"{options.file}: {remark}"), file=sys.stderr)
+    return reading.graph
 
 
 def observe(graph: FactorGraph, findings: list[str], file: str) -> None:

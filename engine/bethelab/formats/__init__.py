@@ -1,14 +1,17 @@
-"""Model files: `load` and `save` pick one of `FORMATS` by the file's suffix."""
+"""Model files: `load` and `save` go through one of `FORMATS`."""
 
 from bethelab.formats.atomic import atomic_write
 from bethelab.formats.bethe import from_text, to_text
+from bethelab.formats.compression import COMPRESSED_SUFFIXES, plain_name
 from bethelab.formats.evidence import apply_evidence, evidence_beside
-from bethelab.formats.files import FORMATS, format_of, load, losses, save
-from bethelab.formats.format import Format
+from bethelab.formats.files import FORMATS, format_of, load, losses, read_file, save
+from bethelab.formats.format import Format, Reading
 
 __all__ = [
+    "COMPRESSED_SUFFIXES",
     "FORMATS",
     "Format",
+    "Reading",
     "apply_evidence",
     "atomic_write",
     "evidence_beside",
@@ -16,6 +19,8 @@ __all__ = [
     "from_text",
     "load",
     "losses",
+    "plain_name",
+    "read_file",
     "save",
     "to_text",
 ]

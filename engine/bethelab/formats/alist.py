@@ -3,27 +3,33 @@
     bits checks / the largest degree of each / the bits' degrees / the checks' degrees /
     each bit's checks / each check's bits
 
-Indices start at 1, and a 0 is padding.
+Indices start at 1, and a 0 is padding. Radford Neal's tools write the transpose, checks first.
 """
+
+from functools import partial
 
 import numpy as np
 
 from bethelab.arrays import row_of_each, starts_of
 from bethelab.formats.bulk import numbered_variables
-from bethelab.formats.format import Format
+from bethelab.formats.format import Dialect, Format, Reading, ambiguous
 from bethelab.formats.numbers import PARSED, Numbers
 from bethelab.formats.source import text_of
-from bethelab.model import FactorGraph, Kind, limits
+from bethelab.model import Kind, limits
 from bethelab.progress import Progress
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress, *, checks_first: bool | None = None) -> Reading:
     numbers = Numbers(text_of(data), progress)
-    bits = numbers.whole("the number of bits", 0, limits.VARIABLES)
-    checks = numbers.whole("the number of checks", 0, limits.FACTORS)
+    sides = [("bit", limits.VARIABLES), ("check", limits.FACTORS)]
+    file_order = slice(None, None, -1 if checks_first else 1)
+    counts = [numbers.whole(f"the number of {side}s", 0, most) for side, most in sides[file_order]]
     numbers.wholes(2, "the largest degree", 0, limits.EDGES)
-    bit_degrees = numbers.wholes(bits, "a bit's degree", 0, checks)
-    check_degrees = numbers.wholes(checks, "a check's degree", 0, bits)
+    degrees = [
+        numbers.wholes(count, f"a {side}'s degree", 0, most)
+        for (side, _), count, most in zip(sides[file_order], counts, counts[::-1], strict=True)
+    ]
+    (bits, checks), (bit_degrees, check_degrees) = counts[file_order], degrees[file_order]
     edges = int(bit_degrees.sum())
     if edges != check_degrees.sum():
         raise numbers.error(
@@ -35,7 +41,7 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
         raise numbers.cut_off("the rest of the matrix")
     if len(listed) > 2 * edges:
         raise numbers.error(listed[2 * edges], "there are more indices than the degrees call for")
-    by_bit, by_check = listed[:edges], listed[edges:]
+    by_bit, by_check = [listed[:edges], listed[edges:]][file_order]
     bits_checks = numbers.wholes_at(by_bit, "a check's number", 1, checks) - 1
     checks_bits = numbers.wholes_at(by_check, "a bit's number", 1, bits) - 1
 
@@ -55,9 +61,24 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
             by_check[edge], f"check {check} lists bit {bit}, but that bit does not list the check"
         )
 
+    if checks_first is None and bits < checks:
+        raise ambiguous(
+            f"in MacKay's order this code has {bits:,} bits and {checks:,} checks, but a code"
+            " usually has more bits than checks, and some programs list the checks first",
+            *FORMAT.dialects,
+        )
     graph = numbered_variables(np.arange(bits), np.full(bits, 2), progress)
     graph.add_packed(Kind.PARITY, check_degrees, checks_bits, np.zeros(edges, bool))
-    return graph
+    return Reading(graph)
 
 
-FORMAT = Format("alist", (".alist",), read)
+FORMAT = Format(
+    "alist",
+    (".alist",),
+    read,
+    opening=r"(?:\d++[ \t]++\d++[ \t]*+\n\s*+){2}",
+    dialects=(
+        Dialect("alist-checks-first", "checks first", partial(read, checks_first=True)),
+        Dialect("alist-bits-first", "bits first", partial(read, checks_first=False)),
+    ),
+)

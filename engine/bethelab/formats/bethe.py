@@ -15,7 +15,7 @@ import numpy as np
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats import bethe_columns
-from bethelab.formats.format import Format
+from bethelab.formats.format import Format, Reading
 from bethelab.formats.json_fields import NUMBER, field, list_of, record
 from bethelab.formats.numbers import PARSED
 from bethelab.formats.source import line_at, naming_place, quoted, text_of
@@ -69,11 +69,11 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
     return graph
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress) -> Reading:
     text = text_of(data)
     if (offset := text.find("\ufffd")) >= 0:
         raise InputError("this is not UTF-8 text; save it as UTF-8", place=line_at(text, offset))
-    return from_text(text, progress=progress)
+    return Reading(from_text(text, progress=progress))
 
 
 def _parsed(text: str, progress: Progress) -> Any:
@@ -205,4 +205,4 @@ def _json(value: object, only_ascii: bool = False) -> str:
     return text.replace("\ufffd", "\\ufffd")  # Unescaped, it would pass for a damaged byte.
 
 
-FORMAT = Format("Bethe Lab", (".bethe",), read, write)
+FORMAT = Format("Bethe Lab", (".bethe",), read, write, opening=rf'\{{[\s\S]*?"{_MARK}"')

@@ -13,7 +13,7 @@ from bethelab.arrays import Ints, starts_of
 from bethelab.errors import InputError
 from bethelab.formats.bulk import add_in_batches
 from bethelab.formats.dimacs_weights import LiteralWeights, literal
-from bethelab.formats.format import Format
+from bethelab.formats.format import Format, Reading
 from bethelab.formats.numbers import LINE_END, Numbers, cut
 from bethelab.formats.source import naming_place, quoted, text_of
 from bethelab.model import FactorGraph, Kind, limits
@@ -33,26 +33,31 @@ class _Lettered:
     exclusive_ors: list[list[int]] = field(default_factory=list)
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress) -> Reading:
     clause_text, lines = _split(text_of(data), progress)
     said = _understood(lines, progress)
     count = said.weights.variable_count
 
     numbers = Numbers(clause_text, progress, comment=_TRAILING_COMMENT)
     literals = numbers.wholes(numbers.remaining, "a literal", -count, count)
-    if len(literals) and literals[-1] != 0:
+    is_closed = not len(literals) or literals[-1] == 0
+    if not is_closed:
         # The last clause may go without its 0, but one without a line end may be cut short.
         if not clause_text.rstrip(" \t").endswith("\n"):
             raise numbers.cut_off("the 0 that ends the last clause")
         literals = np.append(literals, 0)
     arities = np.diff(np.flatnonzero(literals == 0), prepend=-1) - 1
-    found = len(arities) + len(said.exclusive_ors)
+    if len(arities) > said.clause_count and arities[-1] == 0:
+        arities = arities[:-1]  # a 0 that ends the file, and no clause
+    found, notes = len(arities) + len(said.exclusive_ors), []
     if said.clause_count not in (found, len(arities)):
-        raise numbers.error(
-            len(numbers.values) - 1,
-            f"the 'p' line promises {said.clause_count:,} clauses, but there are {found:,}"
-            + ("; is the file cut off?" if found < said.clause_count else ""),
-        )
+        notes = [f"the 'p' line promises {said.clause_count:,} clauses, but there are {found:,}"]
+        if found < said.clause_count:
+            raise numbers.error(len(numbers.values) - 1, f"{notes[0]}; is the file cut off?")
+        if not (is_closed and arities.all()):  # Stray numbers must not become clauses.
+            raise numbers.error(
+                len(numbers.values) - 1, f"{notes[0]}, and one of them is empty or lacks its 0"
+            )
 
     graph = FactorGraph()
     add_in_batches(graph, np.arange(1, count + 1), ("false", "true"), progress)
@@ -61,7 +66,7 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
     _add_exclusive_ors(graph, said.exclusive_ors)
     variables, tables = said.weights.tables()
     graph.add_factors(variables[:, None], tables)
-    return graph
+    return Reading(graph, [f"{note}; all are read" for note in notes])
 
 
 def _split(text: str, progress: Progress) -> tuple[str, list[tuple[int, str]]]:
@@ -141,4 +146,4 @@ def _add_exclusive_ors(graph: FactorGraph, rows: list[list[int]]) -> None:
     graph.add_packed(Kind.PARITY, arities, np.abs(literals) - 1, literals < 0)
 
 
-FORMAT = Format("DIMACS CNF", (".cnf", ".dimacs", ".wcnf"), read)
+FORMAT = Format("DIMACS CNF", (".cnf", ".dimacs", ".wcnf"), read, opening=r"p\s++w?cnf\b")

@@ -3,14 +3,16 @@
 Variables and states are counted from 0, in the model's order.
 """
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from bethelab.arrays import Ints
 from bethelab.errors import InputError
+from bethelab.formats.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
 from bethelab.formats.numbers import Numbers
-from bethelab.formats.source import FilePath, bytes_of, naming_file, text_of
+from bethelab.formats.source import FilePath, naming_file, text_of
 from bethelab.model import FactorGraph, limits
 from bethelab.progress import silent
 
@@ -33,11 +35,16 @@ def apply_evidence(graph: FactorGraph, path: FilePath) -> None:
 
 
 def evidence_beside(path: FilePath) -> Path | None:
-    """`X.uai.evid` or `X.evid` beside the model `X.uai`, if it observes something."""
-    model = Path(path)
-    if model.suffix.lower() != ".uai":
+    """`X.uai.evid` or `X.evid` beside the model `X.uai`, if it observes something.
+
+    Either file may be compressed.
+    """
+    model = plain_name(path)
+    if model.suffix.lower() not in (".uai", ".lg"):
         return None
-    for candidate in (model.with_name(model.name + ".evid"), model.with_suffix(".evid")):
+    stems = dict.fromkeys((model.name, model.stem, Path(path).name))
+    for packing, stem in product(("", *COMPRESSED_SUFFIXES), stems):
+        candidate = model.with_name(f"{stem}.evid{packing}")
         try:
             if len(_pairs(candidate)[1]):
                 return candidate
@@ -48,7 +55,7 @@ def evidence_beside(path: FilePath) -> Path | None:
 
 def _pairs(path: FilePath) -> tuple[Numbers, Ints]:
     """The file's numbers, and the index of each (variable, state) pair among them."""
-    numbers = Numbers(text_of(bytes_of(path)), silent)
+    numbers = Numbers(text_of(unpacked(path, [".evid"], silent)[0]), silent)
     if not numbers.remaining:
         raise InputError("the file is empty; evidence that observes nothing is written as 0")
     first = numbers.whole("the number of observations", 0, limits.VARIABLES)

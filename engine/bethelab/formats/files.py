@@ -1,47 +1,87 @@
 """The list of formats, and loading and saving through it."""
 
+import re
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
-from bethelab.errors import InputError
-from bethelab.formats import alist, bethe, bif, dimacs, dot, genie, hugin, libdai, tikz, uai, xmlbif
+from bethelab.errors import AmbiguousFormat, InputError, InputWarning
+from bethelab.formats import (
+    alist,
+    bethe,
+    bif,
+    dimacs,
+    dot,
+    dsc,
+    genie,
+    hugin,
+    libdai,
+    netica,
+    quasi_cyclic,
+    tikz,
+    uai,
+    xmlbif,
+)
 from bethelab.formats.atomic import atomic_write
+from bethelab.formats.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
 from bethelab.formats.evidence import apply_evidence
-from bethelab.formats.format import Format, Writer
-from bethelab.formats.source import FilePath, bytes_of, naming_file
+from bethelab.formats.format import Format, Reader, Reading, Writer
+from bethelab.formats.source import FilePath, naming_file, quoted
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 
 FORMATS: tuple[Format, ...] = (
     bethe.FORMAT,
     uai.FORMAT,
+    uai.LOG_FORMAT,
     libdai.FORMAT,
     bif.FORMAT,
     xmlbif.FORMAT,
     hugin.FORMAT,
     genie.FORMAT,
+    netica.FORMAT,
+    dsc.FORMAT,
     dimacs.FORMAT,
     alist.FORMAT,
+    quasi_cyclic.FORMAT,
     dot.FORMAT,
     tikz.FORMAT,
 )
 READ_SUFFIXES = ", ".join(each.suffixes[0] for each in FORMATS if each.readable)
 WRITTEN_SUFFIXES = ", ".join(each.suffixes[0] for each in FORMATS if each.writable)
+FORMAT_NAMES = ", ".join(
+    name
+    for each in FORMATS
+    if each.readable
+    for name in (each.suffixes[0][1:], *(dialect.name for dialect in each.dialects))
+)
 
-_ADVICE = {
-    ".evid": "name the model, and give this file as its evidence",
-    **dict.fromkeys((".gz", ".bz2", ".xz", ".zip"), "packed files are neither read nor written"),
+_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
+_NOT_MODELS = {
+    ".evid": "this is evidence; name the model, and give this file as its evidence",
+    ".neta": "Netica's binary files cannot be read; have Netica save the network as .dne",
+    **{
+        s: f"{f.name} files can be written but not read"
+        for s, f in _BY_SUFFIX.items()
+        if not f.read
+    },
 }
+_HEAD_BYTES = 2**18
+_COMMENTS = re.compile(r"(?:\s++|(?:#|%|//|[cC](?!\w)).*+|/\*[\s\S]*?\*/)*+")
 
 
 def format_of(path: FilePath) -> Format:
     """The format that a file's suffix stands for, in any letter case."""
     suffix = Path(path).suffix.lower()
-    for candidate in FORMATS:
-        if suffix in candidate.suffixes:
-            return candidate
-    fault = f"the suffix {suffix} names no known format" if suffix else "the name has no suffix"
-    advice = _ADVICE.get(suffix, f"{READ_SUFFIXES} are read, and {WRITTEN_SUFFIXES} written")
-    raise InputError(f"{fault}; {advice}", path)
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if suffix in COMPRESSED_SUFFIXES:
+        raise InputError(f"compressed files are read but not written; leave out {suffix}", path)
+    raise InputError(f"{_unknown(suffix)}; {WRITTEN_SUFFIXES} are written", path)
+
+
+def _unknown(suffix: str) -> str:
+    return f"the suffix {suffix} names no known format" if suffix else "the name has no suffix"
 
 
 def writer_of(path: FilePath) -> Writer:
@@ -54,17 +94,77 @@ def writer_of(path: FilePath) -> Writer:
 
 
 def load(
-    path: FilePath, evidence: FilePath | None = None, *, progress: Progress = silent
+    path: FilePath,
+    evidence: FilePath | None = None,
+    *,
+    format: str | None = None,
+    progress: Progress = silent,
 ) -> FactorGraph:
-    """Read a model, and observe what a UAI evidence file says if one is named."""
-    chosen = format_of(path)
+    """Read a model, and observe what a UAI evidence file says if one is named.
+
+    The file may be compressed. `format` names its format or dialect, for a file whose suffix and
+    content leave that open. What looks like a mistake in the file gives an `InputWarning`.
+    """
+    reading = read_file(path, evidence, format=format, progress=progress)
+    for warning in reading.warnings:
+        warnings.warn(f"{path}: {warning}", InputWarning, stacklevel=2)
+    return reading.graph
+
+
+def read_file(
+    path: FilePath,
+    evidence: FilePath | None = None,
+    *,
+    format: str | None = None,
+    progress: Progress = silent,
+) -> Reading:
+    """As `load`, but it returns its notes and warnings with the model."""
     with naming_file(path):
-        if chosen.read is None:
-            raise InputError(f"{chosen.name} files can be written but not read")
-        graph = chosen.read(bytes_of(path), progress)
+        named = None if format is None else reader_named(format)
+        if not named and (cause := _NOT_MODELS.get(plain_name(path).suffix.lower())):
+            raise InputError(cause)
+        data, suffix = unpacked(path, _BY_SUFFIX.keys() - _NOT_MODELS.keys(), progress)
+        chosen, read = named or _recognised(data, suffix)
+        try:
+            reading = replace(read(data, progress), format=chosen)
+        except InputError as error:
+            if not (named or suffix in chosen.suffixes or isinstance(error, AmbiguousFormat)):
+                error.cause += f" (read as {chosen.name}, going by how the file starts)"
+            raise
     if evidence is not None:
-        apply_evidence(graph, evidence)
-    return graph
+        apply_evidence(reading.graph, evidence)
+    return reading
+
+
+def reader_named(name: str) -> tuple[Format, Reader]:
+    """A format goes by any of its suffixes or by its name, in any letter case."""
+    wanted = str(name).lower().removeprefix(".")
+    for each in FORMATS:
+        if each.read and (f".{wanted}" in each.suffixes or wanted == each.name.lower()):
+            return each, each.read
+        for dialect in each.dialects:
+            if wanted == dialect.name:
+                return each, dialect.read
+    raise InputError(f"no format is named {quoted(name)}; choose from {FORMAT_NAMES}")
+
+
+def _recognised(data: bytes, suffix: str) -> tuple[Format, Reader]:
+    """The suffix's format, unless the file opens with the keywords of another."""
+    head = re.sub(r"\r\n?", "\n", data[:_HEAD_BYTES].decode("utf-8-sig", "replace"))
+    head = _COMMENTS.sub("", head, count=1)
+
+    def fits(candidate: Format) -> bool:
+        return bool(candidate.opening and re.match(candidate.opening, head, re.IGNORECASE))
+
+    chosen = _BY_SUFFIX.get(suffix)
+    if not (chosen and (head[:1].isdigit() or fits(chosen))):
+        chosen = next(filter(fits, FORMATS), chosen)
+    if chosen is None or chosen.read is None:
+        raise InputError(
+            f"{_unknown(suffix)}, and the content is not recognised. Give the file the suffix of"
+            f" its format ({READ_SUFFIXES}), or name the format with --format"
+        )
+    return chosen, chosen.read
 
 
 def save(graph: FactorGraph, path: FilePath, *, progress: Progress = silent) -> None:

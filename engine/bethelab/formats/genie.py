@@ -7,18 +7,25 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
-from bethelab.formats.format import Format
-from bethelab.formats.network import Conditional, Node, Point, graph_of, not_discrete, sized
+from bethelab.formats.format import Dialect, Format, Reading, ambiguous
+from bethelab.formats.network import (
+    Conditional,
+    Node,
+    Point,
+    States,
+    names_in,
+    network_of,
+    not_discrete,
+    sized,
+)
 from bethelab.formats.numbers import PARSED, number
 from bethelab.formats.source import quoted
 from bethelab.formats.xml_tree import Element, parsed
-from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 
-States = list[tuple[str, ...]]
 
-
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress, *, agrum_order: bool | None = None) -> Reading:
+    """aGrUM writes its tables with the first parent fastest, after the child."""
     root = parsed(data, "smile", progress)
     sheets = [sheet for extension in root.all("extensions") for sheet in extension.all("genie")]
     drawn = {each.attributes.get("id"): each for sheet in sheets for each in _drawn_nodes(sheet)}
@@ -26,26 +33,30 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
     one_sheet = not any(sheet.all("submodel") for sheet in sheets)
     by_agrum = any(sheet.attributes.get("app", "").startswith("aGrUM") for sheet in sheets)
 
-    nodes, conditionals = [], []
-    for element in root.one("nodes").children:
+    nodes, conditionals, elements = [], [], root.one("nodes").children
+    known = {element.attribute("id") for element in elements}
+    for element in elements:
         name = element.attribute("id")
         if element.tag not in _TABLES:
             raise not_discrete(name, element.tag, element.line)
         if "dynamic" in element.attributes:
             raise element.error(f"{quoted(name)} is a temporal node; save the network unrolled")
-        parents = element.words("parents")
-        if by_agrum and len(parents) > 1:
-            raise element.error(
+        parents = [p for each in element.all("parents") for p in names_in(each.text, known)]
+        if by_agrum and len(parents) > 1 and agrum_order is None:
+            raise ambiguous(
                 f"aGrUM wrote this file, and it and GeNIe order the table of {quoted(name)}"
-                " differently; save the network as .bifxml or .net"
+                " differently",
+                *FORMAT.dialects,
+                place=f"line {element.line}",
             )
         states = [state.attribute("id") for state in element.all("state")]
         shown = drawn.get(name, element)
         label = "".join(each.text for each in shown.all("name"))
         nodes.append(Node(name, states, element.line, label, _centre(shown) if one_sheet else None))
-        table = partial(_TABLES[element.tag], element, progress)
+        rule = _listed_by_agrum if agrum_order and element.tag == "cpt" else _TABLES[element.tag]
+        table = partial(rule, element, progress)
         conditionals.append(Conditional(name, parents, element.line, table))
-    return graph_of(nodes, conditionals, progress)
+    return network_of(nodes, conditionals, progress)
 
 
 def _drawn_nodes(sheet: Element) -> list[Element]:
@@ -64,6 +75,12 @@ def _centre(drawn: Element) -> Point | None:
 
 def _listed(element: Element, progress: Progress, states: States) -> Floats:
     return element.one("probabilities").numbers(progress)
+
+
+def _listed_by_agrum(element: Element, progress: Progress, states: States) -> Floats:
+    *parents, child = map(len, states)
+    table = sized(_listed(element, progress, states), [*reversed(parents), child])
+    return np.moveaxis(table.T, 0, -1)
 
 
 def _deterministic(element: Element, progress: Progress, states: States) -> Floats:
@@ -118,4 +135,13 @@ def _beyond(p: Floats) -> Floats:
 
 _TABLES = {"cpt": _listed, "deterministic": _deterministic, "noisymax": _noisy_max}
 
-FORMAT = Format("GeNIe", (".xdsl",), read)
+FORMAT = Format(
+    "GeNIe",
+    (".xdsl",),
+    read,
+    opening=r"(?=<)[\s\S]*?<smile[\s>]",
+    dialects=(
+        Dialect("xdsl-agrum", "aGrUM's order", partial(read, agrum_order=True)),
+        Dialect("xdsl-standard", "GeNIe's order", partial(read, agrum_order=False)),
+    ),
+)

@@ -11,25 +11,33 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
-from bethelab.formats.format import Format
-from bethelab.formats.network import Conditional, Node, Point, graph_of, not_discrete, sized
+from bethelab.formats.format import Format, Reading
+from bethelab.formats.network import (
+    Family,
+    Node,
+    Point,
+    States,
+    network_of,
+    not_discrete,
+    sized,
+    without_rounded_zeros,
+)
 from bethelab.formats.numbers import PARSED, number, numbers_in
-from bethelab.formats.scanner import STRING, Scanner, unquoted
+from bethelab.formats.scanner import BRACKETED, NO_BRACKETS, STRING, Scanner, unquoted
 from bethelab.formats.source import quoted, text_of
-from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 
 _ITEM = re.compile(rf'{STRING}|[^\s(),"]+')
-_NO_BRACKETS = str.maketrans("(),", "   ")
+_STATE = re.compile(rf'{STRING}|{BRACKETED}|[^\s(),"]+')
 _OTHER_NODES = ("continuous", "decision", "utility", "function")
 
 Attributes = dict[str, tuple[int, str]]
 """Each attribute's line and text."""
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress) -> Reading:
     scanner = Scanner(text_of(data), "%.*", progress)
-    nodes, conditionals = [], []
+    nodes, families = [], []
     if in_class := scanner.accept("class"):
         scanner.name("the name of the class")
         scanner.expect("{")
@@ -39,7 +47,7 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
         if scanner.accept("node"):
             nodes.append(_node(scanner))
         elif scanner.accept("potential"):
-            conditionals.append(_potential(scanner, progress))
+            families.append(_potential(scanner, progress))
         elif scanner.accept("net"):
             _attributes(scanner)
         elif keyword in _OTHER_NODES:
@@ -57,7 +65,7 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
         scanner.expect("}")
     if scanner.peek():
         raise scanner.unexpected("the end of the file")
-    return graph_of(nodes, conditionals, progress)
+    return network_of(nodes, Family.resolved(families, nodes, needs_bar=True), progress)
 
 
 def _attributes(scanner: Scanner) -> Attributes:
@@ -81,7 +89,7 @@ def _items(attributes: Attributes, name: str) -> list[str]:
 
 
 def _node(scanner: Scanner) -> Node:
-    line, name = scanner.line, scanner.name("a node's name")
+    line, name = scanner.line, scanner.heading("a node's name")
     attributes = _attributes(scanner)
     states = _states(attributes)
     if not states:
@@ -91,7 +99,9 @@ def _node(scanner: Scanner) -> Node:
 
 def _states(attributes: Attributes) -> list[str]:
     """Boolean, numbered and interval nodes may leave their states without labels."""
-    labels, values = _items(attributes, "states"), _items(attributes, "state_values")
+    listing = attributes.get("states", (0, ""))[1].strip().removeprefix("(").removesuffix(")")
+    labels = [unquoted(label) for label in _STATE.findall(listing)]
+    values = _items(attributes, "state_values")
     subtype = "".join(_items(attributes, "subtype")).lower()
     if subtype == "boolean":
         values = ["false", "true"]
@@ -112,18 +122,13 @@ def _position(attributes: Attributes) -> Point | None:
     return x, -y
 
 
-def _potential(scanner: Scanner, progress: Progress) -> Conditional:
-    first_line, (children, parents) = scanner.line, scanner.family()
-    if len(children) > 1:
-        raise scanner.error(f"the joint potential of {quoted(' '.join(children))} cannot be read")
-    attributes = _attributes(scanner)
-
-    def table(states: list[tuple[str, ...]]) -> Floats:
+def _potential(scanner: Scanner, progress: Progress) -> Family:
+    def table(states: States) -> Floats:
         shape = [len(each) for each in states]
         if "data" in attributes:
             line, text = attributes["data"]
-            entries = numbers_in(text.translate(_NO_BRACKETS), line, lambda _: progress(PARSED))
-            counts = sized(entries, shape)
+            entries = numbers_in(text.translate(NO_BRACKETS), line, lambda _: progress(PARSED))
+            counts = without_rounded_zeros(sized(entries, shape))
         elif attributes.keys() <= {"model_nodes", "model_data", "experience", "fading"}:
             counts = np.ones(shape)  # the language's default
         else:
@@ -132,7 +137,9 @@ def _potential(scanner: Scanner, progress: Progress) -> Conditional:
             raise InputError("there is only an expression; have Hugin generate the table")
         return _normalised(counts)
 
-    return Conditional(children[0], parents, first_line, table)
+    family = Family.read(scanner, table)
+    attributes = _attributes(scanner)
+    return family
 
 
 def _normalised(counts: Floats) -> Floats:
@@ -146,4 +153,4 @@ def _normalised(counts: Floats) -> Floats:
     return np.asarray(counts / np.where(totals > 0, totals, 1))
 
 
-FORMAT = Format("Hugin", (".net", ".hugin"), read)
+FORMAT = Format("Hugin", (".net", ".hugin"), read, opening=r"(?:net\s*+|class\s++\w++\s*+)\{")

@@ -9,7 +9,7 @@ import numpy as np
 from bethelab.arrays import Floats, Ints, row_of_each, starts_of
 from bethelab.formats.bulk import numbered_variables
 from bethelab.formats.export import plain_losses, plain_tables, with_unary_tables
-from bethelab.formats.format import Format
+from bethelab.formats.format import Format, Reading
 from bethelab.formats.numbers import PARSED, PIECE, Numbers, spelled
 from bethelab.formats.source import text_of
 from bethelab.model import FactorGraph, Kind, limits
@@ -19,7 +19,7 @@ from bethelab.progress import Progress
 _LARGEST_LABEL = 10**15 - 1
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress) -> Reading:
     numbers = Numbers(text_of(data), progress)
     count = numbers.whole("the number of factors", 0, limits.FACTORS)
     # The counts of variables and of entries alternate; after each come two numbers for every one.
@@ -65,7 +65,7 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
 
     graph = numbered_variables(names, cardinalities, progress)
     graph.add_packed(Kind.TABLE, arities, variables, weights)
-    return graph
+    return Reading(graph)
 
 
 def _spread(first: Ints, lengths: Ints, step: int = 1) -> Ints:
@@ -138,4 +138,6 @@ def losses(graph: FactorGraph) -> list[str]:
     return [what for what in plain_losses(graph) if what != "names" or _own_labels(graph) is None]
 
 
-FORMAT = Format("libDAI", (".fg",), read, write, losses)
+FORMAT = Format(
+    "libDAI", (".fg",), read, write, losses, opening=r"\d++[ \t]*+\n\s*+(?:#.*\s*+)*+\d++[ \t]*+\n"
+)

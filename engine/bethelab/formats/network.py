@@ -4,7 +4,8 @@ Each node gives a variable, and one factor P(child | parents) with the child las
 """
 
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -12,13 +13,22 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
+from bethelab.formats.format import Reading
 from bethelab.formats.numbers import PARSED
+from bethelab.formats.scanner import STRING, Scanner, unquoted
 from bethelab.formats.source import naming_place, quoted
+from bethelab.formats.table_order import row_sums
 from bethelab.model import FactorGraph, limits
 from bethelab.progress import Progress
 
 Point = tuple[float, float]
+States = list[tuple[str, ...]]
 
+_ROUNDED_ZERO = -1e-6  # 1 − Σ of the others, in single precision
+_FAR_FROM_ONE = 0.02
+_MOST_WORDS_IN_A_NAME = 16
+_FAMILY = re.compile(rf'\(((?:{STRING}|[^"|])*)(?:\|((?:{STRING}|[^"|])*))?\)')
+_WORD = re.compile(rf'{STRING}|[^\s,"]+')
 _LONGEST_FACTOR_NAME = 32
 _POSITIONS_SAMPLED = 200
 
@@ -44,7 +54,81 @@ class Conditional:
     child: str
     parents: Sequence[str]
     line: int
-    table: Callable[[list[tuple[str, ...]]], Floats]
+    table: Callable[[States], Floats]
+
+
+@dataclass(frozen=True)
+class Family:
+    """A table under the heading `( child | parent, parent )`, as the file spells it.
+
+    Names may hold spaces, and commas are optional, so they are told apart once all are known.
+    """
+
+    before_bar: str
+    after_bar: str | None
+    line: int
+    table: Callable[[States], Floats]
+
+    @classmethod
+    def read(cls, scanner: Scanner, table: Callable[[States], Floats]) -> "Family":
+        line = scanner.line
+        if scanner.peek() != "(":
+            raise scanner.unexpected("'('")
+        heading = scanner.until("{").strip()
+        if not scanner.peek():
+            raise scanner.unexpected("'{'")
+        if not (found := _FAMILY.fullmatch(heading)) or not _WORD.search(found[1]):
+            cause = f"expected ( CHILD | PARENTS ), not {quoted(heading)}"
+            raise InputError(cause, place=f"line {line}")
+        return cls(found[1].strip(), found[2], line, table)
+
+    @property
+    def has_parents(self) -> bool:
+        """JavaBayes writes no bar, and the child first."""
+        if self.after_bar is None:
+            return len(_WORD.findall(self.before_bar)) > 1
+        return bool(self.after_bar.strip())
+
+    def noisy_gate(self, function: str, line: int) -> InputError:
+        return InputError(
+            f"{quoted(self.before_bar)} is a noisy-{function} node, and programs disagree on"
+            " whether its rows include its leak; export the network with full tables",
+            place=f"line {line}",
+        )
+
+    @staticmethod
+    def resolved(
+        families: list["Family"], nodes: list[Node], *, needs_bar: bool = False
+    ) -> list[Conditional]:
+        known, conditionals = {node.name for node in nodes}, []
+        for family in families:
+            names = names_in(family.before_bar, known)
+            if len(names) > 1 and (needs_bar or (family.after_bar or "").strip()):
+                raise InputError(
+                    f"{quoted(family.before_bar)} is not one variable, as a child must be",
+                    place=f"line {family.line}",
+                )
+            child, *parents = names + names_in(family.after_bar or "", known)
+            conditionals.append(Conditional(child, parents, family.line, family.table))
+        return conditionals
+
+
+def names_in(text: str, known: Container[str]) -> list[str]:
+    """The names in a list. Words that together make a known name are that name.
+
+    >>> names_in("rain today wind, sun", {"rain today", "wind"})
+    ['rain today', 'wind', 'sun']
+    """
+    names = [name.strip() for name in text.split(",")]
+    if all(name in known for name in names):
+        return names
+    words, names, at = list(_WORD.finditer(text)), [], 0
+    while at < len(words):
+        runs = [text[words[at].start() : w.end()] for w in words[at : at + _MOST_WORDS_IN_A_NAME]]
+        count = max((n for n, run in enumerate(runs, 1) if run in known), default=1)
+        names.append(unquoted(runs[count - 1]))
+        at += count
+    return names
 
 
 def not_discrete(name: str, kind: str, line: int) -> InputError:
@@ -60,7 +144,37 @@ def sized(entries: Floats, shape: Sequence[int]) -> Floats:
     return entries.reshape(shape)
 
 
-def graph_of(nodes: list[Node], conditionals: list[Conditional], progress: Progress) -> FactorGraph:
+def without_rounded_zeros(entries: Floats) -> Floats:
+    """Probabilities, with 0 where rounding has left one just below that."""
+    return np.where((entries < 0) & (entries >= _ROUNDED_ZERO), 0.0, entries)
+
+
+def row_warnings(graph: FactorGraph, title: Callable[[int], str]) -> list[str]:
+    """Which of a network's tables has a row that is far from summing to 1."""
+    flat, structure = graph.freeze(), graph.structure
+    widths = structure.cardinalities[structure.edge_variable[structure.edge_start[1:] - 1]]
+    sums, tables = row_sums(flat.weights, flat.table_sizes, widths)
+    far = np.abs(sums - 1) > _FAR_FROM_ONE + 1e-12
+    if not far.any():
+        return []
+    row = int(far.argmax())
+    table, others = int(tables[row]), len(np.unique(tables[far])) - 1
+    parents = graph.factor(table).scope[:-1]
+    states = np.unravel_index(
+        row - int(np.searchsorted(tables, table)), [*map(graph.cardinality, parents), 1]
+    )
+    label = ", ".join(
+        graph.state_name(*pair) for pair in zip(parents, map(int, states), strict=False)
+    )
+    which = f"the row ({label}) sums" if parents else "the entries sum"
+    more = f"; {others:,} more {'tables are' if others > 1 else 'table is'} off too" * bool(others)
+    return [
+        f"in {title(table)}, {which} to {sums[row]:.4g}, not 1{more}."
+        " The tables are multiplied as written, so Z need not be 1"
+    ]
+
+
+def network_of(nodes: list[Node], conditionals: list[Conditional], progress: Progress) -> Reading:
     if not nodes:
         raise InputError("the file holds no variable")
     graph = FactorGraph()
@@ -84,7 +198,11 @@ def graph_of(nodes: list[Node], conditionals: list[Conditional], progress: Progr
         progress(PARSED)
         _add_factor(graph, conditional, scopes[conditional.child])
     graph.move_variables(np.arange(len(nodes)), _rescaled([node.position for node in nodes]))
-    return graph
+
+    def title(table: int) -> str:
+        return f"the table of {quoted(conditionals[table].child)} (line {conditionals[table].line})"
+
+    return Reading(graph, warnings=row_warnings(graph, title))
 
 
 def _scopes(graph: FactorGraph, conditionals: list[Conditional]) -> dict[str, list[int]]:
@@ -125,7 +243,9 @@ def _add_factor(graph: FactorGraph, conditional: Conditional, scope: list[int]) 
     states = [graph.states(variable) for variable in scope]
     try:
         table = sized(conditional.table(states), [len(each) for each in states])
-        graph.add_factor(scope, table, name=name)
+        graph.add_factor(
+            scope, without_rounded_zeros(table) if table.min() < 0 else table, name=name
+        )
     except InputError as error:
         raise InputError(
             f"in the table of {quoted(child)}, {error.cause}",

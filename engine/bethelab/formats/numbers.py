@@ -22,7 +22,7 @@ PIECE = 2**14
 PARSED = 0.8
 """The share of loading that is done once the text has been parsed."""
 
-_HASH_COMMENT = re.compile("#.*")
+HASH_COMMENT = re.compile("#.*")
 LINE_END = re.compile("\n")
 _PIECE_CHARACTERS = 2**17
 _WORD = re.compile(r"\S+")
@@ -58,7 +58,7 @@ class Numbers:
         text: str,
         progress: Progress,
         *,
-        comment: re.Pattern[str] | None = _HASH_COMMENT,
+        comment: re.Pattern[str] | None = HASH_COMMENT,
         first_line: int = 1,
     ) -> None:
         self.position = 0
@@ -75,6 +75,15 @@ class Numbers:
     @property
     def remaining(self) -> int:
         return len(self.values) - self.position
+
+    def count_on_line(self) -> int:
+        """How many numbers stand on the line of the next one, from that one on."""
+        if not self.remaining:
+            return 0
+        which = bisect_right(self._piece_start, self.position) - 1
+        piece, index = self._pieces[which][1], self.position - self._piece_start[which]
+        word = next(islice(_WORD.finditer(piece), index, None))
+        return len(piece[word.start() :].partition("\n")[0].split())
 
     def take(self, count: int, what: str) -> range:
         """Move over so many numbers, and return where they are."""
@@ -130,9 +139,10 @@ class Numbers:
         self.position = at
         return starts, self.values[starts].astype(np.int64)
 
-    def check_weights(self, indices: Ints) -> None:
+    def check_weights(self, indices: Ints, advice: str = "") -> None:
         for index in indices[self.values[indices] < 0][:1]:
-            raise self.error(index, f"a table entry cannot be negative: {self.values[index]:.15g}")
+            cause = f"a table entry cannot be negative: {self.values[index]:.15g}"
+            raise self.error(index, cause + advice)
 
     def finish(self, last: str) -> None:
         if self.remaining:

@@ -1,4 +1,4 @@
-"""A cursor over text made of words, quoted strings and brackets, as BIF and Hugin files are."""
+"""A cursor over text made of words, quoted strings and brackets, as most network files are."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,11 @@ from bethelab.formats.source import quoted
 from bethelab.progress import Progress
 
 STRING = r'"(?:[^"\\]|\\[\s\S])*+"'
+C_COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+BRACKETED = r'[(\[\]][^,()\[\]"]*+(?:,[^,()\[\]"]*+)++[)\]\[]'
+"""A name with commas between brackets, as the interval `(0, 1.5]` is."""
+NO_BRACKETS = str.maketrans("(),", "   ")
+_HEADING = re.compile(rf'{STRING}(?=\s*+\{{)|[^"{{}};\n]++(?=\s*+\{{)')
 _TOKEN = re.compile(rf'\s*+({STRING}|[^\s"(){{}}\[\]|,;=]+|\S|)')
 _STATEMENT_PART = re.compile(rf'{STRING}|\{{[^{{}}]*+\}}|[^";{{}}]{{1,100000}}')
 _SYMBOLS = frozenset('"(){}[]|,;=')
@@ -60,6 +65,13 @@ class Scanner:
         self._move_to(self._at + len(token))
         return unquoted(token)
 
+    def heading(self, what: str) -> str:
+        """The name before a block. It may hold spaces and brackets, even without quotes."""
+        self.peek()
+        for match in self.repeats(_HEADING, 1):
+            return unquoted(match[0].strip())
+        return self.name(what)
+
     def until(self, ends: str) -> str:
         """The text up to the next of these characters outside quotes, which is left to be read."""
         start = end = self._at
@@ -95,19 +107,6 @@ class Scanner:
                 raise self.unexpected("'}'")
             if not self.accept(";"):
                 yield
-
-    def family(self) -> tuple[list[str], list[str]]:
-        """The names before and after the bar in `( child | parent, parent )`."""
-        self.expect("(")
-        before: list[str] = [self.name("a variable's name")]
-        after: list[str] = []
-        side = before
-        while not self.accept(")"):
-            if side is before and self.accept("|"):
-                side = after
-            elif not self.accept(","):
-                side.append(self.name("a variable's name or ')'"))
-        return before, after
 
     def unexpected(self, wanted: str) -> InputError:
         token = self.peek()

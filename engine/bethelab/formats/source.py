@@ -46,7 +46,8 @@ def naming_file(path: FilePath) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(error.cause, path, error.place, error.factor) from error.__cause__
+        error.file = path
+        raise
 
 
 @contextmanager

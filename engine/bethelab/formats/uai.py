@@ -1,30 +1,96 @@
 """UAI: MARKOV or BAYES, the numbers of states, all scopes, then all tables, last variable fastest.
 
 BAYES promises neither normalised rows nor the child last, so both types multiply the tables
-as they are written.
+as they are written. Some programs order them otherwise: see `uai_orders`. An `.LG` file holds
+the natural logarithms of the entries.
 """
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from bethelab.arrays import Ints, starts_of
+from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.errors import InputError
 from bethelab.formats.bulk import numbered_variables
 from bethelab.formats.export import plain_losses, plain_tables
-from bethelab.formats.format import Format
-from bethelab.formats.numbers import Numbers, spelled
+from bethelab.formats.format import Dialect, Format, Reading, ambiguous
+from bethelab.formats.network import row_warnings, without_rounded_zeros
+from bethelab.formats.numbers import HASH_COMMENT, Numbers, spelled
 from bethelab.formats.source import line_at, quoted, text_of
+from bethelab.formats.uai_orders import Order, Tables, possible_orders
 from bethelab.model import FactorGraph, Kind, limits
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Progress
 
-_FIRST_WORD = re.compile(r"(?:\s+|#.*)*+([^\s#]*)")
+_COMMENT = re.compile(r"#.*|[cC](?<!\S[cC])(?!\S).*")
+_FIRST_WORD = re.compile(rf"(?:\s+|{_COMMENT.pattern})*+([^\s#]*)")
+_MINUS_INFINITY = re.compile(r"-(?<!\S-)inf(?:inity)?(?!\S)", re.IGNORECASE)
+_LOG_ZERO = -1e308
+_LARGEST_LOG = 700  # e to this power, and to minus it, are floats of full precision
+_WHY_IN_DOUBT = {
+    Order.AGRUM: "each scope ends in a name, as aGrUM writes it, and aGrUM orders a table of"
+    " several parents unlike the UAI standard",
+    Order.PGMPY: "the file is laid out as pgmpy writes it, and its rows sum to 1 both in pgmpy's"
+    " order and in that of the UAI standard",
+}
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
-    numbers = _after_header(text_of(data), progress)
+def read(data: bytes, progress: Progress, *, order: Order | None = None) -> Reading:
+    text, notes = text_of(data), []
+    tables, numbers, entry_at = _parsed(text, progress)
+    if tables.is_bayes and tables.entries.min(initial=0) < 0:
+        numbers.values[entry_at] = tables.entries[:] = without_rounded_zeros(tables.entries)
+    numbers.check_weights(entry_at, "; if the entries are logarithms, give the file the suffix .LG")
+    if order is None:
+        (order, entries), *others = possible_orders(text, tables, progress).items()
+        if others:
+            raise ambiguous(_WHY_IN_DOUBT[order], _DIALECTS[order], _DIALECTS[Order.STANDARD])
+        if order is not Order.STANDARD:
+            notes = [f"the tables were read in {order.value} order, which is not the standard one"]
+    else:
+        entries = tables.read_in(order, progress)
+    graph = _graph_of(tables, entries, progress)
+    if (children := tables.children) is None:
+        return Reading(graph, notes)
+    return Reading(
+        graph, notes, row_warnings(graph, lambda a: f"table {a}, that of variable {children[a]}")
+    )
+
+
+def read_logarithms(data: bytes, progress: Progress) -> Reading:
+    """A table beyond the range of floats is scaled, and constant factors make up for that."""
+    text = _MINUS_INFINITY.sub(repr(_LOG_ZERO), text_of(data))
+    tables, numbers, entry_at = _parsed(text, progress)
+    sizes = table_sizes(tables.arities, tables.cardinalities[tables.variables])
+    logs = np.where(tables.entries > _LOG_ZERO, tables.entries, np.nan)
+    high, low = (extreme.reduceat(logs, starts_of(sizes)[:-1]) for extreme in (np.fmax, np.fmin))
+    shifts = np.where(np.maximum(high, -low) > _LARGEST_LOG, high / 2 + low / 2, 0)
+    for table in np.flatnonzero((high - shifts > _LARGEST_LOG) | (abs(shifts) > limits.BETA))[:1]:
+        raise numbers.error(
+            entry_at[starts_of(sizes)[table]],
+            f"the logarithms of table {table} run from {low[table]:.6g} to {high[table]:.6g},"
+            " which is beyond the range of 64-bit floats; write -inf for what is impossible",
+        )
+    graph = _graph_of(tables, np.nan_to_num(np.exp(logs - np.repeat(shifts, sizes))), progress)
+    if count := int(np.ceil(abs(shifts.sum()) / _LARGEST_LOG)):
+        limits.within(limits.FACTORS, count, "factors")
+        constants = np.full(count, np.exp(shifts.sum() / count))
+        graph.add_packed(Kind.TABLE, np.zeros(count, np.int64), [], constants)
+    return Reading(graph)
+
+
+def _graph_of(tables: Tables, entries: Floats, progress: Progress) -> FactorGraph:
+    cardinalities = tables.cardinalities
+    graph = numbered_variables(np.arange(len(cardinalities)), cardinalities, progress)
+    graph.add_packed(Kind.TABLE, tables.arities, tables.variables, entries)
+    return graph
+
+
+def _parsed(text: str, progress: Progress) -> tuple[Tables, Numbers, Ints]:
+    """The tables, all the file's numbers, and where the entries are among those."""
+    is_bayes, numbers = _header(text, progress)
     count = numbers.whole("the number of variables", 0, limits.VARIABLES)
     cardinalities = numbers.wholes(count, "a variable's number of states", 1, limits.STATES)
 
@@ -47,15 +113,13 @@ def read(data: bytes, progress: Progress) -> FactorGraph:
         )
     numbers.take(table_start[-1] - table_start[0], f"the rest of the {factor_count:,} tables")
     numbers.finish("the last table")
-    entries = _after_counts(table_start)
-    numbers.check_weights(entries)
-
-    graph = numbered_variables(np.arange(count), cardinalities, progress)
-    graph.add_packed(Kind.TABLE, arities, variables, numbers.values[entries])
-    return graph
+    entry_at = _after_counts(table_start)
+    tables = Tables(is_bayes, cardinalities, arities, variables, numbers.values[entry_at])
+    return tables, numbers, entry_at
 
 
-def _after_header(text: str, progress: Progress) -> Numbers:
+def _header(text: str, progress: Progress) -> tuple[bool, Numbers]:
+    """Whether the type is BAYES, and the numbers after it."""
     header = _FIRST_WORD.match(text)
     assert header
     if header[1].upper() not in ("MARKOV", "BAYES"):
@@ -63,7 +127,9 @@ def _after_header(text: str, progress: Progress) -> Numbers:
         raise InputError(
             f"expected MARKOV or BAYES, not {found}", place=line_at(text, header.end())
         )
-    return Numbers(text[header.end() :], progress, first_line=header[0].count("\n") + 1)
+    rest, line = text[header.end() :], header[0].count("\n") + 1
+    comment = _COMMENT if "c" in rest or "C" in rest else HASH_COMMENT  # which is much faster
+    return header[1].upper() == "BAYES", Numbers(rest, progress, comment=comment, first_line=line)
 
 
 def _after_counts(starts: Ints) -> Ints:
@@ -91,4 +157,10 @@ def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     )
 
 
-FORMAT = Format("UAI", (".uai",), read, write, plain_losses)
+_DIALECTS = {
+    order: Dialect(f"uai-{order.name.lower()}", f"{order.value} order", partial(read, order=order))
+    for order in Order
+}
+_OPENING = r"(?:MARKOV|BAYES)\s++[\d#c]"
+FORMAT = Format("UAI", (".uai",), read, write, plain_losses, _OPENING, tuple(_DIALECTS.values()))
+LOG_FORMAT = Format("UAI with logarithms", (".lg",), read_logarithms, opening=_OPENING)

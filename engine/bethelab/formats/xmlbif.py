@@ -1,21 +1,20 @@
 """XMLBIF 0.3: `<VARIABLE>` and `<DEFINITION>` elements; parents in order, child fastest."""
 
 from bethelab.formats.bif import position_in
-from bethelab.formats.format import Format
-from bethelab.formats.network import Conditional, Node, graph_of, not_discrete
+from bethelab.formats.format import Format, Reading
+from bethelab.formats.network import Conditional, Node, network_of, not_discrete
 from bethelab.formats.xml_tree import Element, parsed
-from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 
 
-def read(data: bytes, progress: Progress) -> FactorGraph:
+def read(data: bytes, progress: Progress) -> Reading:
     root = parsed(data, "bif", progress)
     network = root.one("network")
     if network.all("probability") and root.attributes.get("version") != "0.3":
         raise root.error("only version 0.3 of XMLBIF can be read")
     nodes = [_variable(element) for element in network.all("variable")]
     definitions = network.all("definition", "probability")
-    return graph_of(nodes, [_definition(element, progress) for element in definitions], progress)
+    return network_of(nodes, [_definition(element, progress) for element in definitions], progress)
 
 
 def _variable(element: Element) -> Node:
@@ -34,4 +33,6 @@ def _definition(element: Element, progress: Progress) -> Conditional:
     )
 
 
-FORMAT = Format("XMLBIF", (".xmlbif", ".bifxml", ".xml"), read)
+FORMAT = Format(
+    "XMLBIF", (".xmlbif", ".bifxml", ".xbif", ".xml"), read, opening=r"(?=<)[\s\S]*?<bif[\s>]"
+)

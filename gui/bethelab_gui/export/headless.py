@@ -10,8 +10,10 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from bethelab import InputError, load
+from bethelab import InputError
+from bethelab.cli.output import printable
 from bethelab.families.examples import example
+from bethelab.formats import read_file
 from bethelab.layout import ensure_positions
 from bethelab_gui import text
 from bethelab_gui.analyses import ANALYSES
@@ -45,10 +47,14 @@ def own_application(*, dark: bool) -> Iterator[None]:
         yield
 
 
-def model_scene(source: Path | str) -> Scene:
+def model_scene(source: Path | str, format: str | None = None) -> Scene:
     """A file or an example, at the end of its run."""
-    graph = ensure_positions(load(source)) if isinstance(source, Path) else example(source)
-    return Scene("", graph, None, Staging(position=END))
+    if not isinstance(source, Path):
+        return Scene("", example(source), None, Staging(position=END))
+    reading = read_file(source, format=format)
+    for remark in (*reading.notes, *reading.warnings):
+        print("bethelab:", printable(f"{source}: {remark}"), file=sys.stderr)
+    return Scene("", ensure_positions(reading.graph), None, Staging(position=END))
 
 
 def lesson_scene(path: Path, number: int) -> Scene:

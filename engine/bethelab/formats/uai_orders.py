@@ -1,0 +1,110 @@
+"""The orders in which programs write the tables of a UAI file, and how to tell them apart.
+
+| program | fastest variable first |
+|---|---|
+| the standard | the scope, from last to first |
+| pgmpy, `BAYES` | the scope, from first to last |
+| aGrUM, `BAYES` | the child, and then the parents from first to last |
+| aGrUM, `MARKOV` | the variables by rising number, whatever the order of the scope |
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from bethelab.arrays import Floats, Ints, place_in_row, starts_of
+from bethelab.formats.table_order import reordered, row_sums
+from bethelab.model.packed import table_sizes
+from bethelab.progress import Progress
+
+# How far from 1 a row of a network may sum: after the coarsest rounding, and after the usual one.
+_COARSE, _FINE = 0.05, 1e-4
+_AGRUM_BAYES = re.compile(
+    r"BAYES\n\d++\n(?:\d++ )++\n\d++\n(?:\d++(?: \d++)++   # .*\n)++\n\n\d++\n  \d"
+)
+_AGRUM_MARKOV = re.compile(r"\s*+MARKOV\s++\d++\s*+# nbr Nodes\s[\d\s]*+# nbr Factors")
+_NAMED_SCOPE = re.compile(r"^[\d \t]++(?=#[^|,\n]++$)", re.MULTILINE)
+_PGMPY_LAYOUT = re.compile(
+    r"BAYES\n(?:[\d ]++\n)++\n(?:\d++\n\d++[.e][-+.e\d ]++(?:\n|\Z))++\s*+\Z"
+)
+
+
+class Order(Enum):
+    STANDARD = "the standard"
+    PGMPY = "pgmpy's"
+    AGRUM = "aGrUM's"
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A file's scopes and entries, as written."""
+
+    is_bayes: bool
+    cardinalities: Ints
+    arities: Ints
+    variables: Ints
+    entries: Floats
+
+    @property
+    def children(self) -> Ints | None:
+        """The last variable of each scope, if the scopes are those of a Bayesian network."""
+        if not (self.is_bayes and self.arities.all() and len(self.arities)):
+            return None
+        last = self.variables[np.cumsum(self.arities) - 1]
+        return last if np.array_equal(np.sort(last), np.arange(len(self.cardinalities))) else None
+
+    def read_in(self, order: Order, progress: Progress) -> Floats:
+        """The entries with the last variable fastest, if the file has them in this order."""
+        if order is Order.STANDARD or (order is Order.PGMPY and not self.is_bayes):
+            return self.entries
+        slowness = place_in_row(starts_of(self.arities))
+        if order is Order.AGRUM and self.is_bayes:
+            slowness[slowness == np.repeat(self.arities - 1, self.arities)] = -1
+        elif order is Order.AGRUM:
+            slowness = self.variables
+        states = self.cardinalities[self.variables]
+        return reordered(self.entries, self.arities, states, slowness, progress)
+
+
+def possible_orders(text: str, tables: Tables, progress: Progress) -> dict[Order, Floats]:
+    """The orders that the file may be in, the likeliest first, and its entries if it is.
+
+    There is more than one only if they give different models.
+    """
+    if _AGRUM_MARKOV.match(text) or _AGRUM_BAYES.match(text):
+        other, is_sure = Order.AGRUM, True
+    elif (children := tables.children) is None:
+        return {Order.STANDARD: tables.entries}
+    else:
+        sizes = table_sizes(tables.arities, tables.cardinalities[tables.variables])
+
+        def error(entries: Floats) -> float:
+            sums, _ = row_sums(entries, sizes, tables.cardinalities[children])
+            return float(np.abs(sums - 1).max())
+
+        as_standard = error(tables.entries)
+        if as_standard > _FINE or _PGMPY_LAYOUT.match(text):
+            as_pgmpy = error(turned := tables.read_in(Order.PGMPY, progress))
+            if as_pgmpy <= _COARSE and 3 * as_pgmpy + _FINE < as_standard:
+                return {Order.PGMPY: turned}
+            fits = as_pgmpy <= min(_COARSE, 3 * as_standard + _FINE)
+            if fits and _PGMPY_LAYOUT.match(text) and (turned != tables.entries).any():
+                return {Order.PGMPY: turned, Order.STANDARD: tables.entries}
+        if as_standard > _COARSE or not _has_named_scopes(text, tables):
+            return {Order.STANDARD: tables.entries}
+        other, is_sure = Order.AGRUM, False
+    turned = tables.read_in(other, progress)
+    if np.array_equal(turned, tables.entries):
+        return {Order.STANDARD: tables.entries}
+    return {other: turned} if is_sure else {other: turned, Order.STANDARD: tables.entries}
+
+
+def _has_named_scopes(text: str, tables: Tables) -> bool:
+    """Whether each scope has a line of its own that ends in a comment such as `# Rain`."""
+    if text.count("#") < len(tables.arities):
+        return False
+    named = {tuple(line[0].split()) for line in _NAMED_SCOPE.finditer(text)}
+    scopes = np.split(tables.variables, np.cumsum(tables.arities)[:-1])
+    return all(tuple(map(str, [len(scope), *scope.tolist()])) in named for scope in scopes)
