@@ -22,7 +22,7 @@ from bethelab.progress import Progress
 # How far from 1 a row of a network may sum: after the coarsest rounding, and after the usual one.
 _COARSE, _FINE = 0.05, 1e-4
 _AGRUM_BAYES = re.compile(
-    r"BAYES\n\d++\n(?:\d++ )++\n\d++\n(?:\d++(?: \d++)++   # .*\n)++\n\n\d++\n  \d"
+    r"BAYES *+\n(?:[\d ]++\n){3}(?:\d++(?: \d++)++   # .*\n)++ *+\n *+\n\d++ *+\n  \d"
 )
 _AGRUM_MARKOV = re.compile(r"\s*+MARKOV\s++\d++\s*+# nbr Nodes\s[\d\s]*+# nbr Factors")
 _NAMED_SCOPE = re.compile(r"^[\d \t]++(?=#[^|,\n]++$)", re.MULTILINE)
