@@ -42,3 +42,16 @@ def row_sums(entries: Floats, sizes: Ints, widths: Ints) -> tuple[Floats, Ints]:
     tables = np.repeat(np.arange(len(sizes)), sizes // widths)
     with np.errstate(over="ignore"):
         return np.add.reduceat(entries, starts_of(widths[tables])[:-1]), tables
+
+
+def column_sums(entries: Floats, sizes: Ints, heights: Ints) -> Floats:
+    """The sum of each column of tables of these sizes and heights.
+
+    >>> column_sums(np.arange(8.0), np.array([2, 6]), np.array([2, 2])).tolist()
+    [1.0, 7.0, 9.0, 11.0]
+    """
+    widths = sizes // heights
+    columns = place_in_row(starts_of(sizes)) % np.repeat(widths, sizes)
+    return np.asarray(
+        np.bincount(columns + np.repeat(starts_of(widths)[:-1], sizes), entries), float
+    )

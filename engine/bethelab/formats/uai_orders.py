@@ -15,7 +15,7 @@ from enum import Enum
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, place_in_row, starts_of
-from bethelab.formats.table_order import reordered, row_sums
+from bethelab.formats.table_order import column_sums, reordered, row_sums
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Progress
 
@@ -79,18 +79,14 @@ def possible_orders(text: str, tables: Tables, progress: Progress) -> dict[Order
         return {Order.STANDARD: tables.entries}
     else:
         sizes = table_sizes(tables.arities, tables.cardinalities[tables.variables])
-
-        def error(entries: Floats) -> float:
-            sums, _ = row_sums(entries, sizes, tables.cardinalities[children])
-            return float(np.abs(sums - 1).max())
-
-        as_standard = error(tables.entries)
-        if as_standard > _FINE or _PGMPY_LAYOUT.match(text):
-            as_pgmpy = error(turned := tables.read_in(Order.PGMPY, progress))
-            if as_pgmpy <= _COARSE and 3 * as_pgmpy + _FINE < as_standard:
+        widths = tables.cardinalities[children]
+        as_standard = float(np.abs(row_sums(tables.entries, sizes, widths)[0] - 1).max())
+        as_pgmpy = float(np.abs(column_sums(tables.entries, sizes, widths) - 1).max())
+        if as_pgmpy <= min(_COARSE, 3 * as_standard + _FINE):
+            turned = tables.read_in(Order.PGMPY, progress)
+            if 3 * as_pgmpy + _FINE < as_standard:
                 return {Order.PGMPY: turned}
-            fits = as_pgmpy <= min(_COARSE, 3 * as_standard + _FINE)
-            if fits and _PGMPY_LAYOUT.match(text) and (turned != tables.entries).any():
+            if _PGMPY_LAYOUT.match(text) and (turned != tables.entries).any():
                 return {Order.PGMPY: turned, Order.STANDARD: tables.entries}
         if as_standard > _COARSE or not _has_named_scopes(text, tables):
             return {Order.STANDARD: tables.entries}
