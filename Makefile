@@ -1,6 +1,8 @@
-PYTHON ?= python3
+# `make run PYTHON=python3.13` picks the interpreter, and later calls keep it.
 BIN := .venv/bin
 READY := .venv/.ready
+# An older release with a wheel is better than a newer one that has to be compiled.
+INSTALL := -m pip install --quiet --prefer-binary
 
 .PHONY: run test lint bench libraries
 
@@ -21,16 +23,19 @@ bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ONLY)
 
 libraries:
-	@PYTHON=$(PYTHON) sh scripts/qt-libraries
+	@sh scripts/qt-libraries
 
-$(READY): pyproject.toml | libraries
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+.venv/pyvenv.cfg .venv-bench/pyvenv.cfg: libraries
+	@sh scripts/environment $(@D)
+
+$(READY): pyproject.toml .venv/pyvenv.cfg
+	$(BIN)/python $(INSTALL) --editable ".[dev]"
+	@$(BIN)/python $(INSTALL) --editable ".[sat]" 2>/dev/null || \
+	    echo 'Going on without the optional model counter; pip install ".[sat]" says why.'
 	touch $@
 
 # The peers have an environment of their own. With its dependencies PGMax would bring TensorFlow.
-.venv-bench/.ready: pyproject.toml benchmarks/peers.txt | libraries
-	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --editable ".[sat]" --requirement benchmarks/peers.txt
-	.venv-bench/bin/pip install --quiet --no-deps pgmax==0.6.1
+.venv-bench/.ready: pyproject.toml benchmarks/peers.txt .venv-bench/pyvenv.cfg
+	.venv-bench/bin/python $(INSTALL) --editable ".[sat]" --requirement benchmarks/peers.txt
+	.venv-bench/bin/python $(INSTALL) --no-deps pgmax==0.6.1
 	touch $@
