@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack, nullcontext
 
 import psutil
 import pytest
@@ -241,6 +242,74 @@ def test_a_file_that_is_not_this_sweeps_is_left_alone(tmp_path, spoil, cause):
     with pytest.raises(InputError, match=cause):
         run_sweep(square, grid(n=[1, 2]), table=table_at(path))
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("identity", ["squares", "cubes"])
+def test_a_second_sweep_is_refused_even_before_the_first_has_a_row(tmp_path, identity):
+    path, points = tmp_path / "out.csv", grid(n=[1])
+
+    def work(point, progress):
+        with pytest.raises(InputError, match="another sweep is writing this file"):
+            run_sweep(square, points, table=table_at(path, identity))
+        return square(point, progress)
+
+    rows = run_sweep(work, points, table=table_at(path), workers=1)
+    assert run_sweep(pytest.fail, points, table=table_at(path)) == rows
+    assert list(tmp_path.iterdir()) == [path]
+
+
+HOLD = """
+import sys
+from bethelab.sweeps import Table
+with Table(sys.argv[1], ["n", "square"], "cubes").opened([{"n": 1}]):
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_another_process_holds_the_file_until_it_is_killed(tmp_path):
+    path, pipes = tmp_path / "out.csv", dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", HOLD, path], **pipes) as other:
+        other.stdout.readline()
+        with pytest.raises(InputError, match="another sweep is writing this file"):
+            run_sweep(square, grid(n=[1]), table=table_at(path))
+        other.kill()
+    assert len(run_sweep(square, grid(n=[1]), table=table_at(path))) == 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_on_a_drive_without_locks_the_sweep_that_comes_second_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr("bethelab.sweeps.table.locked", nullcontext)
+    path, points = tmp_path / "out.csv", grid(n=[1])
+    with pytest.raises(InputError, match="changed while the sweep ran"), ExitStack() as stack:
+        stack.enter_context((slow := table_at(path, "cubes")).opened(points))
+        rows = run_sweep(square, points, table=table_at(path))
+        slow.add({"n": 1, "square": 1})
+    assert run_sweep(pytest.fail, points, table=table_at(path)) == rows
+
+
+@pytest.mark.parametrize("after", [0, 2])
+def test_a_file_that_is_replaced_during_a_sweep_is_left_alone(tmp_path, after):
+    path = tmp_path / "out.csv"
+
+    def replace(row):
+        if row["n"] == after:
+            path.write_text("my notes")
+
+    with pytest.raises(InputError, match="changed while the sweep ran"):
+        run_sweep(square, grid(n=range(3)), table=table_at(path), on_row=replace, workers=1)
+    assert path.read_text() == "my notes"
+
+
+def test_a_file_that_is_deleted_during_a_sweep_comes_back_whole(tmp_path):
+    path, lengths = tmp_path / "out.csv", []
+
+    def delete(row):
+        lengths.append(len(path.read_text().splitlines()))
+        path.unlink()
+
+    run_sweep(square, grid(n=range(3)), table=table_at(path), on_row=delete)
+    assert [*lengths, len(path.read_text().splitlines())] == [2, 3, 4, 4]
 
 
 def test_text_stays_text_in_a_spreadsheet_and_on_resuming(tmp_path):

@@ -22,7 +22,7 @@ def work_on_cluster(board: Board, work: Work, address: str) -> None:
         import cloudpickle
         import distributed
     except ImportError:
-        cause = "a scheduler needs Dask: install it with  pip install 'bethelab[cluster]'"
+        cause = 'a scheduler needs Dask: in the folder of Bethe Lab, run pip install ".[cluster]"'
         raise InputError(cause) from None
     try:
         asyncio.run(asyncio.wait_for(_greet(distributed, address), _CONNECT_SECONDS))

@@ -11,6 +11,7 @@ from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
 from bethelab.formats.csv_cells import Cell, csv_cell, csv_line, read_cell
 from bethelab.formats.source import FilePath, bytes_of, naming_file
+from bethelab.sweeps.lock import locked
 from bethelab.sweeps.points import Point, Row, described, plain
 
 _MARK_COLUMN = "sweep"
@@ -22,7 +23,8 @@ class Table:
 
     A digest of the identity ends every row, so a file of another model or other options, or any
     other file, is refused and left as it is. So is a file with a point that this sweep lacks: a
-    sweep can be taken up with more points, but its file never holds any but its own.
+    sweep can be taken up with more points, but its file never holds any but its own. One
+    sweep writes a file at a time.
     """
 
     def __init__(self, path: FilePath, columns: Sequence[str], identity: str) -> None:
@@ -31,6 +33,8 @@ class Table:
         self._header = csv_line([*map(csv_cell, columns), _MARK_COLUMN])
         self._axes: list[str] = []
         self._rows: dict[tuple[Cell, ...], Row] = {}
+        self._keys: set[tuple[Cell, ...]] = set()
+        self._as_left: tuple[int, int] | None = None  # the file's stamp after the last write
 
     @contextmanager
     def opened(self, points: Sequence[Point]) -> Iterator[dict[int, Row]]:
@@ -39,32 +43,57 @@ class Table:
         When the block ends well the rows are put in the points' order.
         """
         self._axes = list(points[0] if points else self.columns)
-        existed = os.path.lexists(self.path)
-        with naming_file(self.path):
-            rows = self._read(bytes_of(self.path)) if existed else []
-        self._rows = {self._key(row): row for row in rows}
         keys = list(map(self._key, points))
-        if strangers := self._rows.keys() - set(keys):
-            first = next(key for key in self._rows if key in strangers)
-            point = described(dict(zip(self._axes, first, strict=True)))
-            raise InputError(f"it holds another sweep, with the point {point}{_ADVICE}", self.path)
-        self._rewrite()
-        try:
-            yield {index: self._rows[key] for index, key in enumerate(keys) if key in self._rows}
-        except BaseException:
-            if not (existed or self._rows):
-                self.path.unlink(missing_ok=True)
-            raise
-        self._rows = {key: self._rows[key] for key in keys}
-        self._rewrite()
+        self._keys, self._rows = set(keys), {}
+        with locked(self.path):
+            existed = os.path.lexists(self.path)
+            self._take_up()
+            try:
+                yield {at: self._rows[key] for at, key in enumerate(keys) if key in self._rows}
+            except BaseException:
+                if not (existed or self._rows) and self._stamp() == self._as_left:
+                    self.path.unlink(missing_ok=True)
+                raise
+            self._follow_changes()
+            self._rows = {key: self._rows[key] for key in keys}
+            self._rewrite()
 
     def add(self, row: Row) -> None:
+        self._follow_changes()
         self._rows[self._key(row)] = row
         try:
             with self.path.open("ab") as file:
                 file.write(self._line_of(row))
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", self.path) from error
+        self._as_left = self._stamp()
+
+    def _take_up(self) -> None:
+        """Join the file's rows to those held, and write them all."""
+        with naming_file(self.path):
+            rows = self._read(bytes_of(self.path)) if os.path.lexists(self.path) else []
+        found = {self._key(row): row for row in rows}
+        if strangers := [key for key in found if key not in self._keys]:
+            point = described(dict(zip(self._axes, strangers[0], strict=True)))
+            raise InputError(f"it holds another sweep, with the point {point}{_ADVICE}", self.path)
+        self._rows = found | self._rows
+        self._rewrite()
+
+    def _follow_changes(self) -> None:
+        """The lock binds only sweeps, and not on every drive."""
+        if self._stamp() != self._as_left:
+            try:
+                self._take_up()
+            except InputError as error:
+                cause = f"it was changed while the sweep ran: {error.cause}"
+                raise InputError(cause, self.path) from error
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size
 
     def _key(self, point: Point) -> tuple[Cell, ...]:
         return tuple(read_cell(csv_cell(plain(point[axis]))) for axis in self._axes)
@@ -76,6 +105,7 @@ class Table:
         with atomic_write(self.path) as file:
             file.write(self._header)
             file.writelines(map(self._line_of, self._rows.values()))
+        self._as_left = self._stamp()
 
     def _read(self, data: bytes) -> list[Row]:
         if self._header.startswith(data):
