@@ -1,19 +1,40 @@
 """Uses a window as a person would: by the mouse, the keyboard and the menus."""
 
+import time
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
+from bethelab import compiling
 from bethelab.layout import ensure_positions
 from bethelab_gui.parts import Parts
 
-PATIENCE = 180_000  # ms: the first run has to compile the kernels
+PATIENCE = 180_000  # ms
+_MOMENT = 100  # ms
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+def wait_until(qtbot, condition):
+    """Compiling does not count against PATIENCE: on a busy machine it can take any time."""
+    since = time.monotonic()
+
+    def holds():
+        nonlocal since
+        if condition():
+            return True
+        if compiling.in_progress:
+            since = time.monotonic()
+        if time.monotonic() - since > PATIENCE / 1000:
+            raise TimeoutError(f"waited in vain for {condition}")
+        return False
+
+    qtbot.waitUntil(holds, timeout=20 * PATIENCE)
 
 
 class Driver:
@@ -51,13 +72,29 @@ class Driver:
         self.wait(self.window.isActiveWindow)
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        wait_until(self.qtbot, condition)
 
     def settle(self):
-        """Until nothing is being computed or animated."""
-        workspace = self.workspace
+        """Until nothing is being computed or animated, and the widgets have caught up with that."""
         QApplication.processEvents()
-        self.wait(lambda: not (workspace.jobs.active or self.player.flight) and workspace.settled)
+        self.wait(self._has_caught_up)
+
+    def _is_idle(self):
+        workspace = self.workspace
+        return not (workspace.jobs.active or self.player.flight) and workspace.settled
+
+    def _has_caught_up(self):
+        """Redraws that were put off for a moment are done now, which is quicker than waiting."""
+        if self._is_idle():
+            QApplication.processEvents()
+        if not (self._is_idle() and isValid(self.window)):
+            return self._is_idle()
+        timers = self.window.findChildren(QTimer)
+        due = [t for t in timers if t.isActive() and t.isSingleShot() and t.interval() <= _MOMENT]
+        for timer in due:
+            timer.stop()
+            timer.timeout.emit()
+        return not (due or self.window.activity.isVisible())
 
     def show(self, graph):
         self.window.filing.show_model(ensure_positions(graph), "Model")

@@ -1,6 +1,6 @@
 """Where keys go. A one-key shortcut never takes a key from a control that has a use for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -95,25 +95,39 @@ def finish_typing(window: QWidget) -> None:
 
 
 def tab_stops(region: QWidget) -> list[QWidget]:
-    window, stops = region.window(), []
-    widget = window.nextInFocusChain()
-    while widget is not None and widget is not window:
-        takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
-        if takes_tab and widget.isVisible() and widget.isEnabled() and region.isAncestorOf(widget):
-            stops.append(widget)
-        widget = widget.nextInFocusChain()
-    return stops
+    return list(filter(_takes_tab, _focus_chain(region)))
 
 
 def tab_through(regions: Sequence[QWidget], *, forward: bool) -> bool:
-    """Take these regions in turn. Qt's own order is that in which the controls were made."""
-    stops, window = [stop for each in regions for stop in tab_stops(each)], regions[0].window()
-    if (here := window.focusWidget()) not in stops:
+    """Take these regions in turn. Qt's own order is that in which the controls were made.
+
+    Qt also comes here when the control with the focus has just been hidden or disabled.
+    """
+    window = regions[0].window()
+    here = window.focusWidget()
+    chain = (widget for region in regions for widget in _focus_chain(region))
+    stops = [widget for widget in chain if widget is here or _takes_tab(widget)]
+    if here is None or here not in stops or len(stops) == 1:
         return False
+    if here.isVisible() and here.isEnabled():
+        window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # so that the focus is drawn
     reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
-    window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # so that the focus is drawn
     stops[(stops.index(here) + (1 if forward else -1)) % len(stops)].setFocus(reason)
     return True
+
+
+def _focus_chain(region: QWidget) -> Iterator[QWidget]:
+    window = region.window()
+    widget = window.nextInFocusChain()
+    while widget is not None and widget is not window:
+        if region.isAncestorOf(widget):
+            yield widget
+        widget = widget.nextInFocusChain()
+
+
+def _takes_tab(widget: QWidget) -> bool:
+    is_willing = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
+    return bool(is_willing) and widget.isVisible() and widget.isEnabled()
 
 
 def _grandparent(widget: QWidget) -> QWidget | None:

@@ -2,13 +2,14 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 
 from bethelab import InputError
-from bethelab_gui import prompts
+from bethelab_gui import presenting, prompts
 from bethelab_gui.application import application
 from bethelab_gui.document import recovery
 from bethelab_gui.jobs import busy_threads
+from bethelab_gui.panels import banners
 from bethelab_gui.theme import appearance
 from bethelab_gui.window import MainWindow, open_windows
-from driver import PATIENCE, Driver
+from driver import PATIENCE, Driver, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +25,9 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
     """Opens real windows. The test fails if one reports a fault, or leaves a timer or thread."""
     QSettings().clear()
     monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "recovery")
+    # A notice must outlast the slowest machine's wait for the work behind it.
+    monkeypatch.setattr(banners, "_GLANCE_MS", PATIENCE)
+    monkeypatch.setattr(presenting, "_WAY_OUT_MS", PATIENCE)
     faults = []
 
     def make():
@@ -38,7 +42,7 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
     workspaces = [window.workspace for window in open_windows]
     for window in list(open_windows):
         window.close()
-    qtbot.waitUntil(lambda: not open_windows and not busy_threads(), timeout=PATIENCE)
+    wait_until(qtbot, lambda: not open_windows and not busy_threads())
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     for workspace in workspaces:
         timers = workspace.findChildren(QTimer) + workspace.player.findChildren(QTimer)

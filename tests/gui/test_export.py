@@ -3,6 +3,7 @@ import os
 import runpy
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -210,13 +211,16 @@ def test_messages_fly_in_a_gif_and_the_timeline_stays(lab, export):
     assert np.abs(still - last)[:, :720].mean() < 0.5 * np.abs(still - flying)[:, :720].mean()
 
 
-def test_cancelling_a_film_keeps_the_old_file(lab, export, tmp_path):
+def test_cancelling_a_film_keeps_the_old_file(lab, export, tmp_path, monkeypatch):
+    write, cancelled = films.write_gif, threading.Event()
+    monkeypatch.setattr(films, "write_gif", lambda *film: (write(*film), cancelled.wait()))
     lab.example("oscillation")
     (tmp_path / "out.gif").write_text("old")
     export("animation", "out.gif", wait=False)
     job = lab.workspace.jobs.active[-1]
     lab.wait(lambda: job.task.share > 0 and lab.window.activity.cancel.isVisible())
     lab.window.activity.cancel.click()
+    cancelled.set()
     lab.wait(lambda: not list(tmp_path.glob(".*.tmp")))
     assert (tmp_path / "out.gif").read_text() == "old"
 
@@ -243,7 +247,7 @@ def test_an_mp4_plays(lab, export):
 def test_without_the_extra_an_mp4_says_how_to_get_it(lab, export, monkeypatch):
     monkeypatch.setattr(kinds, "find_spec", lambda _: None)
     assert not export("animation", "out.mp4").exists()
-    assert "bethelab[video]" in lab.notice
+    assert 'pip install ".[video]"' in lab.notice
 
 
 # Numbers

@@ -174,13 +174,23 @@ def test_presenting_gives_the_canvas_the_whole_height_at_1024_by_768(lab):
     hint = lab.notice
     lab.keys("F5")
     assert lab.notice == "Esc leaves full screen"
-    lab.wait(lambda: not lab.notice)
     assert lab.window.minimumSizeHint().width() <= 1024
     assert lab.canvas.height() + lab.window.transport.height() == lab.window.height()
     assert lab.window.toolbar.beta.isVisible()
     lab.keys("Esc")
     assert lab.window.toolbar.width() == lab.window.width()
     assert lab.notice == hint
+
+
+def test_news_and_the_way_out_of_presenting_pass_by_themselves(lab, monkeypatch):
+    monkeypatch.setattr("bethelab_gui.presenting._WAY_OUT_MS", 1)
+    lab.window.presenting.start()
+    assert lab.notice == "Esc leaves full screen"
+    lab.wait(lambda: not lab.notice)
+    monkeypatch.setattr("bethelab_gui.panels.banners._GLANCE_MS", 1)
+    lab.workspace.notices.tell("Saved")
+    assert lab.notice == "Saved"
+    lab.wait(lambda: not lab.notice)
 
 
 def test_an_examples_hint_shows_under_the_offer_to_bring_work_back(lab):

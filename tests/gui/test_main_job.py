@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QPoint
@@ -74,16 +75,18 @@ def test_steps_scrubbing_and_the_engine_agree(lab):
     assert lab.readout.exact.text() == "−15.0310"
 
 
-def test_beliefs_change_only_when_the_messages_land(lab):
+def test_beliefs_change_only_when_the_messages_land(lab, monkeypatch):
     lab.example("tree")
     lab.player.set_speed(200)
     lab.keys("Right")
     before = lab.workspace.beliefs
-    lab.player.set_speed(1)
+    clock = SimpleNamespace(monotonic=lambda: 0.0)  # a flight that is overdue would be skipped
+    monkeypatch.setattr("bethelab_gui.playback.player.time", clock)
     lab.player.step()
     lab.wait(lambda: lab.player.flight)
     assert len(lab.player.flight.frame.sent) == lab.graph.structure.edge_count
     assert lab.workspace.beliefs is before
+    clock.monotonic = lambda: 1.0
     lab.settle()
     assert abs(lab.workspace.beliefs - before).max() > 0.1
 

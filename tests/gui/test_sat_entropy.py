@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -6,11 +8,15 @@ from bethelab.sat import density
 from view_driver import click_at, press
 
 
-@pytest.fixture
-def view(lab, monkeypatch):
-    """On a few densities and small formulas, so that the scan is short."""
+@pytest.fixture(autouse=True)
+def _short_scan(monkeypatch):
+    """A few densities, and small formulas."""
     monkeypatch.setattr(density, "densities", lambda K: [2.0, 4.2, 4.267, 4.4])
     monkeypatch.setattr(density, "VARIABLES", 100)
+
+
+@pytest.fixture
+def view(lab):
     return lab.window.side.open_analysis("sat_entropy")
 
 
@@ -28,12 +34,20 @@ def test_the_entropy_is_positive_where_the_complexity_ends_and_a_click_opens_a_f
     assert view.has_answer and view.points == points
 
 
-def test_cancel_keeps_the_points_so_far_and_continue_finishes(lab, view):
+def test_cancel_keeps_the_points_so_far_and_continue_finishes(lab, monkeypatch):
+    scan, cancelled = density.against_alpha, threading.Event()
+
+    def pausing(*arguments, on_point, **options):
+        scan(*arguments, on_point=lambda point: (on_point(point), cancelled.wait()), **options)
+
+    monkeypatch.setattr(density, "against_alpha", pausing)
+    view = lab.window.side.open_analysis("sat_entropy")
     lab.wait(lambda: view.points)
     for job in list(lab.workspace.jobs.active):
         job.cancel()
+    cancelled.set()
     lab.show(families.ksat())
-    assert view.has_answer and 0 < len(view.points) < 4
+    assert view.has_answer and len(view.points) == 1
     press(lab, view.resume)
     assert len(view.points) == 4
     assert not view.resume.isVisible()

@@ -1,5 +1,7 @@
 """The keyboard, the menus and the dialogs of the main window."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -13,6 +15,7 @@ from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.canvas import nodes
 from bethelab_gui.dialogs.family import FamilyDialog
 from bethelab_gui.document import commands, document
+from bethelab_gui.jobs import Job
 
 
 def test_tab_goes_from_the_canvas_through_an_open_view_to_the_transport(lab):
@@ -27,6 +30,29 @@ def test_tab_goes_from_the_canvas_through_an_open_view_to_the_transport(lab):
         focus = QApplication.focusWidget()
         visited += [name for name, region in regions.items() if region.isAncestorOf(focus)]
     assert list(dict.fromkeys(visited)) == list(regions)
+
+
+def test_when_work_ends_the_focus_goes_from_its_cancel_button_to_the_next_stop(lab):
+    lab.example("loop")
+    lab.analyse("errors")
+    ended, cancel = threading.Event(), lab.window.activity.cancel
+    Job(lab.workspace.jobs, "Working").start(lambda _: ended.wait(), lambda _: None)
+    lab.wait(cancel.isVisible)
+    cancel.setFocus()
+    ended.set()
+    lab.settle()
+    assert QApplication.focusWidget() is lab.window.side.tabBar()
+
+
+def test_a_control_of_a_view_keeps_the_focus_through_slow_work(lab):
+    lab.example("loop")
+    view, ended = lab.analyse("stationarity"), threading.Event()
+    view.dial.slider.setFocus()
+    view.compute(lambda _: ended.wait(), lambda _: None)
+    lab.wait(view.message.isVisible)
+    ended.set()
+    lab.settle()
+    assert QApplication.focusWidget() is view.dial.slider
 
 
 def test_the_tabs_stay_put_while_any_view_is_open(lab):
@@ -180,7 +206,7 @@ def test_a_table_shows_all_its_rows_when_presenting_begins(lab):
     lab.example("tree")
     lab.select(factors=0)
     lab.window.presenting.start()
-    QApplication.processEvents()
+    lab.settle()
     grid = lab.page.editor.grid
     assert grid.viewport().height() >= 2 * grid.rowHeight(0)
 

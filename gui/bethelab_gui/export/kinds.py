@@ -50,6 +50,6 @@ def kind_for(path: Path, what: str | None = None) -> Kind:
         purpose = f"for “{what}” " if what else ""
         raise InputError(f"{purpose}the name must end in {suffixes}", path)
     if suffix == ".mp4" and find_spec("av") is None:
-        cure = "run pip install 'bethelab[video]', or export a GIF"
+        cure = 'run pip install ".[video]" in the folder of Bethe Lab, or export a GIF'
         raise InputError(f"MP4 needs the extra “video”: {cure}", path)
     return chosen
