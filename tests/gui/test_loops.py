@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from bethelab import families
+from bethelab import FactorGraph, families
 from bethelab_gui.analyses import interim
 from bethelab_gui.document import commands
 from bethelab_gui.parts import Parts
@@ -188,7 +188,29 @@ def test_a_computation_tree_too_deep_says_which_sweep_it_shows(lab):
     assert cell(view.table, 0, 1) == pytest.approx(lab.workspace.beliefs[0], abs=1e-8)
 
 
-def test_the_factorisation_is_the_truth_only_on_a_tree(lab):
+@pytest.mark.parametrize(
+    "graph", [families.grid(4, 5, J=0.08), families.ring(4, J=0.02)], ids=["many", "weak"]
+)
+def test_a_factorisation_that_is_slightly_off_shows_that_in_words_and_digits(lab, graph):
+    lab.show(graph)
+    view = lab.analyse("factorisation")
+    assert (view.total.meaning.text(), view.difference.meaning.text()) == ("not 1", "q ≠ p")
+    assert shown(view.total) > 1 and shown(view.difference) > 0
+
+
+def test_a_network_with_a_loop_and_nothing_observed_factorises(lab):
+    graph = FactorGraph()
+    graph.add_variables(["a", "b", "c"])
+    graph.add_factor(["a"], [0.3, 0.7])
+    graph.add_factor(["a", "b"], [[0.9, 0.1], [0.2, 0.8]])
+    graph.add_factor(["a", "b", "c"], [[[0.9, 0.1], [0.5, 0.5]], [[0.4, 0.6], [0.1, 0.9]]])
+    lab.show(graph)
+    view = lab.analyse("factorisation")
+    assert (shown(view.total), view.difference.meaning.text()) == (1, "q = p")
+    assert "In spite of the loops" in view.note.text()
+
+
+def test_the_factorisation_is_the_truth_on_a_tree(lab):
     lab.example("tree")
     view = lab.analyse("factorisation")
     assert (shown(view.total), shown(view.difference)) == (1, 0)

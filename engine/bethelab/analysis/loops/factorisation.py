@@ -1,7 +1,7 @@
 """The tree factorisation q(x) = ∏ₐ bₐ(xₐ) ∏ᵢ bᵢ(xᵢ)^(1−dᵢ), against the true p(x).
 
 At the fixed point on a tree, q = p. At a fixed point on a loop, q = p Z/Z_Bethe: it has the
-right shape, but its sum is not 1.
+right shape, but its sum is 1 only where Bethe's Z is exact.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from bethelab.model import FlatGraph, limits
 from bethelab.progress import Progress, silent, stage
 
 MOST_CONFIGURATIONS = 2**20
+TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,15 @@ class Factorisation:
     @cached_property
     def largest_difference(self) -> float:
         return float(np.abs(self.product - self.true).max())
+
+    @property
+    def is_normalised(self) -> bool:
+        return abs(self.total - 1) < TOLERANCE
+
+    @cached_property
+    def is_true(self) -> bool:
+        """Whether q = p. The differences are added up, since each is small if p has many terms."""
+        return self.is_normalised and bool(np.abs(self.product - self.true).sum() < TOLERANCE)
 
     def ratio(self, configuration: int) -> float | None:
         """q/p, unless p is zero."""

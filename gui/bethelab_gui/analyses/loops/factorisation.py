@@ -32,13 +32,13 @@ if TYPE_CHECKING:
 
 _MOST_BARS = 24
 _MOST_NAMES = 40
-_EQUAL = 1e-8
+_TRUE_WITH_LOOPS = "In spite of the loops, Bethe's Z is right here to 8 digits, and so q = p."
 
 
 class View(BeliefsView):
     summary = (
         "BP takes q = ∏ bₐ / ∏ bᵢᵈ⁻¹ (d is the degree of i) for the true distribution p."
-        " On a tree it is. On a loop it does not even sum to 1."
+        " On a tree it is. On a loop it need not even sum to 1."
     )
     activity = "Listing the configurations"
     example = examples.TRIANGLE
@@ -108,15 +108,22 @@ class View(BeliefsView):
             self._seek_joint(snapshot)
         self.subject, self.found = answer
         hidden = self.workspace.exact_hidden
-        is_one, is_equal = abs(found.total - 1) < _EQUAL, found.largest_difference < _EQUAL
-        verdict = ("as it should", "good") if is_one else ("not 1", "warning")
-        self.total.tell(text.number(found.total, 6), *verdict)
-        verdict = ("q = p", "good") if is_equal else ("q ≠ p", "warning")
+        if found.is_normalised:
+            self.total.tell(text.number(1, 6), "as it should", "good")
+        else:
+            decimals = 8 if abs(found.total - 1) < 1e-6 else 6  # enough to show that it is not
+            self.total.tell(text.number(found.total, decimals), "not 1", "warning")
         if hidden:
             self.difference.tell(wording.HIDDEN)
+        elif found.is_true:
+            self.difference.tell(text.number(0, 6), "q = p", "good")
         else:
-            self.difference.tell(text.number(round(found.largest_difference, 12), 6), *verdict)
-        self.note.tell(self.caveat(snapshot), role="warning")
+            self.difference.tell(text.number(found.largest_difference, 6), "q ≠ p", "warning")
+        if caveat := self.caveat(snapshot):
+            self.note.tell(caveat, role="warning")
+        else:
+            is_lucky = found.is_true and bool(self.workspace.reference.loops) and not hidden
+            self.note.tell(_TRUE_WITH_LOOPS * is_lucky)
         self.table.fill(len(found.order), partial(self._cell, found))
         self.table.fit_height(self.table_rows)
         self._draw_bars(found, hidden)
