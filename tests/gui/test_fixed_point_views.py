@@ -39,6 +39,19 @@ def test_dragging_a_belief_off_the_fixed_point_gives_a_slope_and_shows_on_the_ca
     assert (value(view.slope), view.dial.value) == (0, 0)
 
 
+def test_the_rise_of_f_and_the_run_tabs_number_are_each_given_their_form(lab):
+    lab.show(families.chain(2, J=0, h=0))
+    view = lab.analyse("stationarity")
+    view.shift_to(1.0)
+    lab.settle()
+    up = (1 + math.tanh(1)) / 2
+    lost_entropy = math.log(2) + up * math.log(up) + (1 - up) * math.log(1 - up)
+    assert view.rise.accessibleName() == "Rise of F(b)"
+    assert value(view.rise) == pytest.approx(lost_entropy, abs=1e-4)
+    assert lab.readout.gap.text() == "0.0000"
+    assert view.other_form.text().endswith("the message form of F, whose rise is 0.0000.")
+
+
 def test_the_shifted_belief_is_shown_in_the_chosen_notation(lab):
     lab.show(families.chain(2, J=0, h=0.3))
     view = lab.analyse("stationarity")

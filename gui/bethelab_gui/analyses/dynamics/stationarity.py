@@ -40,8 +40,8 @@ class _Answer:
 
 class View(BpView):
     summary = (
-        "Fixed points of BP are stationary points of the Bethe free energy: drag a belief or a "
-        "message away, and F takes on a slope. At the fixed point it is flat."
+        "Fixed points of BP are stationary points of F(b), the Bethe free energy of the beliefs:"
+        " drag a belief or a message away, and it takes on a slope."
     )
     activity = "Slicing the free energy"
 
@@ -51,9 +51,10 @@ class View(BpView):
         self._here: SlicePoint | None = None
         self._moving = self.side_job()
         self.subject = Fitted(role="title")
-        self.value, self.rise = Tile("Probability"), Tile("Rise of F")
-        self.slope = Tile("Slope dF/dΔh", "Slope")
-        self.plot = Plot("A slice of the free energy", "shift Δh", "rise of F")
+        self.value, self.rise = Tile("Probability"), Tile("Rise of F(b)")
+        self.slope = Tile("Slope dF(b)/dΔh", "Slope")
+        self.other_form = Fitted(role="muted")
+        self.plot = Plot("A slice of the free energy", "shift Δh", "rise of F(b)")
         self.plot.setCursor(Qt.CursorShape.SizeHorCursor)
         self.dial = Dial("Shift Δh", -1.5, 1.5, 0.01, "The shift away from the fixed point")
         self.back = button("Back", lambda: self.shift_to(0.0), "Back to the fixed point")
@@ -61,6 +62,7 @@ class View(BpView):
         self._dots, self._caption = self.plot.dots(), self.plot.caption()
         self.body.addWidget(self.subject)
         self.body.addLayout(row(self.value, self.rise, self.slope))
+        self.body.addWidget(self.other_form)
         self.body.addWidget(self.plot, 1)
         self.body.addLayout(row(self.dial, self.back, spacing=8))
         self.plot.pressed.connect(self._drag)
@@ -83,6 +85,7 @@ class View(BpView):
             self._here = self._answer.rest  # BP has run back
             self.dial.show_value(0.0)
             self._draw_position()
+        self._tell_other_form()
 
     def shift_to(self, shift: float) -> None:
         """Move along the slice, and put the displaced messages on the canvas."""
@@ -131,7 +134,8 @@ class View(BpView):
             moved = "this variable" if len(along.moved) == 1 else "the factor's variables"
             self.note.tell(
                 f"The shift moves the belief of {moved}; the factors' beliefs follow, so that all"
-                " stay consistent. Select any variable or message to shift. Space lets BP run on."
+                " stay consistent. The forms of F agree only at a fixed point. Select any variable"
+                " or message to shift. Space lets BP run on."
             )
         self.workspace.light(
             Parts.of(along.moved, messages=() if along.message is None else along.message)
@@ -158,11 +162,12 @@ class View(BpView):
             self.slope.tell(text.NOTHING, "hard zeros forbid this", "bad")
         else:
             is_flat = abs(here.slope) < _FLAT and here.shift == 0
-            rise = text.number(here.rise if here.shift else 0.0, signed=True)
-            self.rise.tell(rise, "above the fixed point")
+            rise = round(here.rise, 12) if here.shift else 0.0
+            side = "above" if rise > 0 else "below" if rise < 0 else "level with"
+            self.rise.tell(text.number(rise, signed=True), f"{side} the fixed point")
             self.slope.tell(
                 text.number(0.0 if is_flat else here.slope, signed=True),
-                "flat" if is_flat else "sloping" * bool(here.shift),
+                "flat" if is_flat else "sloping" * (abs(here.slope) >= _FLAT),
                 "good" if is_flat else "warning",
             )
             colour, steps = look.good if is_flat else look.warning, np.array([-0.45, 0.45])
@@ -171,6 +176,17 @@ class View(BpView):
             place = here.shift, here.rise
             spots.append({"pos": place, "size": look.px(15), "brush": colour, "pen": look.canvas})
         self._dots.setData(spots)
+
+    def _tell_other_form(self) -> None:
+        """Away from the fixed point, the Run tab's number is another function than F(b)."""
+        assert self._answer
+        frame, rest = self.workspace.frame, self._answer.slice.point.free_energy
+        if frame is None or frame.free_energy is None or rest is None:
+            return
+        form = "belief" if frame.uses_belief_form else "message"
+        rise = text.number(round(frame.free_energy - rest.reported, 8), signed=True)
+        self.other_form.brief = f"Rise of the {form} form: {rise}"
+        self.other_form.setText(f"The Run tab shows the {form} form of F, whose rise is {rise}.")
 
     def _tell_value(self, answer: _Answer, here: "SlicePoint") -> None:
         """In the chosen notation, where that applies."""
