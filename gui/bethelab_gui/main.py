@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from bethelab import InputError
+from bethelab import InputError, RunSettings
 from bethelab.families.examples import EXAMPLES
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.export.kinds import SUFFIXES, WHATS, kind_for
@@ -149,5 +149,9 @@ def _export(options: argparse.Namespace) -> int:
             scene = headless.lesson_scene(options.file, options.scene or 1)
         else:
             scene = headless.model_scene(options.file or options.example, options.format)
-        headless.export(scene, kind, options.export, sweeps=options.sweeps, view=options.view)
+        is_staged = _is_lesson(options) or options.sweeps is not None
+        if kind.what == "marginals" and not is_staged and scene.graph.settings == RunSettings():
+            headless.export_answer(scene.graph, options.export)
+        else:
+            headless.export(scene, kind, options.export, sweeps=options.sweeps, view=options.view)
     return 0

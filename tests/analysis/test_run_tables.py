@@ -7,6 +7,7 @@ import pytest
 from bethelab import Cancelled, FactorGraph, RunSettings, exact
 from bethelab.analysis.run_tables import write_marginals, write_trace
 from bethelab.bp.run import Run
+from bethelab.result import Marginals, Result, Status
 from bethelab.variational.mean_field import MeanFieldRun
 
 
@@ -54,7 +55,9 @@ def test_a_contradiction_leaves_empty_cells(pair, tmp_path):
 
 def test_marginals_keep_every_digit_and_names_are_no_formulas(pair, tmp_path):
     values = np.array([1 / 3, 2 / 3, 1e-300, 1.0])
-    write_marginals(pair, {"belief": values}, tmp_path / "m.csv")
+    write_marginals(
+        pair, Result("bp", Status.EXACT, 0, Marginals(pair, values)), tmp_path / "m.csv"
+    )
     rows = rows_of(tmp_path / "m.csv")
     assert [float(row["belief"]) for row in rows] == values.tolist()
     assert [(row["variable"], row["state"]) for row in rows] == [

@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 from PySide6.QtGui import QColor, QGuiApplication, QPen
+from scipy.optimize import brentq
 
 import bethelab
 from bethelab import FactorGraph, families
 from bethelab.bp.steps import Step
-from bethelab_gui import prompts
+from bethelab_gui import prompts, text
 from bethelab_gui.document import commands
 from bethelab_gui.export import films, kinds
 from bethelab_gui.export.drawing import Drawing
@@ -24,6 +25,7 @@ from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.jobs import Task
 from bethelab_gui.main import launch
 from bethelab_gui.theme import theme
+from oracle import enumerate_graph
 
 NAMES = ["<b>&amp;", "'''\n\"\\", "=1+1", "β\x01"]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -253,6 +255,64 @@ def test_without_the_extra_an_mp4_says_how_to_get_it(lab, export, monkeypatch):
 # Numbers
 
 
+def frustrated():
+    """Parallel BP oscillates on it."""
+    return families.complete(4, J=-1.0, h=0.1)
+
+
+def metastable():
+    """Uniform messages are a stable fixed point, and the ordered ones lie below it."""
+    return families.torus(4, 4, model="potts", states=10, J=1.7)
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def test_every_export_of_an_oscillating_run_says_so(lab, export, capsys):
+    lab.show(frustrated())
+    assert not any("Sweep" in line for line in texts(export("canvas", "start.svg")))
+    lab.do("run to the end")
+    for row in rows_of(export("marginals", "marginals.csv")):
+        assert row["status"] == "not-converged" and "oscillating" in row["note"]
+    assert rows_of(export("trace", "trace.csv"))[-1]["phase"] == "oscillating"
+    for kind in ("picture", "canvas", "plot"):
+        assert any("oscillating" in line for line in texts(export(kind, "out.svg"))), kind
+    runpy.run_path(export("script", "script.py"))
+    assert "oscillating" in capsys.readouterr().out
+    for name in ("errors", "terms", "factorisation"):
+        view = lab.analyse(name)
+        view.moment.setCurrentIndex(1)
+        view.refresh()
+        lab.settle()
+        assert any("oscillating" in line for line in texts(export("analysis", "out.svg"))), name
+
+
+def test_exports_tell_of_a_lower_fixed_point_until_the_run_is_there(lab, export):
+    lab.show(metastable())
+    lab.do("run to the end")
+    lower = f"another fixed point has F = {text.number(lab.workspace.lower.free_energy)}"
+    assert lower in rows_of(export("marginals", "marginals.csv"))[0]["note"]
+    for kind in ("picture", "canvas"):
+        assert any(lower in line for line in texts(export(kind, "out.svg"))), kind
+    lab.readout.cure.click()
+    lab.settle()
+    row = rows_of(export("marginals", "marginals.csv"))[0]
+    assert (row["status"], row["note"]) == ("converged", "")
+    assert not any("Sweep" in line for line in texts(export("canvas", "out.svg")))
+
+
+@pytest.mark.parametrize("method", ["mean-field", "kikuchi"])
+def test_another_methods_marginals_have_a_status_too(lab, export, method):
+    lab.show(families.grid(3, 3, J=0.3, h=0.1))
+    lab.do(f"method {method}")
+    for sweeps, status in ((1, "not-converged"), (5000, "converged")):
+        go_to(lab, sweeps)
+        rows = rows_of(export("marginals", "marginals.csv"))
+        assert [float(row["belief"]) for row in rows] == lab.workspace.beliefs.tolist()
+        assert {row["status"] for row in rows} == {status}
+
+
 def test_the_trace_follows_a_nudged_run_to_the_number_shown(lab, export):
     lab.example("unstable")
     lab.player.nudge()
@@ -343,6 +403,29 @@ def test_bad_usage_gets_one_line_and_exit_code_2(arguments, cause, capsys):
     assert launch(arguments.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def exported_marginals(graph, path, *options):
+    bethelab.save(graph, path)
+    program, out = Path(sys.executable).with_name("bethelab"), path.with_suffix(".csv")
+    subprocess.run([program, path, "--what", "marginals", "--export", out, *options], check=True)
+    return rows_of(out)
+
+
+def test_the_commands_marginals_are_those_of_auto_unless_a_run_was_chosen(tmp_path):
+    graph = frustrated()
+    rows = exported_marginals(graph, tmp_path / "k4.uai")
+    truth = np.concatenate(enumerate_graph(graph).marginals)
+    assert [float(row["exact"]) for row in rows] == pytest.approx(truth)
+    assert {row["status"] for row in rows} == {"converged"}
+    # By symmetry each cavity field is the root of c = h + 2 u(c), and a belief's is h + 3 u(c).
+    bias = lambda cavity: np.arctanh(np.tanh(-1.0) * np.tanh(cavity))  # noqa: E731
+    cavity = brentq(lambda c: 0.1 + 2 * bias(c) - c, -1, 1)
+    assert float(rows[1]["belief"]) == pytest.approx((1 + np.tanh(0.1 + 3 * bias(cavity))) / 2)
+
+    assert exported_marginals(graph, tmp_path / "k4.uai", "--sweeps", "3")[0]["note"]
+    graph.settings = bethelab.RunSettings(damping=0.01)
+    assert exported_marginals(graph, tmp_path / "k4.bethe")[0]["status"] == "not-converged"
 
 
 def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):

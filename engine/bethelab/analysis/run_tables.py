@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from bethelab.arrays import Floats
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.timeline import FOR_EVER
 from bethelab.bp.trace import SMALL_GRAPH
+from bethelab.bp.verdict import CONVERGED, EXACT
+from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
 from bethelab.formats.csv_cells import csv_cell, csv_line
 from bethelab.formats.source import FilePath
@@ -54,18 +54,31 @@ def write_trace(
 
 
 def write_marginals(
-    graph: FactorGraph, columns: Mapping[str, Floats], path: FilePath, progress: Progress = silent
+    graph: FactorGraph,
+    result: Result,
+    path: FilePath,
+    *,
+    exact: Result | None = None,
+    progress: Progress = silent,
 ) -> None:
-    """A row for each state of each variable. A column is laid out as `Marginals.array` is."""
+    """A row for each state of each variable. Each has the status, and a note that adds to it."""
+    if len(result.marginals) < graph.variable_count:
+        raise InputError(f"there are no marginals: {result.note}")
+    is_max_product = result.method == "max-product"
+    columns = {"max_marginal" if is_max_product else "belief": result.marginals.array}
+    if exact is not None and len(exact.marginals) and not is_max_product:
+        columns["exact"] = exact.marginals.array
+    note = "" if result.note in (CONVERGED.text, EXACT.text) else result.note
+    outcome = result.status.value, csv_cell(note or None)
     with atomic_write(path) as file:
-        file.write(csv_line(["variable", "state", *map(csv_cell, columns)]))
+        file.write(csv_line(["variable", "state", *columns, "status", "note"]))
         for index, name in enumerate(graph.names):
             if index % _VARIABLES_AT_A_TIME == 0:
                 progress(index / graph.variable_count)
             states = graph.structure.states_of(index)
             values = (column[states].tolist() for column in columns.values())
             for state, *shares in zip(graph.states(index), *values, strict=True):
-                file.write(csv_line([_name(name), _name(state), *map(_number, shares)]))
+                file.write(csv_line([_name(name), _name(state), *map(_number, shares), *outcome]))
 
 
 def _number(value: float | None) -> str:

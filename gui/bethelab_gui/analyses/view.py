@@ -1,13 +1,13 @@
 """What every analysis shares: one sentence on what it shows, and answers that are never stale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLabel, QPushButton, QStackedWidget, QWidget
 
 from bethelab import FactorGraph, InputError
 from bethelab_gui.analyses import examples
@@ -19,6 +19,7 @@ from bethelab_gui.parts import NO_PARTS
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
+from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
 _Answer = TypeVar("_Answer")
@@ -133,6 +134,15 @@ class AnalysisView(QWidget):
 
     def leave(self) -> None:
         """Called when another tab comes to the front, before the view's work is dropped."""
+
+    def warnings(self) -> Iterator[str]:
+        """What must go with a picture of the plots: by default, each tile and note that warns."""
+        for tile in self.findChildren(Tile):
+            if tile.isVisibleTo(self) and _warns(tile.meaning):
+                yield f"{tile.accessibleName()}: {tile.number.text()} ({tile.meaning.text()})"
+        for note in self.findChildren(Note):
+            if note.isVisibleTo(self) and _warns(note):
+                yield note.text()
 
     # What it calls
 
@@ -291,6 +301,10 @@ class AnalysisView(QWidget):
         else:
             self.say("This view could not be computed.")
             self.workspace.notices.report(error)
+
+
+def _warns(words: QLabel) -> bool:
+    return bool(words.text()) and words.property("role") in ("warning", "bad")
 
 
 def _are_named_alike(one: FactorGraph, other: FactorGraph) -> bool:

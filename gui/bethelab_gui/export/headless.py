@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from bethelab import InputError
+from bethelab import FactorGraph, InputError
 from bethelab.cli.output import printable
 from bethelab.families.examples import example
 from bethelab.formats import read_file
@@ -62,6 +62,14 @@ def lesson_scene(path: Path, number: int) -> Scene:
     if number > len(scenes):
         raise InputError(f"the lesson has only {text.counted(len(scenes), 'scene')}", path)
     return scenes[number - 1]
+
+
+def export_answer(graph: FactorGraph, path: Path) -> None:
+    """The marginals of the schedule `auto`, which goes on where the window's run would not."""
+    from bethelab import belief_propagation, exact
+    from bethelab.analysis.run_tables import write_marginals
+
+    write_marginals(graph, belief_propagation(graph), path, exact=exact(graph))
 
 
 def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: str | None) -> None:

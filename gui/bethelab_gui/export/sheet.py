@@ -27,7 +27,7 @@ from bethelab_gui.theme import theme
 
 _GRAPH_WIDTH, _PLOT_WIDTH, _LONE_PLOT = 720, 480, QSize(720, 480)
 _LOWEST, _TALLEST = 440, 640
-_MARGIN, _HEADLINE_HEIGHT, _TITLE_HEIGHT = 16, 104, 46
+_MARGIN, _HEADLINE_HEIGHT, _TITLE_HEIGHT, _LINE_HEIGHT = 16, 104, 46, 22
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class RunLayout:
 
     def __init__(self, subject: Subject, what: str) -> None:
         self._workspace, self.visible, self._plot = subject.workspace, None, None
+        self._subject = subject
         px, left = theme().px, 0
         self.size = _LONE_PLOT * theme().scale
         if what != "plot":
@@ -89,6 +90,8 @@ class RunLayout:
 
     def sheet(self) -> Sheet:
         workspace, rest = self._workspace, Drawing(self._paint_side) if self._plot else None
+        if rest is None and workspace.player.position and not self._subject.is_settled:
+            rest = Drawing(self._paint_status)
         if self.visible is None:
             return Sheet(self.size, _paper(), rest)
         scene = Scene.of(workspace, self.visible, replace(theme(), canvas=_paper()))
@@ -102,6 +105,18 @@ class RunLayout:
         if self._plot:
             self._plot.deleteLater()
 
+    @property
+    def _status(self) -> str:
+        if frame := self._workspace.frame:
+            return f"Sweep {text.short(round(frame.sweeps, 2), 9)} · {self._subject.verdict}"
+        return text.sentence(self._workspace.player.problem)
+
+    def _paint_status(self, painter: QPainter) -> None:
+        """Above the graph alone, whose beliefs would pass for the answer."""
+        px = theme().px
+        start, room = QPointF(px(_MARGIN), px(22)), self.size.width() - 2 * px(_MARGIN)
+        _write(painter, self._status, start, room, 13, theme().muted)
+
     def _paint_side(self, painter: QPainter) -> None:
         assert self._plot is not None
         workspace, px = self._workspace, theme().px
@@ -111,10 +126,7 @@ class RunLayout:
             x, colour = left + index * column, theme().text if index else own_colour
             _write(painter, caption, QPointF(x, px(32)), column, 13, theme().muted)
             _write(painter, number, QPointF(x, px(60)), column, 22, colour)
-        status = text.sentence(workspace.player.problem)
-        if frame := workspace.frame:
-            status = f"Sweep {text.short(round(frame.sweeps, 2), 9)} · {frame.verdict.text}"
-        _write(painter, status, QPointF(left, px(88)), width, 13, theme().muted)
+        _write(painter, self._status, QPointF(left, px(88)), width, 13, theme().muted)
         self._plot.redraw()
         for plot in (self._plot.energy, self._plot.residual):
             if not plot.isHidden():
@@ -123,7 +135,10 @@ class RunLayout:
 
 
 def analysis_sheet(subject: Subject) -> Sheet:
-    """The view's plots as they lie in it, but for thumbnails and the room of its other widgets."""
+    """The view's plots as they lie in it, but for thumbnails and the room of its other widgets.
+
+    Its warnings stand below them.
+    """
     view, px = subject.view, theme().px
     if view is None:
         raise InputError("no analysis is in front")
@@ -139,13 +154,18 @@ def analysis_sheet(subject: Subject) -> Sheet:
         reached = max(reached, box.bottom() + px(8))
         box.translate(px(_MARGIN) - left, px(_TITLE_HEIGHT) - skipped)
         whole |= box
+    warnings = list(view.warnings())
 
     def paint(painter: QPainter) -> None:
         _write(painter, title, QPointF(px(_MARGIN), px(32)), whole.width(), 17, theme().text)
         for plot, box in boxes.items():
             _paint_plot(plot, box.topLeft(), painter)
+        for line, words in enumerate(warnings, 1):
+            start = QPointF(px(_MARGIN), whole.bottom() + line * px(_LINE_HEIGHT))
+            _write(painter, words, start, whole.width(), 13, theme().warning)
 
-    size = QSize(whole.right() + px(_MARGIN), whole.bottom() + px(_MARGIN))
+    bottom = whole.bottom() + len(warnings) * px(_LINE_HEIGHT)
+    size = QSize(whole.right() + px(_MARGIN), bottom + px(_MARGIN))
     return Sheet(size, _paper(), Drawing(paint))
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bethelab import InputError
+from bethelab.bp.verdict import Phase
+from bethelab_gui import text
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.jobs import Task
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 class Subject:
     """A trace or an animation runs from the start to the position `stop`.
 
-    Without a `camera` the graph is fitted. `view` is the analysis in front.
+    Without a `camera` the graph is fitted. `view` is the analysis in front. `lower` holds the
+    position shown, and the F of a fixed point that lies below the one there, if any is known.
     """
 
     workspace: Workspace
@@ -29,12 +32,34 @@ class Subject:
     stop: int
     camera: Camera | None = None
     view: "AnalysisView | None" = None
+    lower: tuple[int, float] | None = None
+
+    def __post_init__(self) -> None:
+        """A frozen workspace searches for nothing, so this is kept from the live one."""
+        if (energy := self.workspace.lower.free_energy) is not None:
+            object.__setattr__(self, "lower", (self.frame.position, energy))
 
     @property
     def frame(self) -> Frame:
         if self.workspace.frame is None:
             raise InputError(self.workspace.player.problem or "the run has not been computed yet")
         return self.workspace.frame
+
+    @property
+    def lower_free_energy(self) -> float | None:
+        return self.lower[1] if self.lower and self.lower[0] == self.frame.position else None
+
+    @property
+    def verdict(self) -> str:
+        if (lower := self.lower_free_energy) is None:
+            return self.frame.verdict.text
+        return f"converged, but another fixed point has F = {text.number(lower)}"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the beliefs can stand without the verdict beside them."""
+        phase = self.frame.verdict.phase
+        return phase in (Phase.EXACT, Phase.CONVERGED) and self.lower_free_energy is None
 
     def replay(self, task: Task) -> "Run | SteppedRun":
         """The same run again, on a timeline of its own."""

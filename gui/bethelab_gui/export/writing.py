@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from bethelab import InputError, save
+from bethelab import save
 from bethelab_gui.export import picture
 from bethelab_gui.export.kinds import FILMS, STILLS, Kind
 from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
@@ -16,6 +16,7 @@ from bethelab_gui.parts import NO_PARTS
 from bethelab_gui.playback.player import LARGE
 
 if TYPE_CHECKING:
+    from bethelab.bp.snapshot import Snapshot
     from bethelab.formats.script import Recipe
 
 
@@ -93,14 +94,11 @@ def _write_trace(subject: Subject, path: Path, task: Task) -> None:
 def _write_marginals(subject: Subject, path: Path, task: Task) -> None:
     from bethelab.analysis.run_tables import write_marginals
 
-    workspace, frame = subject.workspace, subject.frame
-    if frame.beliefs is None:
-        raise InputError(f"there are no marginals after a {frame.verdict.text}")
-    is_max_product = frame.snapshot is not None and frame.snapshot.max_product
-    columns = {"max_marginal" if is_max_product else "belief": frame.beliefs}
-    if workspace.exact_marginals is not None:
-        columns["exact"] = workspace.exact_marginals
-    write_marginals(workspace.graph, columns, path, progress=task)
+    graph = subject.workspace.graph
+    result = cast("Snapshot", subject.frame.warm_start).result(graph)  # of whichever method
+    if subject.lower_free_energy is not None:
+        result = replace(result, note=subject.verdict)
+    write_marginals(graph, result, path, exact=subject.workspace.exact, progress=task)
 
 
 def _write_tikz(subject: Subject, path: Path, task: Task) -> None:

@@ -1,6 +1,7 @@
 """BP's marginals against the exact ones."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -84,6 +85,11 @@ class View(BeliefsView):
 
     def follow_run(self) -> None:
         self.redraw()
+
+    def warnings(self) -> Iterator[str]:
+        if self.shown and (caveat := self.caveat(self.shown)):
+            yield caveat
+        yield from super().warnings()
 
     def leave(self) -> None:
         if self._has_coloured and self.colour.isChecked():
