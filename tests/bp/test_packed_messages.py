@@ -166,6 +166,37 @@ def test_any_checks_with_strong_evidence_sweep_on_log_likelihood_ratios(seed, da
     assert set(follow(graph, damping, max_product, "random", sweeps=5)) == {CodeMessages}
 
 
+@given(st.integers(0, 2**32), dampings, st.booleans(), st.sampled_from([1, 1e4]))
+def test_cold_pairs_checks_and_observations_sweep_on_log_likelihood_ratios(
+    seed, damping, max_product, beta
+):
+    random, graph = np.random.default_rng(seed), FactorGraph()
+    graph.add_variables(12, 2)
+    graph.add_factor([0], tables.field(500))
+    for _ in range(random.integers(1, 20)):
+        logs = random.choice([0.01, 1, 300] if beta == 1 else [1e-4, 0.01]) * random.uniform(
+            -1, 1, (2, 2)
+        )
+        graph.add_factor(random.choice(12, 2, replace=False), np.exp(logs))
+    for _ in range(random.integers(3)):
+        graph.add_parity([*random.choice(8, 2, False), *range(8, random.integers(8, 13))])
+    for variable in range(8, random.integers(8, 13)):
+        graph.observe(variable, int(random.integers(2)))
+    assert set(follow(graph, damping, max_product, "random", 5, beta)) == {CodeMessages}
+
+
+def test_a_hub_sweeps_on_log_likelihood_ratios_to_the_closed_form():
+    count, coupling, field = 3000, 0.5, 0.2
+    graph = FactorGraph()
+    graph.add_variables(count + 1, 2)
+    graph.add_factors([[0, leaf + 1] for leaf in range(count)], tables.coupling(coupling))
+    graph.add_factors(np.arange(count)[:, None] + 1, tables.field(field))
+    end = solve(graph.freeze(), RunSettings("parallel"))
+    ln_z = np.logaddexp(*(count * np.log(2 * np.cosh(field + s * coupling)) for s in (1, -1)))
+    assert type(end.messages) is CodeMessages
+    assert end.messages.forms() == pytest.approx((-ln_z, -ln_z), rel=1e-12)
+
+
 def test_logarithms_hand_back_once_the_zeros_have_spread():
     graph = regular_constraints(Kind.CLAUSE, 3, 4, 60, 0)
     graph.add_clause([0])

@@ -124,6 +124,24 @@ def test_wide_constraints_in_any_order_update_as_their_tables_would(seed):
     assert truth.ln_z - result.ln_z == pytest.approx(divergence(graph, result, truth), abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    "shape", [(2,) * 11, (3, 5, 7, 2, 4), (300, 2, 2), (2, 2, 300), (2, 99, 3)]
+)
+@pytest.mark.parametrize("zeros", [0, 0.02, 0.9])
+def test_a_wide_table_comes_to_rest_where_its_averages_say(shape, zeros):
+    random, graph = np.random.default_rng(0), FactorGraph()
+    graph.add_variables(len(shape), shape)
+    graph.add_factor(range(len(shape)), random.random(shape) * (random.random(shape) > zeros))
+    truth, result = enumerate_graph(graph), mean_field(graph)
+    assert truth.ln_z - result.ln_z == pytest.approx(divergence(graph, result, truth), abs=1e-8)
+    own = [result.marginals[name][truth.configurations[:, i]] for i, name in enumerate(graph.names)]
+    for i, name in enumerate(graph.names):
+        others = np.prod(own[:i] + own[i + 1 :], axis=0)
+        terms = others * np.where(others > 0, truth.log_weights, 0)
+        weights = np.exp(np.bincount(truth.configurations[:, i], terms))
+        assert result.marginals[name] == pytest.approx(weights / weights.sum(), abs=1e-8)
+
+
 def test_a_clause_of_twenty_thousand_literals_loses_one_bit():
     graph = FactorGraph()
     graph.add_variables(20_000, 2)

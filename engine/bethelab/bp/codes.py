@@ -1,7 +1,8 @@
-"""Parity checks and soft evidence: a message is one log-likelihood ratio, L = ln m(0)/m(1).
+"""Parity checks, and positive tables on one or two bits: a message is one L = ln m(0)/m(1).
 
-Once a word is decoded these double at every sweep, far out of the range of plain weights. A check
-sends L₁ ⊞ L₂ ⊞ … of its other bits, where
+These log-likelihood ratios serve where plain weights have too little range: at a hub, in the cold,
+and once a word is decoded, when they double at every sweep. A check sends L₁ ⊞ L₂ ⊞ … of its other
+bits, where
 
     a ⊞ b = sign(ab) · (min(|a|, |b|) + ln (1 + e^−(|a|+|b|)) − ln (1 + e^−||a|−|b||)).
 """
@@ -40,16 +41,22 @@ from bethelab.caching import once_for_each
 from bethelab.compiled import bare_kernel, part
 from bethelab.model import UNOBSERVED, FlatGraph
 
+_CERTAIN = 1e300
+"""The L of an observation, beside which any sum of messages is nothing."""
+
 
 class Plan(NamedTuple):
     """`given` has a row for each block: a unary factor's L, or −1 for an odd check and else 1.
 
     The sum at each variable takes two places, from its `ends` on, for twice the usual precision.
-    Vacant lanes send 0 to a spare variable.
+    It starts from `observed`. Vacant lanes send 0 to a spare variable. `pairs` has four rows of
+    logarithms for each block of tables on two bits; those blocks follow the unary ones.
     """
 
     arities: Ints
     given: Floats
+    pairs: Floats
+    observed: Floats
     ends: Indices
     edges: Ints
 
@@ -68,7 +75,7 @@ class CodeMessages(PackedMessages[Plan]):
         numbers = np.empty(len(plan.ends) + 2 * logs.flat.structure.variable_count + 2)
         ratios = np.append(logs.to_variable[::2] - logs.to_variable[1::2], 0.0)
         numbers[: len(plan.ends)] = ratios[plan.edges]
-        _add_up(plan.ends, numbers)
+        _add_up(plan, numbers)
         return cls(logs.flat, logs.max_product, numbers, numbers, plan)
 
     def _sweep(self, buffers: Buffers, damping: float, stop: float) -> tuple[int, bool]:
@@ -81,6 +88,7 @@ class CodeMessages(PackedMessages[Plan]):
         def as_logs(ratios: Floats) -> Floats:
             logs = np.empty((self.flat.structure.edge_count + 1, 2))
             logs[self.model.edges] = np.minimum(np.column_stack([ratios, -ratios]), 0)
+            logs[logs < -_CERTAIN / 2] = -math.inf
             return logs[:-1].ravel()
 
         to_factor = as_logs(previous[ends] - previous[: len(ends)] + previous[ends + 1])
@@ -98,25 +106,37 @@ def _plan(flat: FlatGraph) -> Plan | None:
     structure, (kinds, negated) = flat.structure, recognised_kinds(flat)
     is_unary = (kinds == TABLE) & (structure.arities == 1)
     is_check = (kinds == PARITY) & (structure.arities > 1)
-    if not (is_unary | is_check).all() or (structure.cardinalities != 2).any():
+    is_pair = (kinds == TABLE) & (structure.arities == 2)
+    if not (is_unary | is_pair | is_check).all() or (structure.cardinalities != 2).any():
         return None
     fields = flat.log_weights[flat.table_start[:-1][is_unary, None] + np.arange(2)]
-    if (fields == -math.inf).any() or (flat.observed != UNOBSERVED).any():
-        return None
+    pairs = flat.log_weights[flat.table_start[:-1][is_pair, None] + np.arange(4)]
+    is_seen = flat.observed != UNOBSERVED
+    unseen = np.diff(starts_of(~is_seen[structure.edge_variable])[structure.edge_start])
+    if (
+        min(fields.min(initial=0), pairs.min(initial=0)) == -math.inf
+        or (unseen[is_check] < 2).any()
+    ):
+        return None  # Some message would have a zero.
     given = np.append(1.0 - 2 * (np.diff(starts_of(negated)[structure.edge_start]) % 2), 0.0)
     given[:-1][is_unary] = fields[:, 0] - fields[:, 1]
     blocks = Blocks.of(structure, kinds)
     edges = blocks.edges(structure.edge_start).ravel()
     variables = np.where(edges == VACANT, structure.variable_count, structure.edge_variable[edges])
     ends = (len(edges) + 2 * variables).astype(np.uint32)
-    return Plan(blocks.arities, given[blocks.factors].ravel(), ends, edges)
+    tables = np.zeros((structure.factor_count + 1, 4))
+    tables[:-1][is_pair] = pairs - pairs.max(axis=1, keepdims=True)
+    rows = tables[blocks.factors[is_pair[blocks.factors[:, 0]]]].transpose(0, 2, 1).flatten()
+    observed = np.append(np.where(is_seen, _CERTAIN * (1 - 2 * flat.observed), 0.0), 0.0)
+    return Plan(blocks.arities, given[blocks.factors].ravel(), rows, observed, ends, edges)
 
 
 @bare_kernel
-def _add_up(ends: Indices, numbers: Floats) -> None:
+def _add_up(plan: Plan, numbers: Floats) -> None:
+    ends = plan.ends
     sums = numbers[len(ends) :]
-    for place in range(len(sums)):
-        sums[place] = 0.0
+    for variable, observed in enumerate(plan.observed):
+        sums[2 * variable], sums[2 * variable + 1] = observed, 0.0
     lows = numbers[1:]
     for slot, end in enumerate(ends):
         numbers[end], error = exact_sum(numbers[end], numbers[slot])
@@ -134,20 +154,25 @@ def _sweep(
 ) -> int:
     old, new, spare, _, residuals = buffers
     for done in range(len(residuals)):
-        slot, widest = 0, spread(0.0)
+        slot, entry, widest = 0, 0, spread(0.0)
         for block, arity in enumerate(plan.arities):
             given, size = load(plan.given, WIDTH * block), WIDTH * arity
             if arity == 1:
                 store(space, 0, 1.0)
+            elif entry < len(plan.pairs):
+                _gather_incoming(plan.ends, slot, size, old, space)
+                _from_pairs(plan.pairs, entry, max_product, space)
+                entry += 4 * WIDTH
             else:
-                _from_checks(plan.ends, slot, size, old, max_product, space)
+                _gather_incoming(plan.ends, slot, size, old, space)
+                _from_checks(size, max_product, space)
             for row in range(0, size, WIDTH):
                 before, fresh = load(old, slot + row), given * load(space, row)
                 widest = maximum(widest, absolute(fresh - before) - absolute(fresh) * ROUNDING)
                 stored = fresh + (before - fresh) * damping
                 store(new, slot + row, minimum(maximum(stored, DEEPEST), -DEEPEST))
             slot += size
-        _add_up(plan.ends, new)
+        _add_up(plan, new)
         residuals[done] = lane_max(widest)
         if residuals[done] <= threshold:
             return done + 1
@@ -156,13 +181,38 @@ def _sweep(
 
 
 @part
-def _from_checks(
-    ends: Indices, slot: int, size: int, old: Floats, max_product: bool, space: Floats
-) -> None:
-    """Leaves the outgoing messages in the first `size` places, and the incoming in the next."""
+def _gather_incoming(ends: Indices, slot: int, size: int, old: Floats, space: Floats) -> None:
+    """Into the second `size` places. The first are for the outgoing messages."""
     for row in range(0, size, WIDTH):
         others = gather(old, ends, slot + row) - load(old, slot + row)
         store(space, size + row, others + gather(old[1:], ends, slot + row))
+
+
+@part
+def _from_pairs(tables: Floats, entry: int, max_product: bool, space: Floats) -> None:
+    for axis in range(2):
+        incoming = load(space, (3 - axis) * WIDTH)
+        zero, one = minimum(incoming, 0.0), minimum(incoming * -1.0, 0.0)
+        a, b = load(tables, entry) + zero, load(tables, entry + (1 + axis) * WIDTH) + one
+        c, d = (
+            load(tables, entry + (2 - axis) * WIDTH) + zero,
+            load(tables, entry + 3 * WIDTH) + one,
+        )
+        ratio = maximum(a, b) - maximum(c, d)
+        if not max_product:
+            ratio += _log_ratio(absolute(a - b), absolute(c - d))
+        store(space, axis * WIDTH, ratio)
+
+
+@part
+def _log_ratio(x: Lanes, y: Lanes) -> Lanes:
+    """ln (1 + e^−x) − ln (1 + e^−y)."""
+    above, below = exp(maximum(x * -1.0, NEGLIGIBLE)), exp(maximum(y * -1.0, NEGLIGIBLE))
+    return log((above + 1.0) / (below + 1.0))
+
+
+@part
+def _from_checks(size: int, max_product: bool, space: Floats) -> None:
     before = load(space, size)
     store(space, WIDTH, before)
     for row in range(2 * WIDTH, size, WIDTH):
@@ -179,10 +229,6 @@ def _from_checks(
 def _box_plus(a: Lanes, b: Lanes, max_product: bool) -> Lanes:
     size, gap = minimum(absolute(a), absolute(b)), absolute(absolute(a) - absolute(b))
     if not max_product and any_less(gap, -NEGLIGIBLE):
-        near, far = (
-            exp(maximum(gap * -1.0, NEGLIGIBLE)),
-            exp(maximum((gap + size * 2.0) * -1.0, NEGLIGIBLE)),
-        )
-        size += log((far + 1.0) / (near + 1.0))
+        size += _log_ratio(gap + size * 2.0, gap)
     signed = if_less(a, 0.0, size * -1.0, size)
     return if_less(b, 0.0, signed * -1.0, signed)

@@ -12,6 +12,7 @@ from bethelab.model import UNOBSERVED, FlatGraph, Kind, Structure
 from bethelab.progress import Progress, silent
 
 _TABLE, _PARITY = int(Kind.TABLE), int(Kind.PARITY)
+_SLICE, _CONTRADICTION = 10_000_000, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +78,15 @@ def prune(flat: FlatGraph, progress: Progress = silent) -> Pruned | None:
         progress(0.0)
         variables = (structure.variable_edge_start, structure.variable_edges, structure.state_start)
         progress(0.0)
-        if not _propagate(
-            factors,
-            variables,
-            (kinds, negated, flat.table_start, flat.weights),
-            possible,
-            counts,
-            kept,
-            np.arange(structure.factor_count),
-            np.ones(structure.factor_count, bool),
-        ):
+        contents, count = (kinds, negated, flat.table_start, flat.weights), structure.factor_count
+        queue = np.arange(count), np.ones(count, bool), np.zeros(count, np.int64)
+        head, waiting = 0, count
+        while waiting > 0:
+            progress(0.0)
+            head, waiting = _propagate(
+                factors, variables, contents, possible, counts, kept, queue, head, waiting
+            )
+        if waiting == _CONTRADICTION:
             return None
         progress(0.0)
         logs = logs[kept]
@@ -135,22 +135,29 @@ def _propagate(
     possible: Bools,
     counts: Ints,
     kept: Bools,
-    queue: Ints,
-    queued: Bools,
-) -> bool:
-    """Narrow `possible`, its `counts` and the `kept` table entries. False at a contradiction."""
+    lists: tuple[Ints, Bools, Ints],
+    head: int,
+    waiting: int,
+) -> tuple[int, int]:
+    """Narrow `possible`, its `counts` and the `kept` table entries, for a slice of work.
+
+    Returns where the queue starts and its length. A parity check or clause joins it only when it
+    has one literal left `unfixed`, so a wide one is not read again for each of them.
+    """
+    queue, queued, unfixed = lists
     edge_start, edge_variable, edge_factor = factors
     variable_edge_start, variable_edges, state_start = variables
     kinds, negated, table_start, weights = contents
-    head, tail, waiting = 0, 0, len(queue)
-    while waiting:
+    tail, work = (head + waiting) % len(queue), 0
+    while waiting and work < _SLICE:
         factor = queue[head]
         head, waiting = head + 1 if head + 1 < len(queue) else 0, waiting - 1
         queued[factor] = False
         edges = range(edge_start[factor], edge_start[factor + 1])
         start, stop = table_start[factor], table_start[factor + 1]
+        work += (stop - start + 4) * len(edges)
         if stop - start == 1 and weights[start] == 0:
-            return False
+            return head, _CONTRADICTION
         stride, undecided, true, holds = stop - start, 0, 0, False
         for edge in edges:
             variable = edge_variable[edge]
@@ -166,9 +173,10 @@ def _propagate(
                         for entry in range(run, run + stride):
                             kept[entry] = False
         if kinds[factor] != _TABLE:
+            unfixed[factor] = undecided
             holds = true % 2 == 0 if kinds[factor] == _PARITY else true > 0
             if undecided == 0 and not holds:
-                return False
+                return head, _CONTRADICTION
             if undecided != 1 or (holds and kinds[factor] != _PARITY):
                 continue
 
@@ -194,14 +202,15 @@ def _propagate(
                     possible[first + state] = False
                     counts[variable] -= 1
             if counts[variable] == 0:
-                return False
+                return head, _CONTRADICTION
             if counts[variable] < before:
                 for place in range(
                     variable_edge_start[variable], variable_edge_start[variable + 1]
                 ):
                     other = edge_factor[variable_edges[place]]
-                    if not queued[other]:
+                    unfixed[other] -= 1
+                    if not queued[other] and unfixed[other] <= 1:
                         queued[other] = True
                         queue[tail] = other
                         tail, waiting = tail + 1 if tail + 1 < len(queue) else 0, waiting + 1
-    return True
+    return head, waiting

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bethelab.arrays import Bools, Floats, Ints, read_only
-from bethelab.compiled import bare_kernel
+from bethelab.compiled import bare_kernel, part
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind, Structure
 
@@ -67,18 +67,30 @@ def _factor_out(
             first = state_start[edge_variable[edge]]
             states = state_start[edge_variable[edge] + 1] - first
             stride //= states
-            best, loose[edge] = (top - start) // stride % states, True
-            for entry in range(start, stop):
-                move = ((entry - start) // stride % states - best) * stride
-                one, other = logs[entry] + logs[top], logs[entry - move] + logs[top + move]
-                size = 4 + 2 * math.fabs(logs[top]) + math.fabs(max(one, other))
-                if math.fabs(one - other) > _ROUNDING * size:  # False for −∞ − (−∞).
-                    loose[edge] = False
-                    break
+            best = (top - start) // stride % states
+            loose[edge] = _is_loose(logs[start:stop], kept[start:stop], top - start, stride, states)
             if loose[edge]:
                 found = True
                 for state in range(states):
                     own_logs[first + state] += logs[top + (state - best) * stride] - logs[top]
-                for entry in range(start, stop):
-                    kept[entry] &= (entry - start) // stride % states == best
+                for run in range(start, stop, stride * states):
+                    for state in range(states):
+                        if state != best:
+                            for entry in range(run + state * stride, run + (state + 1) * stride):
+                                kept[entry] = False
     return found
+
+
+@part
+def _is_loose(logs: Floats, kept: Bools, top: int, stride: int, states: int) -> bool:
+    """Of the axis with this stride. What earlier axes have not `kept` follows from the rest."""
+    best = top // stride % states
+    for run in range(0, len(logs), stride * states):
+        for state in range(states if kept[run] else 0):
+            move = (state - best) * stride
+            for entry in range(run + state * stride, run + (state + 1) * stride):
+                one, other = logs[entry] + logs[top], logs[entry - move] + logs[top + move]
+                size = 4 + 2 * math.fabs(logs[top]) + math.fabs(max(one, other))
+                if math.fabs(one - other) > _ROUNDING * size:  # False for −∞ − (−∞).
+                    return False
+    return True

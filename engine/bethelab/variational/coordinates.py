@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethelab.arrays import Bools, Floats, Ints, starts_of
+from bethelab.bp.lanes import WIDTH, if_less, lane_sum, load, spread, store
 from bethelab.compiled import bare_kernel, part
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind
@@ -15,7 +16,7 @@ TABLE, PARITY = int(Kind.TABLE), int(Kind.PARITY)
 ROUNDING = 1e-14
 SLICE = 2_000_000  # table entries read between two reports of progress
 _TINY = 1e-300  # keeps a chance that is not zero from underflowing to zero
-_STATES, _CHANCES = 2, 3  # rows of the scratch space
+_ROWS, _COLUMNS, _MEANS, _ZEROS = range(2, 6)  # rows of the scratch space
 
 _Pair = tuple[float, float]
 """The chances that some literals hold an even and an odd number; in a clause, that none is true."""
@@ -79,11 +80,11 @@ class Factors(NamedTuple):
         return int(arities @ reads) + len(self.state_start)
 
     def scratch(self) -> Floats:
-        """Two rows of sums for a variable's states, and two for the axes of a table."""
-        widest = max(
-            np.diff(starts).max(initial=1) for starts in (self.state_start, self.edge_start)
+        """Two rows of sums for a variable's states, and four for the sides of a table."""
+        states, entries = (
+            int(np.diff(s).max(initial=1)) for s in (self.state_start, self.table_start)
         )
-        return np.empty((4, int(widest) + 1))
+        return np.empty((6, max(states, min(entries, math.isqrt(entries * states) + 1))))
 
     def literals(self) -> Floats:
         """Room for `join_literals`."""
@@ -234,6 +235,7 @@ def _add_expectations(
                     )
     else:
         _add_wide_table(model, q, edge, first, end, sums)
+        return int(size + 8 * (end - first))
     return int(size * (end - first))
 
 
@@ -241,30 +243,81 @@ def _add_expectations(
 def _add_wide_table(
     model: Factors, q: Floats, edge: int, first: int, end: int, sums: Floats
 ) -> None:
-    """The states turn like an odometer, so an entry renews only the last few partial products."""
-    factor, axes, turned = model.edge_factor[edge], end - first, 0
-    for axis in range(axes):
-        sums[_STATES, axis] = 0.0
-    sums[_CHANCES, 0] = 1.0
-    for entry in range(model.table_start[factor], model.table_start[factor + 1]):
-        for axis in range(turned, axes):
-            chance = sums[_CHANCES, axis]
-            if first + axis != edge:
-                theirs = model.state_start[model.edge_variable[first + axis]]
-                own = q[1, theirs + int(sums[_STATES, axis])]
-                chance = max(chance * own, _TINY) if chance > 0 and own > 0 else 0.0
-            sums[_CHANCES, axis + 1] = chance
-        if sums[_CHANCES, axes] > 0:
-            _add(sums, int(sums[_STATES, edge - first]), sums[_CHANCES, axes], model.logs[entry])
-        for turned in range(axes - 1, -1, -1):
-            variable = model.edge_variable[first + turned]
-            sums[_STATES, turned] += 1
-            if (
-                sums[_STATES, turned]
-                < model.state_start[variable + 1] - model.state_start[variable]
-            ):
-                break
-            sums[_STATES, turned] = 0.0
+    """The table is a matrix, from its leading axes to the others, and as square as can be.
+
+    Lanes run along its rows. They sum out the side that lacks the edge's variable.
+    """
+    entry = model.table_start[model.edge_factor[edge]]
+    height, width, split = model.table_start[model.edge_factor[edge] + 1] - entry, 1, end
+    while split > first and width * _states(model, split - 1) < height:
+        split -= 1
+        height, width = height // _states(model, split), width * _states(model, split)
+    rows, columns, means, zeros = sums[_ROWS], sums[_COLUMNS], sums[_MEANS], sums[_ZEROS]
+    row_stride = _outer_product(model, q, first, split, edge, rows)
+    column_stride = _outer_product(model, q, split, end, edge, columns)
+    whole, logs = width - width % WIDTH, model.logs
+    for place in range(height if edge < split else width):
+        means[place] = zeros[place] = 0.0
+    for row in range(height):
+        chance, start = rows[row], entry + row * width
+        if chance == 0:
+            continue
+        mean = zero = spread(0.0)
+        for column in range(0, whole, WIDTH):
+            values = load(logs, start + column)
+            finite, is_zero = (
+                if_less(-math.inf, values, values, 0.0),
+                if_less(-math.inf, values, 0.0, 1.0),
+            )
+            if edge < split:
+                mean += finite * load(columns, column)
+                zero += is_zero * load(columns, column)
+            else:
+                store(means, column, load(means, column) + finite * chance)
+                store(zeros, column, load(zeros, column) + is_zero * chance)
+        if edge < split and whole:
+            means[row], zeros[row] = lane_sum(mean), lane_sum(zero)
+        for column in range(whole, width):
+            place, weight = (row, columns[column]) if edge < split else (column, chance)
+            if logs[start + column] == -math.inf:
+                zeros[place] += weight
+            else:
+                means[place] += weight * logs[start + column]
+    chances, count, stride = (
+        (rows, height, row_stride) if edge < split else (columns, width, column_stride)
+    )
+    states, state, left = _states(model, edge), 0, stride
+    for place in range(count):
+        if chances[place] > 0:
+            sums[0, state] += chances[place] * means[place]
+            sums[1, state] += max(chances[place] * zeros[place], _TINY) if zeros[place] else 0.0
+        left -= 1
+        if not left:
+            state, left = state + 1 if state + 1 < states else 0, stride
+
+
+@part
+def _states(model: Factors, edge: int) -> int:
+    variable = model.edge_variable[edge]
+    return int(model.state_start[variable + 1] - model.state_start[variable])
+
+
+@part
+def _outer_product(model: Factors, q: Floats, first: int, end: int, own: int, out: Floats) -> int:
+    """Of the chances on these edges, with ones on the edge `own`. Returns that edge's stride."""
+    out[0], count, stride = 1.0, 1, 0
+    for edge in range(end - 1, first - 1, -1):
+        theirs, stride = (
+            model.state_start[model.edge_variable[edge]],
+            count if edge == own else stride,
+        )
+        for state in range(_states(model, edge) - 1, -1, -1):
+            chance = 1.0 if edge == own else q[1, theirs + state]
+            for place in range(count):
+                is_possible = chance > 0 and out[place] > 0
+                out[state * count + place] = max(chance * out[place], _TINY) if is_possible else 0.0
+        count *= _states(model, edge)
+    return stride
 
 
 @part

@@ -11,12 +11,14 @@ import numpy as np
 
 from bethelab.arrays import Bools, Floats, Ints, row_of_each
 from bethelab.compiled import bare_kernel, part
+from bethelab.model.limits import TABLE_AXES
 from bethelab.progress import Progress
 from bethelab.variational.coordinates import PARITY, SLICE, TABLE, Factors
 
 _FOUND, _PAUSED, _EXHAUSTED = range(3)
 _FALSE, _TRUE = 2, 3  # rows
 _NARROW = 8  # a parity check or clause counts as the work of at most so many literals
+_SMALL_TABLE = 256  # a larger one counts as the work of reading its possible entries
 _NOISE = 2.3  # a move that breaks k factors is taken with weight (1 + k)^−2.3
 
 
@@ -38,7 +40,7 @@ def find_configuration(
     search = (owner, preferred, order, possible, counts, np.zeros((4, states + 1), np.int64))
     queue, supported = np.zeros((4, factor_count), np.int64), np.zeros(states, bool)
     walker, broken = preferred[first] - first, np.full((3, factor_count), -1)
-    registers = np.zeros(4, np.int64)
+    registers = np.zeros(4 + TABLE_AXES, np.int64)  # then the digits of `_mark_in_table`
     for _ in range(0, work, 2 * SLICE):
         tick(0.0)
         outcome = _backtrack(model, *search, queue, supported, registers)
@@ -82,7 +84,7 @@ def _backtrack(
             if _is_loose(model, factor, queue):
                 work += 2 * min(model.edge_start[factor + 1] - model.edge_start[factor], _NARROW)
                 continue
-            work += _mark_supported(model, factor, possible, counts, supported)
+            work += _mark_supported(model, factor, possible, counts, supported, registers[4:])
             for edge in range(model.edge_start[factor], model.edge_start[factor + 1]):
                 variable = model.edge_variable[edge]
                 for state in range(model.state_start[variable], model.state_start[variable + 1]):
@@ -157,7 +159,7 @@ def _rule_out(
 
 @part
 def _mark_supported(
-    model: Factors, factor: int, possible: Bools, counts: Ints, supported: Bools
+    model: Factors, factor: int, possible: Bools, counts: Ints, supported: Bools, digits: Ints
 ) -> int:
     """Mark the states that occur in a possible entry that is not zero. Returns the work done."""
     first, end = model.edge_start[factor], model.edge_start[factor + 1]
@@ -181,17 +183,41 @@ def _mark_supported(
                 mends = holds or undecided > 0
             supported[lowest + state] = not is_table and (is_free or mends)
     size = model.table_start[factor + 1] - table
-    for entry in range(size):
-        fits = model.logs[table + entry] > -math.inf
-        for marking in range(2):
-            rest, edge = entry, end - 1
-            while fits and edge >= first:
-                lowest = model.state_start[model.edge_variable[edge]]
-                states = model.state_start[model.edge_variable[edge] + 1] - lowest
-                fits = possible[lowest + rest % states]
-                supported[lowest + rest % states] |= marking == 1
-                rest, edge = rest // states, edge - 1
-    return int((size + 2) * (end - first))
+    read = _mark_in_table(model, factor, possible, supported, digits) if size else 0
+    return int((min(size, _SMALL_TABLE) + 2) * (end - first) + 4 * read * (size > _SMALL_TABLE))
+
+
+@part
+def _mark_in_table(
+    model: Factors, factor: int, possible: Bools, supported: Bools, digits: Ints
+) -> int:
+    """The `digits` turn like an odometer through the possible states. Returns the steps taken."""
+    scope = model.edge_variable[model.edge_start[factor] : model.edge_start[factor + 1]]
+    entry, steps, turned, axis = 0, 0, 0, 0
+    for place, variable in enumerate(scope):
+        lowest = digits[place] = model.state_start[variable]
+        while not possible[digits[place]]:
+            digits[place] += 1
+        entry = entry * (model.state_start[variable + 1] - lowest) + digits[place] - lowest
+    while axis >= 0:
+        if model.logs[model.table_start[factor] + entry] > -math.inf:
+            for place in range(turned, len(scope)):
+                supported[digits[place]] = True
+            turned = len(scope)
+        axis, stride = len(scope) - 1, 1
+        while axis >= 0:
+            lowest, end = model.state_start[scope[axis]], model.state_start[scope[axis] + 1]
+            old = new = digits[axis]
+            while True:
+                new, steps = new + 1 if new + 1 < end else lowest, steps + 1
+                if possible[new]:
+                    break
+            digits[axis], entry = new, entry + (new - old) * stride
+            if new > old:
+                break
+            axis, stride = axis - 1, stride * (end - lowest)
+        turned = min(turned, axis)
+    return steps
 
 
 @bare_kernel

@@ -107,7 +107,7 @@ class MeanFieldRun(SteppedRun):
         if not isinstance(starts, Integral) or starts < 1:
             raise InputError(f"starts must be a whole number, 1 or more, not {starts!r}")
         progress(0.0)
-        model = prune(flat if flat.beta == 1 else replace(flat, beta=1.0))
+        model = prune(flat if flat.beta == 1 else replace(flat, beta=1.0), progress)
         super().__init__(flat, settings, 0 if model is None else int(model.free.sum()), memory)
         self._layout = flat.structure
         if model is None:
