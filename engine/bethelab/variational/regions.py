@@ -113,6 +113,7 @@ def regions_of(
     if any(cluster[0] < 0 or cluster[-1] >= structure.variable_count for cluster in given):
         raise InputError("a cluster holds a variable that the model does not have")
     _require(max(structure.edge_count, structure.variable_count), MOST_EDGES, "edges or variables")
+    _require(int((structure.degrees == 0).sum()) - sum(map(len, given)), MOST_CLUSTERS, "clusters")
     tick, states = throttled(progress), structure.cardinalities.tolist()
     distinct: dict[Cluster, None] = {}
     for scope in filter(None, scopes_of(structure)):
