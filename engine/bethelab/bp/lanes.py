@@ -129,6 +129,13 @@ def _sqrt(builder: Any, value: Any) -> Any:
     return builder.call(root, [value])
 
 
+def _prefetch(builder: Any, array: Any, start: Any) -> None:
+    place = builder.bitcast(builder.gep(array, [start]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [place.type, _LANE, _LANE, _LANE])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(fetch, [place, _LANE(0), _LANE(2), _LANE(1)])  # to read, into L2, as data
+
+
 def _lane(builder: Any, vector: Any, index: Any) -> Any:
     return builder.extract_element(vector, index)
 
@@ -160,6 +167,8 @@ Number = Lanes | float
 spread: Callable[[float], Lanes] = _primitive(_LANES, lambda _, value: value)
 load: Callable[[Floats, int], Lanes] = _primitive(_LANES, _load)
 store: Callable[[Floats, int, Number], None] = _primitive(types.none, _store)
+prefetch: Callable[[Floats, int], None] = _primitive(types.none, _prefetch)
+"""A hint that this row will soon be loaded. It may lie past the end of the array."""
 gather: Callable[[Floats, Indices, int], Lanes] = _primitive(_LANES, _gather)
 """`array[indices[start : start + WIDTH]]`."""
 multiply_into: Callable[[Floats, Indices, int, Lanes], None] = _primitive(

@@ -34,6 +34,7 @@ from bethelab.bp.lanes import (
     maximum,
     minimum,
     multiply_into,
+    prefetch,
     spread,
     store,
 )
@@ -42,6 +43,7 @@ from bethelab.compiled import bare_kernel, part
 
 TINY = 1e-140
 ZERO_MARK = -1.0
+_AHEAD = 1024  # entries; the hint speeds up a table that has outgrown the cache
 
 
 class Plan(NamedTuple):
@@ -282,6 +284,7 @@ def _to_sides(
         for row in range(lane, size, WIDTH):
             weight, totals = sides[row], spread(0.0)
             for column in range(0, whole, WIDTH):
+                prefetch(tables, entry + column + _AHEAD)
                 values = load(tables, entry + column)
                 totals = plus(totals, values * load(weights, column), max_product)
                 store(sums, column, plus(load(sums, column), values * weight, max_product))
