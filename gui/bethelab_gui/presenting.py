@@ -1,7 +1,7 @@
 """Full screen for a projector: large text, thick lines, and only what the room needs to see."""
 
 from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QObject, QTimer
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from bethelab_gui.notices import Notices
 from bethelab_gui.theme import PRESENTING_SCALE, appearance
@@ -51,7 +51,9 @@ class Presenting(QObject):
         appearance().set_scale(1)
         self._window.menuBar().show()
         # Or the least size that the large type needed would still hold the window open.
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        # Each request posts the next to its parent, so the innermost widgets go first.
+        for widget in (*reversed(self._window.findChildren(QWidget)), self._window):
+            QCoreApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
         self._window.showNormal()
         self._window.restoreGeometry(geometry)
         self._splitter.restoreState(columns)

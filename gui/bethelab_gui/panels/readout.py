@@ -62,11 +62,13 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
     title = METHODS[method].label
     if _is_empty(workspace.graph):
         bethe_words, exact_words, gap = text.NOTHING, text.NOTHING, None
+    caption = f"{title} F"
+    if frame and frame.uses_belief_form:
+        caption = f"{title}, belief form"
+    elif frame and method == "bp" and bethe is not None and not frame.verdict.phase.is_fixed_point:
+        caption = f"{title}, message form"
     return [
-        (
-            f"{title}, belief form" if frame and frame.uses_belief_form else f"{title} F",
-            bethe_words,
-        ),
+        (caption, bethe_words),
         ("exact −ln Z", exact_words),
         ("gap = KL(q‖p)" if method == "mean-field" else "gap", text.number(gap, signed=True)),
     ]

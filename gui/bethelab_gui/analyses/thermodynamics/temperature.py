@@ -349,14 +349,20 @@ class View(AnalysisView):
             yield "Upright lines: each method's transition on the infinite lattice, in zero field."
         if self.workspace.graph.structure.edge_count > _LARGE:
             yield "Kikuchi is too slow here: bethelab-cli sweep can run it."
-        for curve, heights in lines.items():
+        for curve in lines:
             answers = [point.found for point in found.points[curve].values()]
             if lacking := next((each for each in answers if each.ln_z is None), None):
                 name, note = METHOD_NAMES[curve.method], lacking.note
                 yield wording.full_sentence(note if name in note else f"{name}: {note}")
-            if unsettled := found.unsettled(curve):
-                sign = "At a cross" if np.isfinite(heights[unsettled]).any() else "In a gap"
-                yield f"{sign} the run did not converge."
+        yield from self.warnings()
+
+    def warnings(self) -> Iterator[str]:
+        signs = {
+            "At a cross" if np.isfinite(heights[unsettled]).any() else "In a gap"
+            for curve, heights in self.plot.lines.items()
+            if self.scan and (unsettled := self.scan.unsettled(curve))
+        }
+        return (f"{sign} the run did not converge." for sign in sorted(signs))
 
 
 def _breaks_symmetry(lines: dict[Curve, Floats]) -> bool:
