@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.timing import heading, race, row, use_one_core
 from bethelab import families, thermodynamics
 from bethelab.analysis.temperature.density_of_states import density_of_states
-from bethelab.methods import METHODS
+from bethelab.run.methods import METHODS
 
 GLASS = {"model": "spin-glass", "h": 0.1}
 COSTS = [

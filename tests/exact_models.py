@@ -7,10 +7,10 @@ import pytest
 
 from bethelab import FactorGraph, exact
 from bethelab.exact import elimination, enumeration
-from bethelab.exact.answer import Budget, Meter
+from bethelab.exact.answer import Budget
 from bethelab.exact.pruning import prune
 from bethelab.model import Kind, tables
-from bethelab.progress import silent
+from bethelab.progress import Meter, silent
 from oracle import enumerate_graph
 
 

@@ -16,8 +16,8 @@ from bethelab.analysis.fixed_points.search import find_fixed_points
 from bethelab.analysis.loops.loop_series import loop_series
 from bethelab.analysis.loops.realisability import realisability
 from bethelab.bp.solve import solve
-from bethelab.bp.verdict import Phase
 from bethelab.model import Kind
+from bethelab.run.verdict import Phase
 from bethelab.sat.population import complexity
 from oracle import enumerate_graph
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from bethelab.errors import Cancelled, InputError
 from bethelab.exact import exact  # The function takes the name over from its package.
 from bethelab.lazy import on_first_use
-from bethelab.methods import METHODS
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.result import Result, Status
+from bethelab.run.methods import METHODS
 
 if TYPE_CHECKING:
     from bethelab.analysis.temperature.thermodynamics import thermodynamics

@@ -57,3 +57,7 @@ class InputWarning(UserWarning):
 
 class Cancelled(Exception):
     """What a `progress` callback raises to stop the work that called it."""
+
+
+class TooLargeError(InputError):
+    """A model is past the limits of a method, whose function then gives the status `too-large`."""

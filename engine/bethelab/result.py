@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from bethelab.arrays import Floats
 from bethelab.caching import cached_property
 from bethelab.model import FactorGraph
 from bethelab.notebook import marginals_table, result_table
+
+if TYPE_CHECKING:
+    from bethelab.run.timeline import AnyRun
 
 
 class Status(StrEnum):
@@ -74,11 +78,17 @@ class Result:
     note: str = ""
     solver: str = ""
     other_free_energies: tuple[float, ...] = ()
+    run: "AnyRun | None" = field(default=None, repr=False)
 
     @property
     def free_energy(self) -> float | None:
         """F = −ln Z."""
         return None if self.ln_z is None else 0.0 - self.ln_z
+
+    @cached_property
+    def trace(self) -> Floats | None:
+        """F at the start and after each sweep of an iterative method, replayed when asked for."""
+        return None if self.run is None else self.run.free_energy_by_sweep()
 
     def _repr_html_(self) -> str:
         return result_table(self)

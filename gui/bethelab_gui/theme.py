@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
-from bethelab.methods import METHODS, STEPPED
+from bethelab.run.methods import METHODS, STEPPED
 
 _TEXT_PIXELS = 13
 _SMALLEST_PRESENTED = 24

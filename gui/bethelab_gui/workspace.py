@@ -10,11 +10,12 @@ from PySide6.QtGui import QPainter
 from bethelab import FactorGraph, Result
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
+from bethelab.run.frames import Frame
+from bethelab.run.methods import is_max_product
 from bethelab_gui.document.document import Command, Document
 from bethelab_gui.jobs import Jobs
 from bethelab_gui.notices import Notices
 from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.playback.frame import Frame
 from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
 from bethelab_gui.playback.player import Player
 from bethelab_gui.playback.reference import Reference
@@ -94,7 +95,7 @@ class Workspace(QObject):
     def exact_marginals(self) -> Floats | None:
         """What beliefs are to be compared with. Max-product beliefs are not marginals."""
         settings = self.graph.settings
-        if self.exact is None or (settings.max_product and settings.method == "bp"):
+        if self.exact is None or is_max_product(settings):
             return None
         return self.exact.marginals.array if len(self.exact.marginals) else None
 

@@ -4,7 +4,7 @@ import pytest
 from bethelab import RunSettings, belief_propagation, families
 from bethelab.analysis.fixed_points.race import race
 from bethelab.bp.messages import Method
-from bethelab.bp.verdict import Phase
+from bethelab.run.verdict import Phase
 
 
 def test_the_antiferromagnetic_k4_settles_with_damping_and_never_in_parallel():

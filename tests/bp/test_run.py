@@ -12,10 +12,10 @@ from bethelab.bp import sending
 from bethelab.bp.run import Run
 from bethelab.bp.solve import begin, solve
 from bethelab.bp.steps import Step
-from bethelab.bp.verdict import Phase
 from bethelab.bp.working import working
 from bethelab.families import ksat
 from bethelab.families.spins import chain, complete, grid, star
+from bethelab.run.verdict import Phase
 from bethelab.sat.decimation import bp_decimation
 from oracle import graphs
 
@@ -140,7 +140,7 @@ def test_a_nudge_leaves_an_unstable_point_with_a_fresh_allowance():
     run.nudge()
     assert (run.end, run.snapshot().verdict.phase) == (None, Phase.RUNNING)
     run.finish()
-    assert run.snapshot().free_energy.reported == pytest.approx(-6.012634777286027)
+    assert run.snapshot().free_energy == pytest.approx(-6.012634777286027)
 
 
 def test_a_nudge_keeps_zeros():

@@ -11,9 +11,9 @@ from bethelab import FactorGraph, InputError, RunSettings
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
-from bethelab.bp.verdict import Phase
 from bethelab.bp.working import working
 from bethelab.families.spins import grid, star
+from bethelab.run.verdict import Phase
 from oracle import enumerate_graph, graphs
 
 
@@ -108,9 +108,9 @@ def test_the_message_form_errs_in_second_order_and_is_reported_only_at_a_fixed_p
     early = run.snapshot().free_energy
     run.finish()
     final = run.snapshot().free_energy
-    assert abs(early.message_form - final.reported) == pytest.approx(1.5e-7, rel=0.05)
-    assert abs(early.belief_form - final.reported) == pytest.approx(4.1e-4, rel=0.05)
-    assert (early.reported, final.reported) == (early.belief_form, final.message_form)
+    assert abs(early.message_form - final) == pytest.approx(1.5e-7, rel=0.05)
+    assert abs(early.belief_form - final) == pytest.approx(4.1e-4, rel=0.05)
+    assert (early, final) == (early.belief_form, final.message_form)
 
 
 @given(graphs(), st.integers(0, 60), st.booleans())

@@ -9,8 +9,8 @@ from bethelab.bp.messages import Method
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius
-from bethelab.bp.verdict import Phase
 from bethelab.families.spins import complete, grid, random_tree, ring, torus
+from bethelab.run.verdict import Phase
 from oracle import graphs
 
 

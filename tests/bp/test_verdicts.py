@@ -10,10 +10,10 @@ from bethelab import Cancelled, FactorGraph, RunSettings, Status, belief_propaga
 from bethelab.bp.run import Run
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius
-from bethelab.bp.verdict import Phase
 from bethelab.families.constraints import regular_ldpc
 from bethelab.families.spins import complete, grid, ring, torus
 from bethelab.model import tables
+from bethelab.run.verdict import Phase
 from oracle import random_graph
 
 NAMED = ["parallel", "sequential", "residual"]
@@ -163,7 +163,7 @@ def test_drifting_messages_are_told_from_settled_beliefs(schedule):
     graph = equalities([[0, 1], [1, 2], [2, 0]], {0: [1, 2]})
     snapshot = solve(graph.freeze(), RunSettings(schedule))
     assert snapshot.verdict.phase is Phase.DRIFTING
-    assert snapshot.free_energy.reported == pytest.approx(-math.log(2), abs=1e-8)
+    assert snapshot.free_energy == pytest.approx(-math.log(2), abs=1e-8)
 
 
 def test_a_drift_that_will_overturn_a_belief_is_waited_for():

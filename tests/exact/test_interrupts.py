@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from bethelab import Cancelled, FactorGraph, families, save
-from bethelab.exact.answer import Meter
 from bethelab.exact.pruning import prune
 from bethelab.model import Kind
+from bethelab.progress import Meter
 
 
 def test_a_cancel_also_ends_the_librarys_work():

@@ -353,7 +353,7 @@ def test_the_script_follows_a_warm_start(lab, method):
     lab.show(odd_graph())
     lab.workspace.edit(commands.set_run(method=method))
     go_to(lab, 2)
-    lab.player.start_from(lab.workspace.frame.warm_start, method)
+    lab.player.start_from(lab.workspace.frame.snapshot)
     lab.settle()
     go_to(lab, 1)
     assert_reproduces(lab, run_the_copied_script(lab), 1e-13)

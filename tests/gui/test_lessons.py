@@ -185,7 +185,7 @@ def test_a_captured_scene_keeps_its_start_and_its_nudges(lab, capture, method):
     lab.workspace.edit(commands.set_run(method=method))
     lab.player.go_to_sweep(3)
     lab.settle()
-    lab.player.start_from(lab.workspace.frame.warm_start, method)
+    lab.player.start_from(lab.workspace.frame.snapshot)
     lab.settle()
     lab.player.nudge()
     lab.player.go_to_sweep(2)

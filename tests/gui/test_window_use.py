@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bethelab import FactorGraph, families, save
-from bethelab.methods import METHODS
+from bethelab.run.methods import METHODS
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.canvas import nodes
 from bethelab_gui.dialogs.family import FamilyDialog

@@ -11,8 +11,12 @@ from bethelab import Cancelled, FactorGraph, InputError, RunSettings, Status, fa
 from bethelab.exact.pruning import prune
 from bethelab.progress import silent
 from bethelab.variational import descent
-from bethelab.variational.mean_field import MeanFieldRun, mean_field, solve
+from bethelab.variational.mean_field import MeanFieldRun, mean_field
 from oracle import enumerate_graph, graphs
+
+
+def solve(flat, settings, warm_start=None):
+    return MeanFieldRun(flat, settings, warm_start=warm_start).best().snapshot()
 
 
 def divergence(graph, result, truth):

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bethelab import FactorGraph, families
-from bethelab.variational.regions import RegionsTooLarge, regions
+from bethelab.errors import TooLargeError
+from bethelab.variational.regions import regions
 
 
 def on_pairs(count, pairs):
@@ -79,7 +80,7 @@ def test_a_hub_has_one_intersection():
 
 
 def test_too_many_loops_are_refused():
-    with pytest.raises(RegionsTooLarge, match="clusters"):
+    with pytest.raises(TooLargeError, match="clusters"):
         regions(families.curie_weiss(120))
 
 

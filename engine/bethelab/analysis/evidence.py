@@ -13,13 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethelab.errors import InputError
-from bethelab.exact import exact
-from bethelab.methods import method_named
-from bethelab.model import FactorGraph, FlatGraph
+from bethelab.model import FactorGraph, FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
+from bethelab.run.methods import METHODS, method_named
 
-METHODS = ("exact", "bp")
+_METHODS = ("exact", "bp")
 _NAMES_SHOWN = 6
 _PUBLISHED_ROUNDING = 1e-4
 _NEGLIGIBLE_PHASE = math.log(1000)  # how far its F must lie above the lowest
@@ -105,14 +104,14 @@ def running_evidence(
     progress: Progress = silent,
 ) -> Iterator[Evidence]:
     """The probability of each set of observations in turn, in place of the graph's own."""
-    method_named(method, METHODS)
+    method_named(method, _METHODS)
 
     def solved(observations: Mapping[str, str], turn: int) -> Result:
         model = with_observations(graph, observations)
         watch = stage(progress, turn / (len(data) + 1), (turn + 1) / (len(data) + 1))
-        if method == "bp":
+        if METHODS[method].has_messages:
             return _bethe(model, watch)
-        return exact(model, marginals=False, progress=watch)
+        return METHODS[method].solve(model, marginals=False, progress=watch)
 
     is_normalised = is_bayesian_network(graph.freeze())
     prior = Result(method, Status.EXACT, 0.0) if is_normalised else solved({}, 0)
@@ -125,7 +124,7 @@ def running_evidence(
             yield Evidence(method, found.status, -math.inf if ruled_out else None, found.note)
         elif _has_competing_phases(prior) or _has_competing_phases(found):
             yield Evidence(method, Status.NOT_CONVERGED, None, _COMPETING)
-        elif found.ln_z - prior.ln_z > _MOST_EXCESS and method == "bp":
+        elif found.ln_z - prior.ln_z > _MOST_EXCESS and found.status is not Status.EXACT:
             yield Evidence(method, Status.NOT_CONVERGED, None, _ABOVE_ONE)
         else:
             worse = prior if prior.status is Status.NOT_CONVERGED else found
@@ -133,13 +132,10 @@ def running_evidence(
 
 
 def _bethe(graph: FactorGraph, progress: Progress) -> Result:
-    from bethelab.analysis.settling import AUTO
-    from bethelab.bp.phases import lowest_fixed_point
-    from bethelab.bp.solve import solve
+    from bethelab.bp.run import Run
 
-    first = solve(graph.freeze(), AUTO, is_patient=True, progress=stage(progress, 0, 0.6))
-    lowest = lowest_fixed_point(first, AUTO, thorough=True, progress=stage(progress, 0.6, 1))
-    return lowest.result(graph)
+    run = Run(graph.freeze(), RunSettings("auto"), memory=0, ends_cycles=False, extends_limit=True)
+    return run.best(progress, thorough=True).result(graph)
 
 
 def _has_competing_phases(result: Result) -> bool:

@@ -5,23 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
-from bethelab import methods
 from bethelab.arrays import Floats
-from bethelab.bp.run import Run
-from bethelab.bp.solve import belief_propagation
 from bethelab.errors import Cancelled
-from bethelab.model import FactorGraph, RunSettings
+from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
-from bethelab.variational.regions import RegionsTooLarge
-from bethelab.variational.run import SteppedRun
-
-METHODS = tuple(sorted(methods.STEPPED, key=lambda name: name != "mean-field"))
-"""From the crudest up."""
+from bethelab.run.methods import METHODS, STEPPED, Method
 
 _SLICE_SECONDS = 0.03
 _RETIMING_SECONDS = 0.25
@@ -37,16 +29,15 @@ class Rung:
 
 
 def ladder(graph: FactorGraph, progress: Progress = silent) -> Iterator[Rung]:
-    """Mean field, Bethe and Kikuchi in turn, with the graph's seed and clusters.
+    """Each iterative method in turn, as its function runs it, with the graph's seed and clusters.
 
     >>> from bethelab.families import grid
     >>> [round(rung.result.free_energy, 4) for rung in ladder(grid(3, 3, J=0.5, h=0.1))]
     [-7.5921, -7.9618, -8.0903]
     """
-    for index, method in enumerate(METHODS):
-        yield _rung(
-            graph, method, stage(progress, index / len(METHODS), (index + 1) / len(METHODS))
-        )
+    for index, name in enumerate(STEPPED):
+        part = stage(progress, index / len(STEPPED), (index + 1) / len(STEPPED))
+        yield _rung(graph, METHODS[name], part)
 
 
 def gap(result: Result, exact: Result) -> float | None:
@@ -84,38 +75,19 @@ class _TakesLong(Cancelled):
     pass
 
 
-def _rung(graph: FactorGraph, method: str, progress: Progress) -> Rung:
+def _rung(graph: FactorGraph, method: Method, progress: Progress) -> Rung:
+    def solve(watch: Progress) -> Result:
+        return method.solve(graph, seed=graph.settings.seed, progress=watch)
+
     start = time.thread_time()
-    try:
-        run = _begin(graph, method, stage(progress, 0, 0))
-    except RegionsTooLarge as error:
-        return Rung(Result(method, Status.TOO_LARGE, note=error.cause), time.thread_time() - start)
+    result = solve(stage(progress, 0, 0.4))
+    seconds = retimed(solve, time.thread_time() - start, stage(progress, 0.4, 0.4))
+    if result.run is None:
+        return Rung(result, seconds)
+    run, length = result.run.restarted(), max(1, result.run.sweep_length)
     while not run.is_explored:
-        progress(min(1.0, run.frontier / max(1, run.sweep_length * run.settings.max_sweeps)))
+        progress(0.4 + 0.6 * min(1.0, run.frontier / max(1, result.run.position)))
         run.explore(_SLICE_SECONDS)
-    run.finish(stage(progress, 1, 1))
-    result = run.snapshot().result(graph)
-    seconds = time.thread_time() - start
-    if isinstance(run, Run):
-        start, work = time.thread_time(), partial(belief_propagation, graph, seed=run.settings.seed)
-        result = work(progress=stage(progress, 1, 1))
-        seconds = retimed(lambda watch: work(progress=watch), time.thread_time() - start, progress)
-    else:
-        seconds = retimed(
-            lambda watch: _begin(graph, method, watch).finish(watch), seconds, progress
-        )
-    sweeps = run.trace.positions / max(1, run.sweep_length)
-    curve = np.column_stack([sweeps, run.trace.message_form])
-    # BP's F rests for half of each sweep, which would only make its curve a staircase.
-    return Rung(result, seconds, curve[sweeps % 1 == 0] if isinstance(run, Run) else curve)
-
-
-def _begin(graph: FactorGraph, method: str, progress: Progress) -> Run | SteppedRun:
-    """As the method's function runs by default, within its usual limit of sweeps."""
-    chosen = methods.METHODS[method]
-    seed, clusters = graph.settings.seed, graph.settings.clusters
-    settings = RunSettings("auto", seed=seed, max_sweeps=chosen.max_sweeps, clusters=clusters)
-    run: Run | SteppedRun = chosen.begin(
-        graph, graph.freeze(), settings, memory=0, progress=progress
-    )
-    return run
+    curve = np.column_stack([run.trace.positions / length, run.trace.message_form])
+    # With messages, F rests for half of each sweep, which would only make its curve a staircase.
+    return Rung(result, seconds, curve[curve[:, 0] % 1 == 0] if method.has_messages else curve)

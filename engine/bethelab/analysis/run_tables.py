@@ -3,13 +3,7 @@
 import math
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from bethelab.bp.run import Run
-from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.timeline import FOR_EVER
-from bethelab.bp.trace import SMALL_GRAPH
-from bethelab.bp.verdict import CONVERGED, EXACT
 from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
 from bethelab.formats.csv_cells import csv_cell, csv_line
@@ -17,15 +11,15 @@ from bethelab.formats.source import FilePath
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result
-
-if TYPE_CHECKING:
-    from bethelab.variational.run import SteppedRun
+from bethelab.run.timeline import FOR_EVER, AnyRun
+from bethelab.run.trace import SMALL_GRAPH
+from bethelab.run.verdict import CONVERGED, EXACT
 
 _VARIABLES_AT_A_TIME = 1000
 
 
 def write_trace(
-    run: "Run | SteppedRun",
+    run: AnyRun,
     path: FilePath,
     *,
     stop: int = FOR_EVER,
@@ -34,9 +28,9 @@ def write_trace(
 ) -> None:
     """A row for each sweep up to the position `stop`; for BP on a small graph, each half sweep."""
     run.seek(stop, stage(progress, 0, 0.2))
-    end, length, is_bp = run.position, max(run.sweep_length, 1), isinstance(run, Run)
-    halves = is_bp and run.flat.structure.edge_count <= SMALL_GRAPH
-    forms = ["message_form", "belief_form"] if is_bp else ["free_energy"]
+    end, length, has_messages = run.position, max(run.sweep_length, 1), run.snapshot().has_messages
+    halves = has_messages and run.flat.structure.edge_count <= SMALL_GRAPH
+    forms = ["message_form", "belief_form"] if has_messages else ["free_energy"]
     truth = exact.free_energy if exact else None
     with atomic_write(path) as file:
         file.write(csv_line(["sweeps", *forms, "exact", "residual", "phase"]))
@@ -45,10 +39,7 @@ def write_trace(
             progress(share)
             run.seek(position, stage(progress, share, share))
             now = run.snapshot()
-            if isinstance(now, Snapshot):
-                values = [getattr(now.free_energy, form, None) for form in forms]
-            else:
-                values = [now.free_energy if now.free_energy < math.inf else None]
+            values = (now.forms or (None, None))[: len(forms)]
             numbers = map(_number, [position / length, *values, truth, now.residual])
             file.write(csv_line([*numbers, now.verdict.phase.value]))
 

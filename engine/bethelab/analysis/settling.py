@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-from bethelab.bp.phases import lowest_fixed_point
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.solve import solve
-from bethelab.bp.verdict import Phase
 from bethelab.model import FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.verdict import Phase
 
 AUTO = RunSettings(schedule="auto")
 _MOST_EDGES_TO_RETRY = 5_000
@@ -30,5 +28,5 @@ def settle(flat: FlatGraph, settings: RunSettings = AUTO, progress: Progress = s
             return run.snapshot()
         settings = AUTO
     settings = replace(settings, max_sweeps=max(settings.max_sweeps, AUTO.max_sweeps))
-    first = solve(flat, settings, is_patient=True, progress=stage(progress, 0.5, 0.8))
-    return lowest_fixed_point(first, settings, progress=stage(progress, 0.8, 1))
+    run = Run(flat, settings, memory=0, ends_cycles=False, extends_limit=True)
+    return run.best(stage(progress, 0.5, 1)).snapshot()

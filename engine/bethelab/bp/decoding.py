@@ -20,10 +20,11 @@ from bethelab.bp.kernels import (
     to_literal,
 )
 from bethelab.bp.kinds import PARITY, TABLE
-from bethelab.bp.messages import SLICE_WORK, LogMessages, Tick, sweep_work, unwatched
+from bethelab.bp.messages import SLICE_WORK, LogMessages, sweep_work
 from bethelab.bp.orders import breadth_first
 from bethelab.compiled import bare_kernel, part
 from bethelab.model import UNOBSERVED
+from bethelab.progress import Tick, unwatched
 
 
 class _Literals(NamedTuple):

@@ -1,49 +1,67 @@
-"""The Bethe free energy of a set of messages, F ≈ −ln Z."""
+"""The Bethe free energy of a set of messages, F ≈ −ln Z, and its terms.
 
-from collections.abc import Callable
+`textbook.py` has the same sums in plain numpy.
+"""
+
+from dataclasses import replace
+from typing import Self
 
 from bethelab.arrays import Floats, Ints
-from bethelab.bp.node_terms import Forms, NodeTerms
+from bethelab.bp.messages import Messages
+from bethelab.bp.node_terms import Forms, NodeTerms, node_terms, normalised
 from bethelab.caching import cached_property
+from bethelab.model import FlatGraph
+
+ALMOST_ZERO = 1e-100
 
 
-class BetheFreeEnergy:
-    """Two forms, which agree at a fixed point and nowhere else. Neither is a bound.
+class BetheFreeEnergy(float):
+    """The Bethe free energy: a number that also holds both of its forms, and their terms.
 
-        belief form    F = Σₐ Σ bₐ ln(bₐ/fₐ) + Σᵢ (1−dᵢ) Σ bᵢ ln bᵢ = energy − entropy
+        belief form    F = Σₐ Σ bₐ ln(bₐ/fₐ^β) + Σᵢ (1−dᵢ) Σ bᵢ ln bᵢ = βU − S
         message form   F = −(Σₐ ln Zₐ + Σᵢ ln Zᵢ − Σ_(i,a) ln Zᵢₐ)
 
-    Here fₐ includes the power β. Near a fixed point the message form's error is of second order,
-    so it is the one `reported` there. Elsewhere it can run off to ±∞, and the belief form is
-    reported. The two forms are quick; all else is worked out, node by node, when first asked for.
+    The two agree at a fixed point and nowhere else, and neither is a bound. At a fixed point the
+    number is the message form, whose error is of second order. Elsewhere that can run off to ±∞,
+    and the number is the belief form. The terms are worked out when first asked for.
     """
 
-    def __init__(self, forms: Forms, at_fixed_point: bool, terms: Callable[[], NodeTerms]) -> None:
-        self.message_form, self.belief_form = forms
-        self.reported = self.message_form if at_fixed_point else self.belief_form
-        self._work_out_terms = terms
+    message_form: float
+    belief_form: float
+    _messages: Messages
 
-    def __repr__(self) -> str:
-        return f"<BetheFreeEnergy: messages {self.message_form!r}, beliefs {self.belief_form!r}>"
+    @classmethod
+    def of(cls, messages: Messages, forms: Forms, at_fixed_point: bool) -> Self:
+        value = cls(forms.message_form if at_fixed_point else forms.belief_form)
+        value.message_form, value.belief_form, value._messages = *forms, messages
+        return value
 
     @cached_property
     def _terms(self) -> NodeTerms:
-        return self._work_out_terms()
+        return self._terms_for(self._messages.flat)
+
+    def _terms_for(self, flat: FlatGraph) -> NodeTerms:
+        logs, starts = self._messages.logs().answered(), flat.structure.message_start
+        both_ways = normalised(logs.to_factor, starts), normalised(logs.to_variable, starts)
+        return node_terms(flat, *both_ways)
 
     @property
     def energy(self) -> float:
-        """Σₐ Uₐ. It includes β, so it is βU in the terms of thermodynamics."""
-        return self._terms.energy()
+        """U = Σₐ Uₐ."""
+        return float(self.factor_energies.sum())
 
     @property
     def entropy(self) -> float:
-        """Σₐ Sₐ + Σᵢ (1−dᵢ) Sᵢ."""
+        """S = Σₐ Sₐ + Σᵢ (1−dᵢ) Sᵢ."""
         return self._terms.entropy()
 
-    @property
+    @cached_property
     def factor_energies(self) -> Floats:
-        """Uₐ = −Σ bₐ ln fₐ."""
-        return self._terms.factor_energies
+        """Uₐ = −Σ bₐ ln fₐ. The kernel gives βUₐ, so at β = 0 it is asked at a tiny β."""
+        flat = self._messages.flat
+        if abs(flat.beta) >= ALMOST_ZERO:
+            return self._terms.factor_beta_energies / flat.beta
+        return self._terms_for(replace(flat, beta=ALMOST_ZERO)).factor_beta_energies / ALMOST_ZERO
 
     @property
     def factor_entropies(self) -> Floats:

@@ -1,7 +1,6 @@
 """All the messages at one moment. They never change: an update makes new ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -17,9 +16,7 @@ from bethelab.bp.sending import Board, mark_excluded, send
 from bethelab.caching import once_for_each
 from bethelab.compiled import bare_kernel
 from bethelab.model import FlatGraph, Structure
-
-Tick = Callable[[], None]
-"""Called between slices of work. It may raise `Cancelled`."""
+from bethelab.progress import Tick, unwatched
 
 SLICE_WORK = 2_000_000  # about 10 ms, in the units of `sweep_work`
 _MESSAGES_IN_A_SLICE = 250_000
@@ -30,10 +27,6 @@ _ORDERS = {
     "residual": orders.hub_order,
     "tree": orders.tree_order,
 }
-
-
-def unwatched() -> None:
-    """The tick of work that nobody waits for."""
 
 
 class Method(NamedTuple):

@@ -34,7 +34,7 @@ class Forms(NamedTuple):
 
 
 class NodeTerms(NamedTuple):
-    factor_energies: Floats
+    factor_beta_energies: Floats
     factor_entropies: Floats
     factor_ln_z: Floats
     variable_entropies: Floats
@@ -42,8 +42,8 @@ class NodeTerms(NamedTuple):
     edge_ln_z: Floats
     counting_numbers: Ints
 
-    def energy(self) -> float:
-        return float(self.factor_energies.sum())
+    def beta_energy(self) -> float:
+        return float(self.factor_beta_energies.sum())
 
     def entropy(self) -> float:
         variables = self.counting_numbers * self.variable_entropies
@@ -54,14 +54,14 @@ class NodeTerms(NamedTuple):
         nodes, edges = self.factor_ln_z.sum() + self.variable_ln_z.sum(), self.edge_ln_z.sum()
         if ZERO in (nodes, edges):
             return None
-        return Forms(float(edges - nodes), self.energy() - self.entropy())
+        return Forms(float(edges - nodes), self.beta_energy() - self.entropy())
 
 
 def node_terms(flat: FlatGraph, to_factor: Floats, to_variable: Floats) -> NodeTerms:
     structure = flat.structure
     sizes = 3 * [structure.factor_count] + 2 * [structure.variable_count] + [structure.edge_count]
     terms = NodeTerms._make([*map(np.zeros, sizes), 1 - structure.degrees])
-    _fill(graph_of(flat), to_factor, to_variable, scratch_for(flat), terms)
+    bethe_terms(graph_of(flat), to_factor, to_variable, scratch_for(flat), terms)
     return terms
 
 
@@ -107,7 +107,7 @@ def _multiply_incoming(graph: Graph, to_variable: Floats, scratch: Scratch, out:
 
 
 @bare_kernel
-def _fill(
+def bethe_terms(
     graph: Graph, to_factor: Floats, to_variable: Floats, scratch: Scratch, terms: NodeTerms
 ) -> None:
     for variable in range(len(graph.observed)):
@@ -135,7 +135,7 @@ def _fill(
             ln_z, entropy = _satisfying(graph, factor, to_factor)
             ln_z -= energy
         terms.factor_ln_z[factor] = ln_z
-        terms.factor_energies[factor], terms.factor_entropies[factor] = energy, entropy
+        terms.factor_beta_energies[factor], terms.factor_entropies[factor] = energy, entropy
 
 
 @part

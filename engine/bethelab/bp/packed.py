@@ -14,8 +14,9 @@ from bethelab.arrays import Floats
 from bethelab.bp.blocks import aligned
 from bethelab.bp.kernels import exact_sum
 from bethelab.bp.lanes import WIDTH, Indices, Lanes, lane, maximum, power, sqrt
-from bethelab.bp.messages import SLICE_WORK, Messages, Tick, sweep_work, unwatched
+from bethelab.bp.messages import SLICE_WORK, Messages, sweep_work
 from bethelab.compiled import part
+from bethelab.progress import Tick, unwatched
 
 Buffers = tuple[Floats, Floats, Floats, Floats, Floats]
 """The numbers to start from, two arrays to write in turn, the spans, and a residual to a sweep."""

@@ -16,12 +16,13 @@ from bethelab.arrays import Floats, Ints, elements_of
 from bethelab.bp import ratio_kernels
 from bethelab.bp.blocks import VACANT, Blocks, aligned
 from bethelab.bp.lanes import WIDTH, Indices
-from bethelab.bp.messages import LogMessages, Messages, Tick, UniformMessages
+from bethelab.bp.messages import LogMessages, Messages, UniformMessages
 from bethelab.bp.node_terms import Forms
 from bethelab.bp.packed import Buffers, PackedMessages
 from bethelab.bp.ratio_kernels import Plan
 from bethelab.caching import cached_property, once_for_each
 from bethelab.model import UNOBSERVED, FlatGraph, Structure
+from bethelab.progress import Tick
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,31 +1,31 @@
 """A run of belief propagation that can be stepped both ways."""
 
-from collections import deque
+import copy
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from bethelab.arrays import Ints
-from bethelab.bp.course import Course, Moment
-from bethelab.bp.messages import Tick, unwatched
-from bethelab.bp.reporter import Reporter
+from bethelab.bp.control.controller import BpState, Controller
+from bethelab.bp.control.phases import PhaseSearch, is_lower, may_have_phases
+from bethelab.bp.messages import Messages
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.steps import Step
-from bethelab.bp.timeline import FOR_EVER, MEMORY, Timeline
-from bethelab.bp.trace import Point, next_point, point_at
-from bethelab.bp.verdict import Phase
 from bethelab.errors import InputError
 from bethelab.model import FlatGraph, RunSettings
-from bethelab.progress import Progress, silent
+from bethelab.progress import Meter, Progress, Tick, silent, stage, unwatched
+from bethelab.run.checkpoints import MEMORY
+from bethelab.run.snapshot import RunSnapshot, WarmStart
+from bethelab.run.timeline import Timeline
+from bethelab.run.trace import SMALL_GRAPH
 
 
-class Run(Timeline[Moment]):
-    """A position is a number of message updates.
+class Run(Timeline[BpState, Snapshot]):
+    """A run of BP. A position is a number of message updates.
 
     With `ends_cycles` the run is over a few periods into a lasting oscillation; without, it goes
-    on to `max_sweeps`.
-
-    A `warm_start` gives its messages to start from; it is ignored unless its graph has the same
-    `Structure` object.
+    on to `max_sweeps`. With `extends_limit` it goes past `max_sweeps` while it is converging.
     """
 
     def __init__(
@@ -33,22 +33,21 @@ class Run(Timeline[Moment]):
         flat: FlatGraph,
         settings: RunSettings,
         *,
-        warm_start: Snapshot | None = None,
+        warm_start: WarmStart | None = None,
         memory: int = MEMORY,
         ends_cycles: bool = True,
+        extends_limit: bool = False,
     ) -> None:
-        self.flat, self.settings = flat, settings
-        self._course = Course(flat, settings, warm_start, ends_cycles=ends_cycles)
-        super().__init__(self._course.sweep_length, memory)
-        # Where the last few moves began and ended, so that playing on never replays far.
-        self._recent: deque[Moment] = deque(maxlen=3 if memory else 1)
-        self._now = self._explorer = self._explorer_base = self._course.start
-        self._reached(self._now)
-
-    def snapshot(self) -> Snapshot:
-        return self._course.snapshot(self._now)
-
-    # Moving
+        if warm_start is not None and not isinstance(warm_start, RunSnapshot):
+            warm_start = Snapshot.from_messages(flat, warm_start, max_product=settings.max_product)
+        warm = None
+        if isinstance(warm_start, Snapshot) and warm_start.flat.structure is flat.structure:
+            warm = warm_start.log_to_variable
+        self._controller = Controller(flat, settings, warm, ends_cycles, extends_limit)
+        self._is_warm = warm is not None
+        self._other_free_energies: tuple[float, ...] = ()
+        super().__init__(flat, settings, 2 * flat.structure.edge_count, memory)
+        self._begin(self._controller.start)
 
     def step(self, unit: Step = Step.SWEEP) -> None:
         length = unit.length(self.flat.structure.edge_count)
@@ -58,25 +57,6 @@ class Run(Timeline[Moment]):
         length = unit.length(self.flat.structure.edge_count)
         self.seek((self.position - 1) // length * length)
 
-    def seek(self, position: int, progress: Progress = silent) -> None:
-        target = max(0, min(int(position), FOR_EVER if self.end is None else self.end))
-        if target != self.position:
-            reporter = Reporter(progress, self._course, target)
-            base = self._base_for(target, reporter)
-            self._now = self._finish_at(base, target, reporter.tick)
-            if not any(base is moment for moment in self._recent):
-                self._recent.append(base)
-
-    def nudge(self) -> None:
-        """Perturb the messages here, and forget what lay beyond. A contradiction stays one."""
-        if not self.sweep_length or self._now.verdict.phase is Phase.CONTRADICTION:
-            return
-        self._branch(self._course.nudged(self._now, self._count_nudge()))
-        self._recent.clear()
-        self._recent.append(self._now)
-        if self._explorer is self._now:
-            self._explorer_base = self._now
-
     def sent_between(self, start: int, stop: int) -> Ints:
         """The ids of the messages updated between two positions, in the order of their updates."""
         start, stop = sorted((start, stop))
@@ -84,80 +64,84 @@ class Run(Timeline[Moment]):
             raise InputError(f"the run has not been from position {start} to {stop}")
         pieces = [np.empty(0, np.int64)]
         while start < stop:
-            base = self._base_for(start, Reporter(silent, self._course, start))
+            base = self._base_for(start, Meter(silent))
             opening = start - start % self.sweep_length
             end = min(stop, opening + self.sweep_length, self._next_nudge(start))
-            order = self._course.method(base).fixed_order(self.flat.structure)
+            order = self._controller.rule(base).fixed_order(self.flat.structure)
             if len(order) == self.sweep_length:
                 pieces.append(order[start - opening : end - opening])
             else:
-                pieces.append(self._course.sent(base, end, unwatched).ids[start - base.position :])
+                sent = self._controller.sent(base, end, unwatched)
+                pieces.append(sent.ids[start - base.position :])
             start = end
         return np.concatenate(pieces)
 
-    # Looking ahead
+    # Other phases
 
-    def _explore_further(self) -> bool:
-        due = next_point(self._points[-1][0], self.flat.structure.edge_count)
-        target = min(due, self._next_nudge(self._explorer.position))
-        base = self._explorer_base
-        if base.position < self._last_base(target):
-            reached = self._advance(base, self._last_base(target), unwatched)
-            self._explorer = self._explorer_base = self._kept(reached, unwatched)
-        else:
-            self._explorer = self._finish_at(base, target, unwatched)
-        return self._explorer.position == target
+    def best(self, progress: Progress = silent, *, thorough: bool = False) -> Self:
+        """The finished run. Under `auto` from a cold start, the one that ends at the lowest F."""
+        if self.settings.schedule != "auto" or self._is_warm:
+            return super().best(progress)
+        self.finish(stage(progress, 0, 0.7))
+        return self.lowest(self.snapshot(), stage(progress, 0.7, 1), thorough=thorough)
 
-    def _point(self, moment: Moment) -> Point:
-        has_forms = (
-            not self.settings.max_product and moment.verdict.phase is not Phase.CONTRADICTION
+    def lowest(self, end: Snapshot, progress: Progress = silent, *, thorough: bool = False) -> Self:
+        """A run that ends at a stable fixed point of lower F than `end`, or else this one."""
+        if not (self.settings.tol and may_have_phases(end)):
+            return self
+        meter, chosen = Meter(progress), self
+        search = PhaseSearch(end, self.settings, self._controller.extends_limit, meter)
+        for messages in search.lower_points(thorough):
+            run = self._continued_from(messages)
+            run.finish(lambda _: meter.tick())
+            if is_lower(there := run.snapshot(), end):
+                chosen, end = run, there
+                break
+        chosen._other_free_energies = search.free_energies_beside(end)
+        return chosen
+
+    def _continued_from(self, messages: Messages) -> Self:
+        run = copy.copy(self)
+        run.settings = replace(self.settings, schedule="auto", start="uniform")
+        run._controller = Controller(
+            self.flat, run.settings, None, False, self._controller.extends_limit
         )
-        return point_at(moment.position, moment.messages, has_forms)
+        run._begin(run._controller.perturbed_start(messages))
+        return run
 
-    # Replay. A base is the moment at a sweep's end or at a nudge. Other moments are only for
-    # show: nothing is computed from them.
+    # The timeline's needs
 
-    def _last_base(self, position: int) -> int:
-        opening = position - position % self.sweep_length
-        return max([opening, *(at for at in self._nudges if at <= position)])
+    def _advanced(self, state: BpState, stop: int, tick: Tick) -> BpState:
+        return self._controller.advance(state, stop, tick)
 
-    def _base_for(self, position: int, reporter: Reporter) -> Moment:
-        known = [*self._recent, self._explorer_base]
-        if self._checkpoints and (checkpoint := self._checkpoints.latest_by(position)):
-            known.append(checkpoint)
-        earlier = [moment for moment in known if moment.position <= position]
-        moment = (
-            max(earlier, key=lambda moment: moment.position)
-            if earlier
-            else self._arrive(self._course.start)
-        )
-        target = self._last_base(position)
-        while moment.position < target and not moment.is_over:
-            reporter.reached(moment)
-            moment = self._advance(moment, target, reporter.tick)
-            moment = self._kept(moment, reporter.tick)
-        return moment
+    def _judged(self, state: BpState, tick: Tick) -> BpState:
+        return self._controller.judged(state, tick)
 
-    def _advance(self, base: Moment, target: int, tick: Tick) -> Moment:
-        stop = min(target, self._next_nudge(base.position))
-        if self._checkpoints:
-            spacing = self._checkpoints.spacing
-            stop = min(stop, (base.position // spacing + 1) * spacing)
-        return self._course.advance(base, stop, tick)
+    def _perturbed(self, state: BpState, count: int) -> BpState:
+        return self._controller.perturbed(state, count)
 
-    def _kept(self, moment: Moment, tick: Tick) -> Moment:
-        base = self._arrive(self._course.judged(moment, tick))
-        if self._checkpoints:
-            self._checkpoints.offer(base)
-        return base
+    def _snapshot(self, state: BpState) -> Snapshot:
+        others = self._other_free_energies if state.is_over else ()
+        rule = self._controller.rule(state)
+        return Snapshot(state.messages, state.position, state.verdict, rule, others)
 
-    def _finish_at(self, base: Moment, position: int, tick: Tick) -> Moment:
-        if base.is_over or base.position == position:
-            return base
-        return self._arrive(self._course.advance(base, position, tick))
+    def _likely_limit(self, state: BpState) -> int:
+        return 2 * state.limit if self._controller.extends_limit else state.limit
 
-    def _arrive(self, moment: Moment) -> Moment:
-        for count in range(self._nudges.get(moment.position, 0)):
-            moment = self._course.nudged(moment, count + 1)
-        self._reached(moment)
-        return moment
+    def _next_point(self, position: int) -> int:
+        """A small graph gets a point for each half sweep."""
+        edges, sweeps = self.flat.structure.edge_count, position // self.sweep_length
+        if edges > SMALL_GRAPH:
+            return super()._next_point(position)
+        if sweeps < 1000:
+            return (position // edges + 1) * edges
+        return (sweeps + sweeps // 500) * self.sweep_length
+
+
+def lower_fixed_point(
+    end: Snapshot, settings: RunSettings, progress: Progress = silent
+) -> Snapshot | None:
+    """A stable fixed point below the end of any run, if a thorough search finds one."""
+    run = Run(end.flat, replace(settings, start="uniform"), memory=0, extends_limit=True)
+    lowest = run.lowest(end, progress, thorough=True)
+    return None if lowest is run else lowest.snapshot()

@@ -1,34 +1,24 @@
-"""A run at one position."""
+"""A run of BP at one position: its beliefs, messages and free energy."""
 
-import math
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bethelab.arrays import Floats, Ints, read_only
-from bethelab.bp import verdict as verdicts
 from bethelab.bp.decoding import decode
 from bethelab.bp.free_energy import BetheFreeEnergy
 from bethelab.bp.messages import LogMessages, Messages, Method
-from bethelab.bp.node_terms import NodeTerms, node_terms, normalised
-from bethelab.bp.verdict import Phase, Verdict
+from bethelab.bp.node_terms import normalised
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
-from bethelab.model import FactorGraph, FlatGraph
-from bethelab.result import Marginals, Result, Status
+from bethelab.model import FactorGraph, FlatGraph, RunSettings
+from bethelab.result import Result, Status
+from bethelab.run import verdict as verdicts
+from bethelab.run.snapshot import RunSnapshot
+from bethelab.run.verdict import Phase, Verdict
 
-_STATUSES = {
-    Phase.RUNNING: Status.NOT_CONVERGED,
-    Phase.EXACT: Status.EXACT,
-    Phase.CONVERGED: Status.CONVERGED,
-    Phase.UNSTABLE: Status.CONVERGED,
-    Phase.DRIFTING: Status.CONVERGED,
-    Phase.OSCILLATING: Status.NOT_CONVERGED,
-    Phase.EXHAUSTED: Status.NOT_CONVERGED,
-    Phase.CONTRADICTION: Status.CONTRADICTION,
-}
 _UNSTABLE_NOTE = (
     "this fixed point is unstable, and only the symmetric start holds the run on it:"
     " the schedule auto, or a random start, leaves it"
@@ -36,11 +26,11 @@ _UNSTABLE_NOTE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
-    """It never changes, so threads can share it. Each part is worked out when first asked for.
+class Snapshot(RunSnapshot):
+    """BP's messages at one position, and what follows from them, worked out when first asked for.
 
     Beliefs are laid out by `Structure.state_start` and messages by `Structure.message_start`.
-    Each sums to 1, except that it is all zeros where a contradiction has left no state. `method`
+    Each sums to 1, except that it is all zeros where a contradiction has left no state. `rule`
     is the schedule and damping of the next update, if the snapshot comes from a run.
     `other_free_energies` are those of the other stable fixed points, if it comes from a search.
 
@@ -48,10 +38,12 @@ class Snapshot:
     they use the replies that these imply, whether or not the schedule has sent them yet.
     """
 
+    has_messages: ClassVar[bool] = True
+    method = "bp"
     messages: Messages
     position: int = 0
     verdict: Verdict = verdicts.RUNNING
-    method: Method | None = None
+    rule: Method | None = None
     other_free_energies: tuple[float, ...] = ()
 
     @classmethod
@@ -122,19 +114,26 @@ class Snapshot:
         return read_only(self.messages.variable_residuals())
 
     @cached_property
-    def residual(self) -> float:
-        """How far from a fixed point this is, whatever the schedule; ∞ if a zero is on its way."""
-        return float(self.variable_residuals.max(initial=0))
-
-    @cached_property
     def free_energy(self) -> BetheFreeEnergy | None:
         """None if the messages prove that Z = 0, and under max-product, which has no ln Z."""
         if self.max_product or self.verdict.phase is Phase.CONTRADICTION:
             return None
         if (forms := self.messages.forms()) is None:
             return None
-        at_fixed_point = self.verdict.phase.is_fixed_point
-        return BetheFreeEnergy(forms, at_fixed_point, partial(_terms_of, self.messages))
+        return BetheFreeEnergy.of(self.messages, forms, self.verdict.phase.is_fixed_point)
+
+    @property
+    def forms(self) -> tuple[float, float] | None:
+        bethe = self.free_energy
+        return None if bethe is None else (bethe.message_form, bethe.belief_form)
+
+    @property
+    def energy(self) -> float | None:
+        return None if self.free_energy is None else self.free_energy.energy
+
+    @property
+    def entropy(self) -> float | None:
+        return None if self.free_energy is None else self.free_energy.entropy
 
     @cached_property
     def configuration(self) -> Ints:
@@ -144,30 +143,37 @@ class Snapshot:
         """
         return read_only(decode(self._logs))
 
+    @property
+    def message_values(self) -> tuple[Floats, Floats]:
+        return self.to_factor, self.to_variable
+
+    @property
+    def status(self) -> Status:
+        """The messages can prove that Z = 0 before the run has sent the one that shows it."""
+        is_proven = self.free_energy is None and not self.max_product
+        return Status.CONTRADICTION if is_proven else super().status
+
     def warm_numbers(self) -> Floats:
-        """What `solve.begin` takes as a warm start in place of this snapshot."""
         return self.log_to_variable
 
+    def continuing(self, settings: RunSettings) -> RunSettings:
+        """A fixed point that took damping to reach would repel plain sweeps."""
+        if self.rule is None:
+            return settings
+        return replace(settings, schedule=self.rule.schedule, damping=self.rule.damping)
+
     def result(self, graph: FactorGraph) -> Result:
-        """In the form that all methods share. `graph` gives the names."""
-        method = "max-product" if self.max_product else "bp"
-        outcome, free_energy, sweeps = self.verdict, self.free_energy, math.ceil(self.sweeps)
-        if outcome.phase is Phase.CONTRADICTION or (free_energy is None and not self.max_product):
-            proof = outcome if outcome.phase is Phase.CONTRADICTION else verdicts.contradiction()
-            return Result(method, Status.CONTRADICTION, sweeps=sweeps, note=proof.naming(graph))
-        note = _UNSTABLE_NOTE if outcome.phase is Phase.UNSTABLE else outcome.text
+        found = super().result(graph)
+        return replace(found, method="max-product") if self.max_product else found
+
+    def note(self, graph: FactorGraph) -> str:
+        phase = self.verdict.phase
+        if self.status is Status.CONTRADICTION and phase is not Phase.CONTRADICTION:
+            return verdicts.contradiction().text
         if self.other_free_energies:
             count = 1 + len(self.other_free_energies)
-            note += f"; of {count} stable fixed points found, none has a lower F"
-        return Result(
-            method,
-            _STATUSES[outcome.phase],
-            None if free_energy is None else 0.0 - free_energy.reported,
-            Marginals(graph, self.beliefs),
-            sweeps,
-            note,
-            other_free_energies=self.other_free_energies,
-        )
+            return f"{self.verdict.text}; of {count} stable fixed points found, none has a lower F"
+        return _UNSTABLE_NOTE if phase is Phase.UNSTABLE else super().note(graph)
 
 
 def log_table(flat: FlatGraph, factor: int) -> Floats:
@@ -177,9 +183,3 @@ def log_table(flat: FlatGraph, factor: int) -> Floats:
         start = flat.table_start[factor]
         return flat.log_weights[start : start + table.size].reshape(table.shape)
     return np.where(table > 0, 0.0, -np.inf)
-
-
-def _terms_of(messages: Messages) -> NodeTerms:
-    logs, starts = messages.logs().answered(), messages.flat.structure.message_start
-    both_ways = normalised(logs.to_factor, starts), normalised(logs.to_variable, starts)
-    return node_terms(messages.flat, *both_ways)

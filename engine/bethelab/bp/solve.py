@@ -1,16 +1,12 @@
 """Belief propagation from start to finish."""
 
-import numpy as np
-
-from bethelab.bp.course import Course
-from bethelab.bp.phases import lowest_fixed_point
-from bethelab.bp.reporter import Reporter
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.timeline import FOR_EVER, MEMORY
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
-from bethelab.progress import Progress, silent, stage
+from bethelab.progress import Progress, silent
 from bethelab.result import Result
+from bethelab.run.checkpoints import MEMORY
+from bethelab.run.snapshot import WarmStart
 
 
 def belief_propagation(
@@ -30,7 +26,7 @@ def belief_propagation(
 
     `damping` is the share kept of the old log message. The run stops when no log message would
     change by more than `tol`; `tol=0` runs exactly `max_sweeps` sweeps. Without `max_sweeps` a run
-    gets 1,000, and more for as long as it makes headway. The schedule `auto` also tries other
+    gets 1,000, and more for as long as it is converging. The schedule `auto` also tries other
     starts, and gives the stable fixed point of lowest F that it finds. A named schedule is the
     textbook's, and stays where it arrives. With `max_product` the marginals are max-marginals, and
     `ln_z` is None.
@@ -45,30 +41,23 @@ def belief_propagation(
     """
     sweeps = RunSettings.max_sweeps if max_sweeps is None else max_sweeps
     settings = RunSettings(schedule, damping, start, seed, tol, sweeps, max_product)
-    flat, is_patient = graph.freeze(beta), max_sweeps is None
-    if schedule != "auto":
-        return solve(flat, settings, is_patient=is_patient, progress=progress).result(graph)
-    first = solve(flat, settings, is_patient=is_patient, progress=stage(progress, 0, 0.7))
-    rest = stage(progress, 0.7, 1)
-    return lowest_fixed_point(first, settings, is_patient=is_patient, progress=rest).result(graph)
+    run = Run(
+        graph.freeze(beta), settings, memory=0, ends_cycles=False, extends_limit=max_sweeps is None
+    )
+    return run.best(progress).result(graph)
 
 
 def solve(
     flat: FlatGraph,
     settings: RunSettings,
     *,
-    warm_start: Snapshot | None = None,
-    is_patient: bool = False,
+    warm_start: WarmStart | None = None,
     progress: Progress = silent,
 ) -> Snapshot:
-    """The end of a run that keeps no history. A patient one outlasts `max_sweeps` if that helps."""
-    course = Course(flat, settings, warm_start, ends_cycles=False, is_patient=is_patient)
-    moment, reporter = course.start, Reporter(progress, course, FOR_EVER)
-    while not moment.is_over:
-        reporter.reached(moment)
-        moment = course.advance(moment, FOR_EVER, reporter.tick)
-        moment = course.judged(moment, reporter.tick)
-    return course.snapshot(moment)
+    """The end of one run, which keeps no history."""
+    run = Run(flat, settings, warm_start=warm_start, memory=0, ends_cycles=False)
+    run.finish(progress)
+    return run.snapshot()
 
 
 def begin(
@@ -76,12 +65,9 @@ def begin(
     flat: FlatGraph,
     settings: RunSettings,
     *,
-    warm_start: object = None,
+    warm_start: WarmStart | None = None,
     memory: int = MEMORY,
     progress: Progress = silent,
 ) -> Run:
-    """A run to step. `warm_start` may be a snapshot or its `warm_numbers`; all else is ignored."""
-    if isinstance(warm_start, np.ndarray | list):
-        warm_start = Snapshot.from_messages(flat, warm_start, max_product=settings.max_product)
-    warm = warm_start if isinstance(warm_start, Snapshot) else None
-    return Run(flat, settings, warm_start=warm, memory=memory, ends_cycles=memory > 0)
+    """A run to step."""
+    return Run(flat, settings, warm_start=warm_start, memory=memory, ends_cycles=memory > 0)

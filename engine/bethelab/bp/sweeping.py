@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bethelab.bp.codes import CodeMessages
-from bethelab.bp.messages import SLICE_WORK, Messages, Method, Sent, Tick, sweep_work
+from bethelab.bp.messages import SLICE_WORK, Messages, Method, Sent, sweep_work
 from bethelab.bp.orders import HUB_DEGREE
 from bethelab.bp.packed import PackedMessages
 from bethelab.bp.ratios import RatioMessages
 from bethelab.bp.weights import WeightMessages
+from bethelab.progress import Tick
 
 NEVER = -1.0
 """A threshold that no residual reaches."""

@@ -71,7 +71,7 @@ def working(snapshot: Snapshot, message_id: int, settings: RunSettings) -> Worki
         incoming, outgoing, damping = snapshot.log_to_variable, snapshot.log_to_factor, 0.0
     else:
         incoming, outgoing = snapshot.log_to_factor, snapshot.log_to_variable
-        damping = (snapshot.method or settings).damping
+        damping = (snapshot.rule or settings).damping
     used, left_out = structure.inputs_of(message_id)
     others, current = used % edges, outgoing[structure.message_of(edge)]
 

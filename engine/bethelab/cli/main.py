@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from bethelab.cli.output import TOO_LARGE, printable
 from bethelab.errors import InputError
-from bethelab.exact.answer import LIBRARY_THREAD
+from bethelab.progress import LIBRARY_THREAD
 
 # Each is a module here, with `add_arguments(parser)` and `main(options) -> int`.
 SUBCOMMANDS = {

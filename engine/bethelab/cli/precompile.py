@@ -21,8 +21,8 @@ from bethelab.bp.working import working
 from bethelab.cli.output import progress_bar
 from bethelab.exact.max_product import most_probable
 from bethelab.families.examples import example
-from bethelab.methods import METHODS
 from bethelab.model import SCHEDULES
+from bethelab.run.methods import METHODS
 from bethelab.sat.decimation import bp_decimation, sp_decimation
 from bethelab.sat.population import bethe_entropy, complexity
 
@@ -88,6 +88,7 @@ def _analyses() -> None:
     belief_terms(point)
     Slice(point, variable=0).at(0.1)
     most_probable(graph)
+    bethelab.belief_propagation(families.grid(4, 4, J=1.0))  # It has two phases.
 
 
 def _larger_exact_answers() -> None:

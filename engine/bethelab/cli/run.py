@@ -5,13 +5,13 @@ import sys
 from collections.abc import Mapping
 from itertools import pairwise
 
-from bethelab.bp.verdict import CONVERGED
 from bethelab.cli.model_options import add_beta, add_json, add_model, read_model
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
-from bethelab.methods import METHODS
 from bethelab.model import SCHEDULES, FactorGraph, RunSettings
 from bethelab.model.settings import STARTS
 from bethelab.result import Result
+from bethelab.run.methods import METHODS
+from bethelab.run.verdict import CONVERGED
 
 _SETTINGS = ("schedule", "damping", "tol", "max_sweeps", "seed", "start")
 
@@ -49,11 +49,8 @@ def main(options: argparse.Namespace) -> int:
 def _solve(
     graph: FactorGraph, name: str, beta: float | None, settings: Mapping[str, object]
 ) -> Result:
-    method = METHODS[name]
-    used = {option: value for option, value in settings.items() if option in method.options}
     with progress_bar(name) as progress:
-        result: Result = method.solve(graph, beta=beta, progress=progress, **used)
-    return result
+        return METHODS[name].solve(graph, beta=beta, progress=progress, **settings)
 
 
 def _bounds_of(result: Result) -> dict[str, float | None]:

@@ -14,8 +14,8 @@ from bethelab.cli.model_options import BETA_HELP, MAX_SWEEPS_HELP, add_observati
 from bethelab.cli.output import printable, progress_bar
 from bethelab.errors import InputError
 from bethelab.families import family
-from bethelab.methods import METHODS
 from bethelab.model import FactorGraph
+from bethelab.run.methods import METHODS
 from bethelab.sweeps import Row
 from bethelab.sweeps.models import DEFAULT_METHODS, check_parameters, sweep
 from bethelab.sweeps.points import MOST_POINTS

@@ -7,8 +7,8 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.compiled import kernel
-from bethelab.exact.answer import Meter
 from bethelab.exact.tree import Tree, nanoseconds_of, regrown
+from bethelab.progress import Meter
 
 MOVE_SECONDS = 8e-8
 _FEWEST_TERMS = 64

@@ -1,27 +1,17 @@
 """What the exact solvers are given, and what they give back."""
 
-import ctypes
 import math
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
-from typing import TypeVar
 
 from bethelab.arrays import Floats
-from bethelab.errors import Cancelled, InputError
-from bethelab.progress import Progress, throttled
+from bethelab.errors import InputError
 from bethelab.result import Status
 
 MEMORY = 4e9
 SECONDS = 30.0
 WAY_BACK = 5.0
-LIBRARY_THREAD = "bethelab library call"
 NO_WEIGHT = "no configuration has any weight: Z = 0"
-
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -82,62 +72,6 @@ def contradiction(solver: str) -> Answer:
 
 class TooLarge(Exception):
     """A solver would pass its budget. The text gives the cost."""
-
-
-class Meter:
-    """Turns work done into calls of `progress`: one at once, then one every 25 ms at most."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = throttled(progress)
-        self._done = 0.0
-        self._total = math.inf
-        self.advance()
-
-    def expect(self, work: float) -> None:
-        """Say how much work is still to come."""
-        self._total = self._done + work + 1e-9
-
-    def advance(self, work: float = 0.0) -> None:
-        """With no work, this only gives the caller its chance to cancel."""
-        self._done += work
-        self._progress(min(1.0, self._done / self._total))
-
-    def report(self, share: float) -> None:
-        """A `Progress` for work that keeps its own count."""
-        self._done, self._total = share, 1.0
-        self.advance()
-
-    def wait_for(self, work: Callable[[], _Value]) -> _Value:
-        """Do a library's work, which reports no progress, on a thread of its own.
-
-        A cancel or Ctrl+C returns at once, and `Cancelled` is raised in the thread at its next line
-        of Python. So `work` must import nothing, and change nothing that others see.
-        The thread is no daemon: as Python exits it would free memory that SuperLU is using.
-        """
-        future: Future[_Value] = Future()
-        ending = threading.Lock()  # Until the thread holds this, its id is surely its own.
-
-        def run() -> None:
-            with suppress(Cancelled):
-                try:
-                    future.set_result(work())
-                except BaseException as error:
-                    if not future.done():
-                        future.set_exception(error)
-                ending.acquire()
-
-        thread = threading.Thread(target=run, name=LIBRARY_THREAD)
-        thread.start()
-        try:
-            while not wait([future], 0.025).done:
-                self.advance()
-        except BaseException:
-            if ending.acquire(blocking=False):
-                ident, stop = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Cancelled)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, stop)
-                ending.release()
-            raise
-        return future.result()
 
 
 def bytes_in_words(count: float) -> str:

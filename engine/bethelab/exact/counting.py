@@ -15,9 +15,10 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.exact.answer import Answer, Budget, Meter, TooLarge, contradiction, seconds_in_words
+from bethelab.exact.answer import Answer, Budget, TooLarge, contradiction, seconds_in_words
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "model counting"

@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.exact.answer import Answer, Budget, Meter
+from bethelab.exact.answer import Answer, Budget
 from bethelab.exact.ising import common_value, ising_of
 from bethelab.exact.pruning import Pruned
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "closed form"

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.exact.answer import Answer, Budget, Meter, TooLarge, contradiction
+from bethelab.exact.answer import Answer, Budget, TooLarge, contradiction
 from bethelab.exact.large_steps import LargeSteps, Table
 from bethelab.exact.network import Network, network_of
 from bethelab.exact.plan import Action, Plan, plan_for
@@ -18,6 +18,7 @@ from bethelab.exact.pruning import Pruned
 from bethelab.exact.small_steps import SmallSteps
 from bethelab.exact.terms import choose_states
 from bethelab.model import Structure
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "elimination"

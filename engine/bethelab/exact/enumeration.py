@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.exact.answer import Answer, Meter, contradiction
+from bethelab.exact.answer import Answer, contradiction
 from bethelab.model import UNOBSERVED, FlatGraph, Kind, limits
-from bethelab.progress import Progress, silent
+from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
 NAME = "enumeration"

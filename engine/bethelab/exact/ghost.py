@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from bethelab.exact import planar, torus
-from bethelab.exact.answer import Answer, Budget, Meter
+from bethelab.exact.answer import Answer, Budget
 from bethelab.exact.ising import Ising, ising_of
 from bethelab.exact.pruning import Pruned
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 _ROUNDING = 1e-14

@@ -3,9 +3,10 @@
 import numpy as np
 
 from bethelab.arrays import elements_of
-from bethelab.exact.answer import Answer, Budget, Meter
+from bethelab.exact.answer import Answer, Budget
 from bethelab.exact.elimination import normalised
 from bethelab.exact.pruning import Pruned
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "closed form"

@@ -8,7 +8,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.exact import tiles
-from bethelab.exact.answer import Meter
+from bethelab.progress import Meter
 
 _RANGE = 700.0
 """A double holds e^±700 with all its digits."""

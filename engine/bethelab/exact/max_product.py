@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 from bethelab.arrays import Ints
-from bethelab.exact.answer import MEMORY, NO_WEIGHT, SECONDS, Budget, Meter, TooLarge
+from bethelab.exact.answer import MEMORY, NO_WEIGHT, SECONDS, Budget, TooLarge
 from bethelab.exact.elimination import best_configuration
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FactorGraph
-from bethelab.progress import Progress, silent
+from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
 

@@ -19,14 +19,14 @@ from numpy.typing import NDArray
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.compiled import inlined, kernel
 from bethelab.exact import elimination
-from bethelab.exact.answer import Budget, Meter, TooLarge
+from bethelab.exact.answer import Budget, TooLarge
 from bethelab.exact.network import Network, network_of
 from bethelab.exact.ordering import InteractionGraph
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FlatGraph
 from bethelab.model.packed import table_sizes
-from bethelab.progress import Progress, silent
+from bethelab.progress import Meter, Progress, silent
 
 _ENTRY_SECONDS, _TABLE_SECONDS = 3e-8, 1e-6
 _LARGEST_GROUP = 2**18

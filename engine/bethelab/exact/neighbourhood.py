@@ -4,8 +4,8 @@ import numpy as np
 
 from bethelab.arrays import Bools, Ints
 from bethelab.compiled import bare_kernel
-from bethelab.exact.answer import Meter
 from bethelab.model import Structure
+from bethelab.progress import Meter
 
 
 def neighbourhood(structure: Structure, count: int, meter: Meter) -> Structure:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, elements_of, starts_of
-from bethelab.exact.answer import Meter
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind, Structure
+from bethelab.progress import Meter
 
 _WRITTEN_OUT = 6
 """Parity checks and clauses of more literals than this become chains."""

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from bethelab.arrays import Floats, Ints
 from bethelab.compiled import bare_kernel, part
-from bethelab.exact.answer import Meter
 from bethelab.model import Structure
+from bethelab.progress import Meter
 
 _Links = NDArray[np.int32]
 _Place = tuple[int, int, int, int, int]

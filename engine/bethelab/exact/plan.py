@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bethelab.arrays import Ints, starts_of
-from bethelab.exact.answer import SECONDS, Budget, Meter, TooLarge
+from bethelab.exact.answer import SECONDS, Budget, TooLarge
 from bethelab.exact.search import quickest_tree
 from bethelab.exact.small_steps import mark_small
 from bethelab.exact.tree import LARGE_STEP_NANOSECONDS, RIGHT, SMALL_STEP, Tree
 from bethelab.model import Structure
+from bethelab.progress import Meter
 
 
 class Action(IntEnum):

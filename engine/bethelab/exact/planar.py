@@ -15,10 +15,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, elements_of, row_of_each, starts_of
-from bethelab.exact.answer import Answer, Budget, Meter
+from bethelab.exact.answer import Answer, Budget
 from bethelab.exact.ising import Ising, ising_of
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Structure
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "determinant"

@@ -6,9 +6,10 @@ import numpy as np
 
 from bethelab.arrays import place_in_row, starts_of
 from bethelab.exact import gf2
-from bethelab.exact.answer import Answer, Budget, Meter, contradiction
+from bethelab.exact.answer import Answer, Budget, contradiction
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind
+from bethelab.progress import Meter
 from bethelab.result import Status
 
 NAME = "parity rank"

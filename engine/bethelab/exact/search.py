@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from bethelab.exact.annealing import MOVE_SECONDS, annealed, movable_steps
-from bethelab.exact.answer import Budget, Meter
+from bethelab.exact.answer import Budget
 from bethelab.exact.neighbourhood import neighbourhood
 from bethelab.exact.ordering import InteractionGraph, Order
 from bethelab.exact.tree import Tree, tree_of
 from bethelab.markup import superscript
 from bethelab.model import Structure
+from bethelab.progress import Meter
 
 _FEW_TERMS = 200
 """With fewer for each variable, a second order would cost more than it could save."""

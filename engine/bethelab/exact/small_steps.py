@@ -11,9 +11,9 @@ import numpy as np
 
 from bethelab.arrays import Bools, Floats, Ints
 from bethelab.compiled import bare_kernel
-from bethelab.exact.answer import Meter
 from bethelab.exact.terms import Offsets, add_terms, choose_states, fill_offsets, largest_terms
 from bethelab.exact.tree import LEFT, RIGHT, SMALL_STEP, Tree, TreeArrays, step_axes
+from bethelab.progress import Meter
 
 _Scratch = tuple[Ints, Offsets, Floats]
 _AT_ONCE = 1024

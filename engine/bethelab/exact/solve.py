@@ -14,20 +14,11 @@ from bethelab.exact import (
     rank,
     torus,
 )
-from bethelab.exact.answer import (
-    MEMORY,
-    SECONDS,
-    WAY_BACK,
-    Answer,
-    Budget,
-    Meter,
-    TooLarge,
-    contradiction,
-)
+from bethelab.exact.answer import MEMORY, SECONDS, WAY_BACK, Answer, Budget, TooLarge, contradiction
 from bethelab.exact.pruning import Pruned, prune
 from bethelab.exact.separation import separated
 from bethelab.model import FlatGraph
-from bethelab.progress import Progress, silent
+from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
 Solver = Callable[[Pruned, bool, Budget, Meter], Answer | None]

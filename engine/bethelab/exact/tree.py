@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.compiled import bare_kernel, inlined, kernel
-from bethelab.exact.answer import Meter
 from bethelab.exact.ordering import Order
 from bethelab.model import Structure
+from bethelab.progress import Meter
 
 _Axes = NDArray[np.int32]
 TreeArrays = tuple[Ints, _Axes, Ints]

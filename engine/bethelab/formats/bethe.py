@@ -22,6 +22,7 @@ from bethelab.formats.source import line_at, naming_place, quoted, text_of
 from bethelab.model import UNOBSERVED, Factor, FactorGraph, Kind, RunSettings
 from bethelab.model.packed import as_weights
 from bethelab.progress import Progress, silent
+from bethelab.run.methods import method_of
 
 VERSION = 1
 _MARK = "bethelab"
@@ -66,6 +67,7 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
         known = [setting.name for setting in fields(RunSettings)]
         given = field(document, "settings", dict, default={})
         graph.settings = RunSettings(**record(given, known))
+        method_of(graph.settings)
     return graph
 
 

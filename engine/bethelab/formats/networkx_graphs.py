@@ -11,6 +11,7 @@ from bethelab.errors import InputError
 from bethelab.formats.source import naming_place
 from bethelab.model import Factor, FactorGraph, Kind, RunSettings, tables
 from bethelab.model.packed import as_weights
+from bethelab.run.methods import method_of
 
 Attributes = Mapping[str, Any]
 
@@ -84,6 +85,7 @@ def from_networkx(network: nx.Graph) -> FactorGraph:
         graph.settings = RunSettings(**network.graph.get("settings", {}))
     except TypeError:
         raise InputError("'settings' must map fields of RunSettings to their values") from None
+    method_of(graph.settings)
     return graph
 
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from bethelab.formats import bethe
 from bethelab.formats.atomic import atomic_write
 from bethelab.formats.files import save
 from bethelab.formats.source import FilePath
-from bethelab.methods import METHODS, warm_numbers
 from bethelab.model import UNOBSERVED, FactorGraph, Kind, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.methods import method_of
+from bethelab.run.snapshot import WarmStart, warm_numbers
 
 _MOST_NODES, _MOST_NUMBERS, _MOST_PRINTED = 400, 8_000, 50
 
@@ -30,7 +30,7 @@ class Recipe:
     graph: FactorGraph
     position: int
     nudges: tuple[int, ...] = ()
-    warm_start: Any = None
+    warm_start: WarmStart | None = None
     belief_form: bool = False
     with_exact: bool = True
 
@@ -75,11 +75,11 @@ def _script(recipe: Recipe, model: str | None, start: str | None) -> str:
         *["from pathlib import Path"] * bool(model and model.startswith("Path")),
         *["import numpy as np"] * bool(start),
         "import bethelab",
-        f"from bethelab.{METHODS[graph.settings.method].module} import begin",
+        f"from bethelab.{method_of(graph.settings).module} import begin",
         "from bethelab.result import Marginals",
     ]
     run = [f"settings = bethelab.RunSettings({_settings(graph.settings)})"]
-    if is_warm:
+    if recipe.warm_start is not None:
         run += [
             "# The run began from where an earlier one stood. Taking that up again may round.",
             f"start = {start or warm_numbers(recipe.warm_start).tolist()}",
@@ -116,7 +116,9 @@ def _spelled_out(graph: FactorGraph) -> Iterator[str]:
 
 def _settings(settings: RunSettings) -> str:
     """The schedule, and whatever else is not the default."""
-    usual = asdict(RunSettings()) | {"schedule": None if settings.method == "bp" else "parallel"}
+    usual = asdict(RunSettings()) | (
+        {"schedule": None} if method_of(settings).has_schedules else {}
+    )
     given = {name: value for name, value in asdict(settings).items() if value != usual[name]}
     return ", ".join(f"{name}={_plain(value)!r}" for name, value in given.items())
 
@@ -129,7 +131,7 @@ def _plain(value: object) -> object:
 
 def _report(recipe: Recipe) -> Iterator[str]:
     energy = "now.free_energy"
-    if recipe.graph.settings.method == "bp":
+    if method_of(recipe.graph.settings).has_messages:
         energy += f" and now.free_energy.{'belief' if recipe.belief_form else 'message'}_form"
     yield f"free_energy = {energy}"
     yield "beliefs = Marginals(graph, now.beliefs)"

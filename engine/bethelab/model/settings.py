@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import Any, cast
 
 from bethelab.errors import InputError
-from bethelab.methods import STEPPED
 
 SCHEDULES = ("auto", "parallel", "sequential", "residual", "tree")
 STARTS = ("uniform", "random")
@@ -60,6 +59,6 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "tol": (_below(math.inf, float, Real), "a number, 0 or more"),
     "max_sweeps": (_below(2**31, int, Integral), "a whole number, 0 or more and below 2^31"),
     "max_product": (lambda value: isinstance(value, bool), "true or false"),
-    "method": (STEPPED.__contains__, "one of " + ", ".join(STEPPED)),
+    "method": (lambda value: isinstance(value, str), "the name of a method"),
     "clusters": (_list_of(_list_of(lambda name: isinstance(name, str))), "lists of variable names"),
 }

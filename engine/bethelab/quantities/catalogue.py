@@ -47,8 +47,8 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "marginal VARIABLE STATE": lambda study, name, state: float(
             study.exact.marginals[name][naming.state(study.graph, name, state)]
         ),
-        "gap": lambda study: gap(study, study.bethe.reported),
-        "z_ratio": lambda study: exponential(gap(study, study.bethe.reported)),
+        "gap": lambda study: gap(study, study.bethe),
+        "z_ratio": lambda study: exponential(gap(study, study.bethe)),
         "belief_error": formulas.belief_error,
         "mean_field_gap": lambda study: gap(study, study.mean_field.free_energy),
         "kikuchi_gap": lambda study: gap(study, study.kikuchi.free_energy),
@@ -58,9 +58,9 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "map_errors": lambda study: known(study.decoding.map, study.decoding.note).errors,
     },
     Source.APPROXIMATE: {
-        "bethe": lambda study: study.bethe.reported,
-        "bethe_z": lambda study: exponential(-study.bethe.reported),
-        "bethe_energy": lambda study: study.bethe.energy,
+        "bethe": lambda study: float(study.bethe),
+        "bethe_z": lambda study: exponential(-study.bethe),
+        "bethe_energy": lambda study: study.graph.beta * study.bethe.energy,
         "bethe_entropy": lambda study: study.bethe.entropy,
         "bethe_magnetisation": formulas.bethe_magnetisation,
         "belief VARIABLE STATE": formulas.belief,

@@ -7,13 +7,13 @@ from difflib import get_close_matches
 
 from bethelab.errors import InputError
 from bethelab.formats.source import quoted
-from bethelab.methods import method_named
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 from bethelab.quantities import naming
 from bethelab.quantities.catalogue import QUANTITIES, Quantity
 from bethelab.quantities.formulas import known
 from bethelab.quantities.study import Study
+from bethelab.run.methods import method_named
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, cast
 import bethelab
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
-from bethelab.methods import METHODS
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 from bethelab.result import Result, Status
+from bethelab.run.methods import BP, KIKUCHI, MEAN_FIELD, Method
+from bethelab.run.snapshot import RunSnapshot
 
 if TYPE_CHECKING:
     from bethelab.analysis.loops.loop_series import LoopSeries
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from bethelab.bp.free_energy import BetheFreeEnergy
     from bethelab.bp.snapshot import Snapshot
     from bethelab.codes.decoding import Comparison
-    from bethelab.variational.run import Snapshot as VariationalSnapshot
 
 
 class Study:
@@ -57,38 +57,29 @@ class Study:
 
     @cached_property
     def _mean_field(self) -> Result:
-        if self.sweep is not None:
-            return self._stopped("mean-field", self.sweep).result(self.graph)
-        seed = self.graph.settings.seed
-        return bethelab.mean_field(self.graph, seed=seed, progress=self.progress)
+        return self._result(MEAN_FIELD)
 
     @cached_property
     def _kikuchi(self) -> Result:
-        if self.sweep is not None:
-            return self._stopped("kikuchi", self.sweep).result(self.graph)
-        return bethelab.kikuchi(
-            self.graph,
-            clusters=self.graph.settings.clusters,
-            seed=self.graph.settings.seed,
-            max_sweeps=METHODS["kikuchi"].max_sweeps,
-            progress=self.progress,
-        )
+        return self._result(KIKUCHI)
 
     @cached_property
     def _snapshot(self) -> "Snapshot":
         from bethelab.analysis.settling import settle
 
         if self.sweep is not None:
-            return cast("Snapshot", self._stopped("bp", self.sweep))
+            return cast("Snapshot", self._stopped(BP, self.sweep))
         return settle(self.graph.freeze(), self.graph.settings, self.progress)
 
-    def _stopped(self, method: str, sweep: int) -> "Snapshot | VariationalSnapshot":
-        graph = self.graph
-        run = METHODS[method].begin(
-            graph, graph.freeze(), graph.settings, memory=0, progress=self.progress
-        )
+    def _result(self, method: Method) -> Result:
+        if self.sweep is not None:
+            return self._stopped(method, self.sweep).result(self.graph)
+        return method.solve(self.graph, seed=self.graph.settings.seed, progress=self.progress)
+
+    def _stopped(self, method: Method, sweep: int) -> RunSnapshot:
+        run = method.begin(self.graph, memory=0, progress=self.progress)
         run.seek(sweep * run.sweep_length, self.progress)
-        return cast("Snapshot | VariationalSnapshot", run.snapshot())
+        return run.snapshot()
 
     def _at_rest(self, result: Result) -> Result:
         """A run that was stopped on purpose need not have converged."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bethelab.bp.verdict import Phase
+from bethelab.run.verdict import Phase
 
 if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
@@ -17,4 +17,4 @@ def ln_count(snapshot: "Snapshot") -> float | None:
     """
     if snapshot.verdict.phase not in _AT_REST or snapshot.free_energy is None:
         return None
-    return 0.0 - snapshot.free_energy.reported
+    return 0.0 - snapshot.free_energy

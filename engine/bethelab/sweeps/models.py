@@ -13,9 +13,9 @@ from bethelab import families
 from bethelab.analysis.temperature.thermodynamics import MAX_SWEEPS, QUANTITIES, thermodynamics
 from bethelab.errors import InputError
 from bethelab.formats.source import FilePath, naming_place
-from bethelab.methods import METHODS, method_named
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent
+from bethelab.run.methods import METHODS, method_named
 from bethelab.sweeps.points import MOST_POINTS, Point, Row, described, grid
 from bethelab.sweeps.runner import run_sweep
 from bethelab.sweeps.table import Table

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from bethelab.bp import verdict
 from bethelab.exact.mini_bucket import upper_bound
-from bethelab.model import FactorGraph, RunSettings
+from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
-from bethelab.variational import mean_field
+from bethelab.run import verdict
+from bethelab.variational.mean_field import mean_field
 
 _EDGE_SWEEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 10, 1000
 
@@ -42,9 +42,11 @@ def bounds(graph: FactorGraph, *, beta: float | None = None, progress: Progress 
     flat = graph.freeze(beta)
     # Every q gives a bound, so the descent may stop wherever its time is up.
     affordable = _EDGE_SWEEPS // max(1, flat.structure.edge_count)
-    settings = RunSettings(tol=1e-6, max_sweeps=min(max(affordable, _FEWEST_SWEEPS), _MOST_SWEEPS))
-    descent = mean_field.solve(flat, settings, progress=stage(progress, 0, 0.3))
-    lower = upper = 0.0 - descent.free_energy
+    sweeps = min(max(affordable, _FEWEST_SWEEPS), _MOST_SWEEPS)
+    descent = mean_field(
+        graph, beta=beta, tol=1e-6, max_sweeps=sweeps, progress=stage(progress, 0, 0.3)
+    )
+    lower = upper = -math.inf if descent.ln_z is None else descent.ln_z
     if descent.status not in (Status.EXACT, Status.CONTRADICTION):
         # Where a bound is tight, rounding may put it a hair beyond the other.
         upper = max(lower, upper_bound(flat, progress=stage(progress, 0.3, 1)))
@@ -55,7 +57,7 @@ def bounds(graph: FactorGraph, *, beta: float | None = None, progress: Progress 
         "bounds",
         Status.EXACT if meet else Status.CONVERGED,
         lower if meet else None,
-        sweeps=math.ceil(descent.sweeps),
+        sweeps=descent.sweeps,
         note="ln Z lies above mean field and below weighted mini-bucket elimination"
         if lower > -math.inf
         else "there is no finite lower bound: mean field found no way round the hard zeros",

@@ -7,17 +7,21 @@ from numbers import Integral
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.bp import verdict as verdicts
-from bethelab.bp.timeline import MEMORY
-from bethelab.bp.verdict import Phase, Verdict
 from bethelab.errors import InputError
 from bethelab.exact.pruning import Pruned, prune
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
-from bethelab.progress import Progress, silent, stage, throttled
+from bethelab.progress import Progress, Tick, silent, stage, throttled
 from bethelab.result import Result
+from bethelab.run import verdict as verdicts
+from bethelab.run.checkpoints import MEMORY
+from bethelab.run.snapshot import WarmStart
+from bethelab.run.state import RunState
+from bethelab.run.verdict import Phase, Verdict
 from bethelab.variational.descent import Descent
 from bethelab.variational.feasible import Failure
-from bethelab.variational.run import NUDGE, Moment, Snapshot, SteppedRun
+from bethelab.variational.run import VariationalRun, VariationalSnapshot
+
+_State = RunState[Floats, None]
 
 STARTS = 8
 _HEAT_WORK, _SHORTEST_HEAT = 10_000_000, 5
@@ -51,7 +55,9 @@ def mean_field(
     -7.59208
     """
     settings = RunSettings(seed=seed, tol=tol, max_sweeps=max_sweeps)
-    return solve(graph.freeze(beta), settings, starts=starts, progress=progress).result(graph)
+    choosing = stage(progress, 0, 0.5)
+    run = MeanFieldRun(graph.freeze(beta), settings, starts=starts, memory=0, progress=choosing)
+    return run.best(stage(progress, 0.5, 1)).result(graph)
 
 
 def begin(
@@ -59,7 +65,7 @@ def begin(
     flat: FlatGraph,
     settings: RunSettings,
     *,
-    warm_start: object = None,
+    warm_start: WarmStart | None = None,
     memory: int = MEMORY,
     progress: Progress = silent,
 ) -> "MeanFieldRun":
@@ -67,27 +73,10 @@ def begin(
     return MeanFieldRun(flat, settings, warm_start=warm_start, memory=memory, progress=progress)
 
 
-def solve(
-    flat: FlatGraph,
-    settings: RunSettings,
-    *,
-    starts: int = STARTS,
-    warm_start: Snapshot | None = None,
-    progress: Progress = silent,
-) -> Snapshot:
-    """The end of a run that keeps no history."""
-    choosing = stage(progress, 0, 0.5)
-    run = MeanFieldRun(
-        flat, settings, starts=starts, warm_start=warm_start, memory=0, progress=choosing
-    )
-    run.finish(stage(progress, 0.5, 1))
-    return run.snapshot()
-
-
-class MeanFieldRun(SteppedRun):
+class MeanFieldRun(VariationalRun[None]):
     """The descent from the best start. A position is the update of one variable, so F only falls.
 
-    Making the run holds the heats that choose that start, and `progress` follows them. Variables
+    Making the run tries the starts, and `progress` follows them. Variables
     that observations or zeros fix are never updated. A `warm_start` is the only start, if it comes
     from mean field on the same `Structure` and avoids the zeros.
     """
@@ -100,7 +89,7 @@ class MeanFieldRun(SteppedRun):
         settings: RunSettings,
         *,
         starts: int = STARTS,
-        warm_start: object = None,
+        warm_start: WarmStart | None = None,
         memory: int = MEMORY,
         progress: Progress = silent,
     ) -> None:
@@ -125,10 +114,10 @@ class MeanFieldRun(SteppedRun):
         else:
             self._begin(*self._best_start(starts, throttled(progress)))
 
-    def _first(self, q: Floats) -> Moment:
-        return Moment(0, q, self.settings.max_sweeps)
+    def _first(self, q: Floats) -> _State:
+        return RunState(0, q, self.settings.max_sweeps, None)
 
-    def _warm(self, earlier: object) -> Floats | None:
+    def _warm(self, earlier: WarmStart | None) -> Floats | None:
         if (parts := self._warm_parts(earlier, 0)) is None:
             return None
         model, descent = self._model, self._descent
@@ -140,17 +129,18 @@ class MeanFieldRun(SteppedRun):
         q = descent.normalised(logs + _WARM_NUDGE * descent.leaning(self._random()))
         return q if descent.terms(q)[0] < math.inf else None
 
-    def _best_start(self, count: int, progress: Progress) -> tuple[Moment, Moment | None]:
-        """The winner, and how far it got. On a big graph the heats are cut short.
+    def _best_start(self, count: int, progress: Progress) -> tuple[_State, _State | None]:
+        """Descend from each start and keep the lowest F. Large graphs get a few sweeps a start.
 
-        A heat also ends once it is bound for a minimum that an earlier one has reached.
+        Returns that start and how far its descent got. A descent also ends once it is bound for a
+        minimum that an earlier one has reached.
         """
         descent, length = self._descent, self.sweep_length
         sweeps = max(_SHORTEST_HEAT, _HEAT_WORK // descent.sweep_work)
         last = min(sweeps, self.settings.max_sweeps) * length
         lowest, done = math.inf, 0
         minima: list[Floats] = []
-        best: tuple[Moment, Moment | None] = self._first(np.empty(0)).ended(_INFINITE), None
+        best: tuple[_State, _State | None] = self._first(np.empty(0)).ended(_INFINITE), None
 
         def tick(_: float) -> None:
             progress(done / count)
@@ -161,35 +151,36 @@ class MeanFieldRun(SteppedRun):
                 return self._first(np.empty(0)).ended(verdicts.contradiction()), None
             if isinstance(q, Failure):
                 continue
-            start = moment = self._first(q)
-            while moment.position < last and not moment.is_over:
-                moment = self._advanced(moment, moment.position + length, tick)
-                if moment.change < _NEARLY_THERE and _is_among(moment.messages[1], minima):
+            start = state = self._first(q)
+            while state.position < last and not state.is_over:
+                state = self._advanced(state, state.position + length, lambda: tick(0))
+                if state.residual < _NEARLY_THERE and _is_among(state.messages[1], minima):
                     break
             else:
-                if moment.verdict.phase.is_fixed_point:
-                    minima = [*minima[-STARTS:], moment.messages[1]]
-                free_energy = descent.terms(moment.messages)[0]
+                if state.verdict.phase.is_fixed_point:
+                    minima = [*minima[-STARTS:], state.messages[1]]
+                free_energy = descent.terms(state.messages)[0]
                 if free_energy + 1e-12 * (1 + abs(free_energy)) < lowest:
-                    lowest, best = free_energy, (start, moment if moment.position else None)
+                    lowest, best = free_energy, (start, state if state.position else None)
         if best[1] and best[1].verdict.phase is Phase.EXHAUSTED and self.settings.tol:
             # At a critical point every descent creeps towards the symmetric one without arriving.
             start = self._first(descent.uniform())
-            moment = self._advanced(start, length, tick)
-            if moment.change <= self.settings.tol and descent.terms(moment.messages)[0] <= lowest:
-                return start, moment
+            state = self._advanced(start, length, lambda: tick(0))
+            if state.residual <= self.settings.tol and descent.terms(state.messages)[0] <= lowest:
+                return start, state
         return best
 
-    def _advanced(self, moment: Moment, stop: int, tick: Progress) -> Moment:
-        q, within = moment.messages.copy(), moment.position % self.sweep_length
-        change = self._descent.update(q, within, within + stop - moment.position, tick)
-        change = max(change, moment.change) if within else change
-        moment = Moment(stop, q, moment.limit, change)
-        return moment if stop % self.sweep_length else self._judged(moment, self._at_rest)
+    def _advanced(self, state: _State, stop: int, tick: Tick) -> _State:
+        q, within = state.messages.copy(), state.position % self.sweep_length
+        stop = min(stop, state.position - within + self.sweep_length)
+        change = self._descent.update(q, within, within + stop - state.position, lambda _: tick())
+        change = max(change, state.residual) if within else change
+        state = RunState(stop, q, state.limit, None, change)
+        return state if stop % self.sweep_length else self._after_sweep(state, self._at_rest)
 
-    def _perturbed(self, moment: Moment, random: np.random.Generator) -> Moment:
-        noise = NUDGE * random.standard_normal(len(moment.messages[0]))
-        return moment._replace(messages=self._descent.perturbed(moment.messages, noise))
+    def _perturbed(self, state: _State, count: int) -> _State:
+        noise = self._noise(state.position, count, len(state.messages[0]))
+        return state._replace(messages=self._descent.perturbed(state.messages, noise))
 
     def _next_point(self, position: int) -> int:
         """A point costs a sweep, so only a light model gets one for each update."""
@@ -202,16 +193,17 @@ class MeanFieldRun(SteppedRun):
             return position + 1
         return super()._next_point(position)
 
-    def _snapshot(self, moment: Moment) -> Snapshot:
-        q = moment.messages
+    def _snapshot(self, state: _State) -> VariationalSnapshot:
+        q = state.messages
         if q.ndim == 1:
-            if moment.verdict.phase is Phase.CONTRADICTION:
-                return self._shown(moment)
-            return self._shown(moment, self._model.original_marginals(self._descent.uniform()[1]))
+            if state.verdict.phase is Phase.CONTRADICTION:
+                return self._shown(state)
+            uniform = self._model.original_marginals(self._descent.uniform()[1])
+            return self._shown(state, uniform, terms=(math.inf, math.inf, 0.0))
         residuals = np.zeros(self.flat.structure.variable_count)
         residuals[self._model.free] = self._descent.residuals(q)
         beliefs = self._model.original_marginals(q[1])
-        return self._shown(moment, beliefs, residuals, self._descent.terms(q))
+        return self._shown(state, beliefs, residuals, self._descent.terms(q))
 
 
 def _is_among(chances: Floats, others: list[Floats]) -> bool:

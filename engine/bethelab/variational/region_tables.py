@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethelab.arrays import Floats, Ints, starts_of
+from bethelab.errors import TooLargeError
 from bethelab.model import Structure
 from bethelab.progress import Progress
 from bethelab.variational.coordinates import SLICE
@@ -18,7 +19,6 @@ from bethelab.variational.regions import (
     SWEEP_ENTRIES,
     Region,
     Regions,
-    RegionsTooLarge,
     common,
     holders_of,
     scopes_of,
@@ -119,9 +119,7 @@ def _embed(
             maps.append(np.broadcast_to(entries, shape).ravel())
             known[pattern], used = (used, size), used + len(maps[-1])
             if used > SWEEP_ENTRIES:
-                raise RegionsTooLarge(
-                    "the clusters are too large for the number of factors in them"
-                )
+                raise TooLargeError("the clusters are too large for the number of factors in them")
         rows.extend((home, *known[pattern]))
     homes, map_start, sizes = np.asarray(rows, np.int64).reshape(-1, 3).T.copy()
     cluster_start = starts_of(np.array([math.prod(shape) for shape in shapes], np.int64))

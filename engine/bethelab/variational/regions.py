@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bethelab.caching import cached_property
-from bethelab.errors import InputError
+from bethelab.errors import InputError, TooLargeError
 from bethelab.model import FactorGraph, Structure
 from bethelab.model.variables import Variable
 from bethelab.progress import Progress, silent, throttled
@@ -24,10 +24,6 @@ SWEEP_ENTRIES = 100_000_000
 _MOST_LINKS = 1_000_000
 
 Clusters = Iterable[Iterable[Variable]]
-
-
-class RegionsTooLarge(InputError):
-    """The regions pass one of the limits above."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,14 +146,14 @@ def regions_of(
 
 def _require(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise RegionsTooLarge(f"Kikuchi would need more than {limit:,} {what}")
+        raise TooLargeError(f"Kikuchi would need more than {limit:,} {what}")
 
 
 def _entries(cluster: Cluster, states: list[int]) -> int:
     # One-state variables add no entries, but each is an axis.
     entries = math.prod(map(states.__getitem__, cluster)) if len(cluster) <= 60 else math.inf
     if entries > CLUSTER_ENTRIES:
-        raise RegionsTooLarge(
+        raise TooLargeError(
             f"a cluster of {len(cluster):,} variables has more than {CLUSTER_ENTRIES:,} states"
         )
     return int(entries)

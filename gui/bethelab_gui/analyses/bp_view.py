@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
-from bethelab.methods import METHODS
+from bethelab.run.methods import BP, is_max_product, method_of
 from bethelab_gui.analyses.view import AnalysisView, Remedy
 from bethelab_gui.document import commands
 from bethelab_gui.filing import Filing
@@ -38,14 +38,14 @@ class BpView(AnalysisView):
     def remedy(self) -> Remedy | None:
         if not self._runs_another_method:
             return super().remedy()
-        command = commands.set_run(max_product=False, method="bp")
+        command = commands.set_run(max_product=False, method=BP.name)
         return Remedy("Run sum-product BP", partial(self.workspace.edit, command))
 
     @property
     def obstacle(self) -> str:
         if self._runs_another_method:
             settings = self.workspace.graph.settings
-            method = "max-product" if settings.method == "bp" else METHODS[settings.method].label
+            method = "max-product" if is_max_product(settings) else method_of(settings).label
             wanted = "BP" if self.allows_max_product else "sum-product BP"
             return f"This view follows {wanted}, but the run is set to {method}."
         graph = self.workspace.graph
@@ -56,7 +56,9 @@ class BpView(AnalysisView):
     @property
     def _runs_another_method(self) -> bool:
         settings = self.workspace.graph.settings
-        return settings.method != "bp" or (settings.max_product and not self.allows_max_product)
+        return not method_of(settings).has_messages or (
+            settings.max_product and not self.allows_max_product
+        )
 
     def retrace(
         self, trace: "Callable[[Iterator[Snapshot]], _Trace]", done: Callable[[_Trace], object]
@@ -81,7 +83,7 @@ class BpView(AnalysisView):
     @property
     def shown(self) -> "Snapshot | None":
         """The messages on the canvas."""
-        return self.workspace.frame.snapshot if self.workspace.frame else None
+        return self.workspace.frame.bp if self.workspace.frame else None
 
     def rests_elsewhere(self, point: "Snapshot") -> bool:
         """Whether the canvas shows a fixed point other than this one."""

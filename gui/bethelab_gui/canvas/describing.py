@@ -22,8 +22,8 @@ def describe(scene: Scene, part: Parts) -> str:
     if part.message is None:
         return ""
     lines = [naming.message(graph, part.message)]
-    if frame and frame.snapshot and frame.messages:
-        if (number := scene.notation.of_message(frame.snapshot, part.message)) is not None:
+    if frame and frame.bp and frame.messages:
+        if (number := scene.notation.of_message(frame.bp, part.message)) is not None:
             lines.append(text.number(number))
         else:
             variable = structure.edge_variable[part.message % structure.edge_count]

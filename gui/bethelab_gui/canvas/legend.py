@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
+from bethelab.run.methods import is_max_product
 from bethelab_gui import text
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
@@ -67,7 +68,7 @@ def _items(scene: Scene) -> list[tuple[QColor | str | None, str]]:
     names = (
         named.pop() if len(named) == 1 else ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th")
     )
-    maxima = graph.settings.max_product and graph.settings.method == "bp"
+    maxima = is_max_product(graph.settings)
     heading = "Max-marginal of state" if maxima else "Belief in state"
     items: list[tuple[QColor | str | None, str]] = [(None, heading)]
     items += [(scene.theme.state(s), text.clipped(names[s], 10)) for s in range(most)]

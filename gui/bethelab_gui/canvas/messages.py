@@ -10,12 +10,12 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
+from bethelab.run.frames import Frame
 from bethelab_gui import text
 from bethelab_gui.canvas.batches import draw_shaded_dots, pen, variable_dot_size
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.nodes import draw_text, sized_font
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.playback.frame import Frame
 from bethelab_gui.theme import faded
 
 if TYPE_CHECKING:
@@ -59,13 +59,8 @@ def draw_resting(painter: QPainter, scene: Scene, which: Ints, outline: str = ""
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawPolygon(_arrow_piece(-half - 2, half + 3, half + 3, wide + 2))
         painter.restore()
-    if (
-        scene.notation is not Notation.PROBABILITY
-        and scale >= 140
-        and frame.snapshot
-        and not outline
-    ):
-        _draw_numbers(painter, scene, frame.snapshot, which, centres, ways)
+    if scene.notation is not Notation.PROBABILITY and scale >= 140 and frame.bp and not outline:
+        _draw_numbers(painter, scene, frame.bp, which, centres, ways)
 
 
 def _arrow_piece(tail: float, head: float, tip: float, wide: float) -> QPolygonF:

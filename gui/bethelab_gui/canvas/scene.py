@@ -9,10 +9,10 @@ from bethelab.analysis.errors import marginal_errors
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
+from bethelab.run.frames import Frame, MessageValues
 from bethelab_gui.canvas import shades
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
-from bethelab_gui.playback.frame import Frame, Messages
 from bethelab_gui.theme import Theme
 from bethelab_gui.workspace import Colouring, Workspace
 
@@ -62,12 +62,12 @@ class Scene:
                 return shades.of_sizes(errors, self.theme, 1e-6)
         return shades.blank(structure.variable_count, self.theme)
 
-    def message(self, messages: Messages, message: int) -> Floats:
+    def message(self, messages: MessageValues, message: int) -> Floats:
         back, edge = divmod(message, self.geometry.structure.edge_count)
         values = messages.to_variable if back else messages.to_factor
         return values[self.geometry.structure.message_of(edge)]
 
-    def message_shades(self, messages: Messages, which: Ints) -> shades.Shades:
+    def message_shades(self, messages: MessageValues, which: Ints) -> shades.Shades:
         structure = self.geometry.structure
         back, edges = np.divmod(which, structure.edge_count)
         index = np.empty(len(which), np.uint8)

@@ -8,10 +8,10 @@ import numpy as np
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
-from bethelab.methods import METHODS
 from bethelab.model import UNOBSERVED, editing, presets
 from bethelab.model.graph import Position
 from bethelab.model.tables import SPIN_STATES
+from bethelab.run.methods import method_of
 from bethelab_gui.document.document import Command
 from bethelab_gui.parts import NO_PARTS, Parts
 
@@ -201,8 +201,8 @@ def set_run(**settings: Any) -> Command:
 
     def change(graph: FactorGraph) -> None:
         old, limit = graph.settings, graph.settings.max_sweeps
-        if limit == METHODS[old.method].max_sweeps:
-            limit = METHODS[settings.get("method", old.method)].max_sweeps
+        if limit == method_of(old).max_sweeps:
+            limit = method_of(replace(old, **settings)).max_sweeps
         graph.settings = replace(replace(old, max_sweeps=limit), **settings)
 
     words = "Set " + " and ".join(settings).replace("_", " ")

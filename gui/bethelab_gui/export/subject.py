@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bethelab import InputError
-from bethelab.bp.verdict import Phase
+from bethelab.run.frames import Extent, Frame
+from bethelab.run.timeline import AnyRun
+from bethelab.run.verdict import Phase
 from bethelab_gui import text
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.jobs import Task
-from bethelab_gui.playback.frame import Extent, Frame
-from bethelab_gui.playback.methods import replayed
+from bethelab_gui.playback.runner import Runner
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from bethelab.bp.run import Run
-    from bethelab.variational.run import SteppedRun
     from bethelab_gui.analyses.view import AnalysisView
 
 
@@ -61,10 +60,10 @@ class Subject:
         phase = self.frame.verdict.phase
         return phase in (Phase.EXACT, Phase.CONVERGED) and self.lower_free_energy is None
 
-    def replay(self, task: Task) -> "Run | SteppedRun":
+    def replay(self, task: Task) -> AnyRun:
         """The same run again, on a timeline of its own."""
         player = self.workspace.player
-        return replayed(self.workspace.graph, player.start, player.nudges, task)
+        return Runner(self.workspace.graph, player.start).ready(player.nudges, task)
 
 
 def frozen(live: Workspace) -> Workspace:

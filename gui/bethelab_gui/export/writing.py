@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from bethelab import save
 from bethelab_gui.export import picture
@@ -16,7 +16,6 @@ from bethelab_gui.parts import NO_PARTS
 from bethelab_gui.playback.player import LARGE
 
 if TYPE_CHECKING:
-    from bethelab.bp.snapshot import Snapshot
     from bethelab.formats.script import Recipe
 
 
@@ -95,7 +94,7 @@ def _write_marginals(subject: Subject, path: Path, task: Task) -> None:
     from bethelab.analysis.run_tables import write_marginals
 
     graph = subject.workspace.graph
-    result = cast("Snapshot", subject.frame.warm_start).result(graph)  # of whichever method
+    result = subject.frame.snapshot.result(graph)
     if subject.lower_free_energy is not None:
         result = replace(result, note=subject.verdict)
     write_marginals(graph, result, path, exact=subject.workspace.exact, progress=task)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bethelab import FactorGraph
 from bethelab.analysis.notation import Notation
+from bethelab.run.methods import method_of
 from bethelab_gui import naming
 from bethelab_gui.focus import in_focus
 from bethelab_gui.inspector.message_table import MessageTable
@@ -52,14 +53,14 @@ class MessagePage(Page):
 
     def refresh(self) -> None:
         workspace, message = self.workspace, int(self.selection.messages[0])
-        graph, snapshot = workspace.graph, workspace.frame.snapshot if workspace.frame else None
+        graph, snapshot = workspace.graph, workspace.frame.bp if workspace.frame else None
         self._title.setText(f"Message {naming.message(graph, message)}")
         wanted = graph, snapshot, message, workspace.notation, theme()
         if wanted == self._shown:
             return
         if snapshot is None or self._shown[:1] + self._shown[2:3] != (graph, message):
             self.release()
-        if graph.settings.method != "bp":
+        if not method_of(graph.settings).has_messages:
             self._state.setText("only BP sends messages")
         elif not (self.latex or workspace.player.problem):
             self._state.setText("working it out…")

@@ -91,8 +91,8 @@ class Arrivals(QWidget):
             listed = structure.edges_of_variable(node.variable) + structure.edge_count
         elif node.factor is not None:
             listed = np.r_[structure.edges_of_factor(node.factor)]
-        if frame and frame.snapshot and frame.messages and len(listed):
-            self.table.show_messages(frame.snapshot, listed)
+        if frame and frame.bp and frame.messages and len(listed):
+            self.table.show_messages(frame.bp, listed)
             self.show()
         else:
             self.table.empty()

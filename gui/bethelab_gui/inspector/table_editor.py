@@ -119,7 +119,7 @@ class TableEditor(QWidget):
         if mode == _ENERGIES:
             values = tables.energies(weights)
         elif mode == _BELIEF:
-            snapshot = frame.snapshot if frame and frame.beliefs is not None else None
+            snapshot = frame.bp if frame and frame.beliefs is not None else None
             belief = snapshot.factor_belief(first) if snapshot else np.nan
             weights = values = np.broadcast_to(belief, shape).reshape(-1, columns)
         self._values, largest = values, float(np.nan_to_num(weights).max()) or 1.0

@@ -86,11 +86,11 @@ class VariablePage(Page):
         ]
         if (
             workspace.frame
-            and workspace.frame.snapshot
+            and workspace.frame.bp
             and workspace.frame.messages
             and belief is not None
         ):
-            number = workspace.notation.of_belief(workspace.frame.snapshot, variable)
+            number = workspace.notation.of_belief(workspace.frame.bp, variable)
             about.append(
                 number is not None and f"{workspace.notation.symbol} = {text.number(number)}"
             )

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from bethelab import FactorGraph, InputError, formats
-from bethelab.methods import warm_numbers
 from bethelab.progress import Progress
+from bethelab.run.snapshot import warm_numbers
 from bethelab_gui.lessons.lesson import NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
 from bethelab_gui.lessons.reading import read_lesson

@@ -21,6 +21,8 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QScrollArea
 
 from bethelab import FactorGraph, InputError
 from bethelab.families.examples import EXAMPLES, Example
+from bethelab.run.frames import Frame, frame_of
+from bethelab.run.methods import method_of
 from bethelab_gui import text
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.thumbnail import thumbnail
@@ -29,8 +31,6 @@ from bethelab_gui.jobs import Job, Task
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.models import ready_to_show, scene_model
 from bethelab_gui.lessons.outline import outline
-from bethelab_gui.playback.frame import Frame
-from bethelab_gui.playback.methods import begin, frame_of
 from bethelab_gui.theme import appearance, mixed, theme
 from bethelab_gui.widgets.basics import column, holder, icon, label
 
@@ -194,9 +194,9 @@ def _exhibits(filing: Filing) -> dict[str, list[Exhibit]]:
 
 def _early_frame(graph: FactorGraph, task: Task) -> Frame:
     """A few sweeps, to give the picture its colours."""
-    run = begin(graph, None, task)
+    run = method_of(graph.settings).begin(graph, memory=0, progress=task)
     run.seek(_SWEEPS * run.sweep_length, task)
-    return frame_of(run, None, False)
+    return frame_of(run)
 
 
 def _cover(path: Path, task: Task) -> FactorGraph:

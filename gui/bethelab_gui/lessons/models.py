@@ -14,6 +14,7 @@ from bethelab.layout import ensure_positions
 from bethelab.model import tables
 from bethelab.progress import Progress
 from bethelab.quantities import naming
+from bethelab.run.methods import method_of
 from bethelab_gui.lessons.outline import MODEL_KEYS, Entry, Section
 from bethelab_gui.lessons.prose import split
 
@@ -101,6 +102,7 @@ def _run(graph: FactorGraph, words: list[str]) -> None:
             raise InputError(f"a run has no setting {quoted(key)}; it has {', '.join(known)}")
         read = _SETTINGS[type(getattr(RunSettings, key))]
         graph.settings = replace(graph.settings, **{key: read(word)})
+    method_of(graph.settings)
 
 
 def _cluster(graph: FactorGraph, words: list[str]) -> None:

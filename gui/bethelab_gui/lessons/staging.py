@@ -9,9 +9,9 @@ from bethelab import FactorGraph, InputError
 from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.formats.source import quoted
-from bethelab.methods import METHODS
 from bethelab.progress import Progress
 from bethelab.quantities import naming
+from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.lessons.lesson import NOTATIONS, Scene, Staging
 from bethelab_gui.lessons.outline import STAGING_KEYS, Section
@@ -81,9 +81,7 @@ def _warm_start(text: str, graph: FactorGraph, progress: Progress) -> Floats:
         numbers = np.array(text.split(), float)
     except ValueError:
         raise InputError("a warm start is a list of numbers") from None
-    run = METHODS[graph.settings.method].begin(
-        graph, graph.freeze(), graph.settings, warm_start=numbers, memory=0, progress=progress
-    )
+    run = method_of(graph.settings).begin(graph, warm_start=numbers, memory=0, progress=progress)
     if len(numbers) != len(run.snapshot().warm_numbers()) or not (numbers < np.inf).all():
         raise InputError("this warm start does not fit the model: capture the scene again")
     return numbers

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from bethelab.bp.steps import Step
-from bethelab.methods import METHODS, STEPPED
+from bethelab.run.methods import METHODS, STEPPED, method_of
 from bethelab_gui.document import commands
 from bethelab_gui.panels.transport import SCHEDULE_TITLES
 from bethelab_gui.playback.player import FASTEST, SLOWEST
@@ -69,6 +69,6 @@ def build(shell: Shell) -> None:
     add(
         "Ma&x-product",
         lambda: change(max_product=not workspace.graph.settings.max_product),
-        enabled=lambda: workspace.graph.settings.method == "bp",
+        enabled=lambda: "max_product" in method_of(workspace.graph.settings).own_settings,
         checked=lambda: workspace.graph.settings.max_product,
     )

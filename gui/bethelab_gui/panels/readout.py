@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from bethelab import FactorGraph, Status
 from bethelab.analysis.evidence import Evidence
-from bethelab.bp.verdict import Phase
-from bethelab.methods import METHODS
+from bethelab.run.methods import BP, is_max_product, method_of
+from bethelab.run.verdict import Phase
 from bethelab_gui import text
 from bethelab_gui.document import commands
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
@@ -58,8 +58,8 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
         exact_words = said.get(exact.status) or text.number(_rounded(truth))
     gap = None if bethe is None or truth is None else bethe - truth
     gap = _rounded(gap, truth or 0)
-    method = workspace.graph.settings.method
-    title = METHODS[method].label
+    method = method_of(workspace.graph.settings)
+    title = method.label
     if _is_empty(workspace.graph):
         bethe_words, exact_words, gap = text.NOTHING, text.NOTHING, None
     caption = f"{title} F"
@@ -70,7 +70,7 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
     return [
         (caption, bethe_words),
         ("exact −ln Z", exact_words),
-        ("gap = KL(q‖p)" if method == "mean-field" else "gap", text.number(gap, signed=True)),
+        ("gap = KL(q‖p)" if method.bound == "upper" else "gap", text.number(gap, signed=True)),
     ]
 
 
@@ -86,10 +86,11 @@ def _meaning_of_z(workspace: Workspace) -> list[str]:
 
 def _unusual(graph: FactorGraph) -> list[str]:
     """Settings that change what the numbers mean, and that a menu would otherwise hide."""
-    settings, is_bp = graph.settings, graph.settings.method == "bp"
+    settings = graph.settings
+    is_random = settings.start == "random" and "start" in method_of(settings).own_settings
     said = {
-        "Max-product finds max-marginals, and no free energy": is_bp and settings.max_product,
-        f"From random messages (seed {settings.seed})": is_bp and settings.start == "random",
+        "Max-product finds max-marginals, and no free energy": is_max_product(settings),
+        f"From random messages (seed {settings.seed})": is_random,
         "At β = 0 all allowed configurations weigh the same": graph.beta == 0,
         "Below β = 0 the smallest weights become the largest": graph.beta < 0,
     }
@@ -145,8 +146,8 @@ class Readout(QWidget):
             number.setText(words)
             number.setAccessibleName(f"{name} {words}")
         set_role(self.bethe, workspace.graph.settings.method)
-        is_bp = workspace.graph.settings.method == "bp"
-        self.bethe.setToolTip(text.tooltip(_NO_BOUND) * is_bp)
+        has_messages = method_of(workspace.graph.settings).has_messages
+        self.bethe.setToolTip(text.tooltip(_NO_BOUND) if has_messages else "")
         self.exact.setToolTip(text.tooltip(text.sentence(exact.note)) if exact else "")
         if _is_empty(workspace.graph):
             self.verdict.setText("No model yet")
@@ -183,7 +184,7 @@ class Readout(QWidget):
         def setting(**changes: object) -> Callable[[], object]:
             return lambda: workspace.edit(commands.set_run(**changes))
 
-        is_bp = settings.method == "bp"
+        has_schedules = method_of(settings).has_schedules
         if phase is Phase.UNSTABLE:
             return "Nudge", workspace.player.nudge
         if workspace.lower.free_energy is not None:
@@ -191,15 +192,24 @@ class Readout(QWidget):
         creeps = phase is Phase.EXHAUSTED and workspace.player.curve.is_settling
         if creeps and settings.max_sweeps < _MOST_SWEEPS:
             return "Run longer", setting(max_sweeps=10 * settings.max_sweeps)
-        if is_bp and phase in (Phase.OSCILLATING, Phase.EXHAUSTED) and settings.damping < 0.85:
+        if (
+            has_schedules
+            and phase in (Phase.OSCILLATING, Phase.EXHAUSTED)
+            and settings.damping < 0.85
+        ):
             damping = round((1 + settings.damping) / 2, 2)
             return f"Damp by {damping}", setting(damping=damping)
-        if is_bp and phase is None and workspace.player.problem and settings.schedule == "tree":
+        if (
+            has_schedules
+            and phase is None
+            and workspace.player.problem
+            and settings.schedule == "tree"
+        ):
             return "Use parallel", setting(schedule="parallel")
         if workspace.exact and workspace.reference.cancelled:
             return "Solve exactly", workspace.reference.try_again
-        if not is_bp:
-            return "Back to BP", setting(method="bp")
+        if not has_schedules:
+            return "Back to BP", setting(method=BP.name)
         if settings.max_product:
             return "Sum-product", setting(max_product=False)
         return "", None

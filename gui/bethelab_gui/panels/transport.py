@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from bethelab.bp.steps import Step
 from bethelab.model import SCHEDULES
+from bethelab.run.methods import method_of
 from bethelab_gui import text
 from bethelab_gui.binding import bind
 from bethelab_gui.document import commands
@@ -116,13 +117,16 @@ class Transport(QFrame):
 
     def _show_unit(self) -> None:
         """Mean field updates a variable or a sweep at a time, and Kikuchi only a sweep."""
-        player, is_bp = self._workspace.player, self._workspace.graph.settings.method == "bp"
-        has_choice = is_bp or player.sweep_length > 1
-        whole = not has_choice or (not is_bp and player.unit is Step.HALF_SWEEP)
+        player = self._workspace.player
+        has_messages = method_of(self._workspace.graph.settings).has_messages
+        has_choice = has_messages or player.sweep_length > 1
+        whole = not has_choice or (not has_messages and player.unit is Step.HALF_SWEEP)
         steps, model = list(Step), self.unit.model()
         assert isinstance(model, QStandardItemModel)
-        model.item(steps.index(Step.MESSAGE)).setText("by message" if is_bp else "by variable")
-        model.item(steps.index(Step.HALF_SWEEP)).setEnabled(is_bp)
+        model.item(steps.index(Step.MESSAGE)).setText(
+            "by message" if has_messages else "by variable"
+        )
+        model.item(steps.index(Step.HALF_SWEEP)).setEnabled(has_messages)
         self.unit.setCurrentIndex(steps.index(Step.SWEEP if whole else player.unit))
         self.unit.setEnabled(has_choice)
 
@@ -131,7 +135,7 @@ class Transport(QFrame):
         self.schedule.setCurrentIndex(SCHEDULES.index(settings.schedule))
         self.damping.show_value(settings.damping)
         for control in (self.schedule, self.damping):
-            control.setEnabled(settings.method == "bp")
+            control.setEnabled(method_of(settings).has_schedules)
 
     def _show_controls(self) -> None:
         player = self._workspace.player

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from bethelab import RunSettings
-from bethelab.bp.verdict import Phase
+from bethelab.run.frames import Frame
 from bethelab_gui.document.document import Document
 from bethelab_gui.jobs import Job, Jobs, Task
-from bethelab_gui.playback.frame import Frame
 from bethelab_gui.playback.player import Player
 
 if TYPE_CHECKING:
@@ -34,10 +33,10 @@ class LowerFixedPoint(QObject):
         """None unless a lower point is known for the frame that is shown."""
         if self._lower is None or self._searched is not self._player.frame:
             return None
-        return self._lower.free_energy.reported if self._lower.free_energy else None
+        return self._lower.free_energy
 
     def go_there(self) -> None:
-        if self.free_energy is not None:
+        if self._lower and self.free_energy is not None:
             self._player.start_from(self._lower)
             self._player.run_to_end()
 
@@ -47,11 +46,11 @@ class LowerFixedPoint(QObject):
             return
         self._job.drop()
         self._searched = self._lower = None
-        is_settled = frame and frame.verdict.phase in (Phase.CONVERGED, Phase.DRIFTING)
-        if frame and frame.snapshot and is_settled and not self._document.previewing:
+        is_settled = frame and frame.verdict.phase.is_settled
+        if frame and frame.bp and is_settled and not self._document.previewing:
             self._searched = frame
             settings = self._document.graph.settings
-            self._job.start(partial(_search, frame.snapshot, settings), self._arrive)
+            self._job.start(partial(_search, frame.bp, settings), self._arrive)
 
     def _arrive(self, lower: "Snapshot | None") -> None:
         self._lower = lower
@@ -60,6 +59,6 @@ class LowerFixedPoint(QObject):
 
 
 def _search(end: "Snapshot", settings: RunSettings, task: Task) -> "Snapshot | None":
-    from bethelab.bp.phases import lower_fixed_point
+    from bethelab.bp.run import lower_fixed_point
 
     return lower_fixed_point(end, settings, task)

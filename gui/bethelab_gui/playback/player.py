@@ -8,10 +8,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from bethelab import InputError
 from bethelab.bp.steps import Step
+from bethelab.run.frames import Curve, Extent, Frame
+from bethelab.run.methods import method_of
+from bethelab.run.snapshot import RunSnapshot, WarmStart
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Document
 from bethelab_gui.jobs import Job, Jobs
-from bethelab_gui.playback.frame import Curve, Extent, Frame
 from bethelab_gui.playback.runner import END, Request, Runner
 
 LARGE = 5_000
@@ -61,7 +63,7 @@ class Player(QObject):
         self._document, self._jobs = document, jobs
         self._job = Job(jobs, "", self._stop)
         self._runner: Runner | None = None
-        self.start: object = None  # what the present run began from, unless it began cold
+        self.start: WarmStart | None = None  # what the present run began from, unless it began cold
         self.nudges: tuple[int, ...] = ()
         self._sweep_wanted: float | None = None
         self._method = ""
@@ -107,7 +109,7 @@ class Player(QObject):
             self._document.graph,
             (unit or self.unit) if self._wants_messages else Step.SWEEP,
         )
-        if graph.settings.method != "bp" and unit is not Step.MESSAGE:
+        if not method_of(graph.settings).has_messages and unit is not Step.MESSAGE:
             return max(self.sweep_length, 1)
         return unit.length(graph.structure.edge_count)
 
@@ -159,13 +161,13 @@ class Player(QObject):
             self._ground()
             self._ask(0)
 
-    def start_from(self, snapshot: object, method: str = "bp") -> None:
-        """Begin a method anew from a snapshot of its own, until the next edit or reset."""
-        if self._document.graph.settings.method != method:
-            self._document.apply(commands.set_run(method=method))
+    def start_from(self, snapshot: RunSnapshot) -> None:
+        """Begin a snapshot's method anew from it, until the next edit or reset."""
+        if self._document.graph.settings.method != snapshot.method:
+            self._document.apply(commands.set_run(method=snapshot.method))
         self.replay(snapshot, ())
 
-    def replay(self, start: object, nudges: tuple[int, ...]) -> None:
+    def replay(self, start: WarmStart | None, nudges: tuple[int, ...]) -> None:
         """Begin anew from `start`, a snapshot or its numbers, to be nudged at these positions."""
         self._stop_at(0)
         self._restart(start, nudges)
@@ -192,7 +194,7 @@ class Player(QObject):
     def want_messages(self, wanted: bool) -> None:
         """On a very large graph, frames carry their messages only while these are in view."""
         self._wants_messages = wanted
-        lacking = self.frame and self.frame.snapshot and not self.frame.messages
+        lacking = self.frame and self.frame.bp and not self.frame.messages
         if wanted and lacking and not (self._awaiting or self.flight):
             self._ask(self.position)
 
@@ -220,13 +222,13 @@ class Player(QObject):
         elif self._runner is not None:
             parked = same_structure and 0 < self._goal < (self.extent.end or END) and not warm
             self._goal, self._walking = self._goal if parked else END, False
-        self._restart(last.warm_start if warm and last else None)
+        self._restart(last.snapshot if warm and last else None)
         self._dragging = self._document.previewing
 
     def _note_drag(self) -> None:
         self._dragging = self._dragging and self._document.previewing
 
-    def _restart(self, warm_start: object, nudges: tuple[int, ...] = ()) -> None:
+    def _restart(self, warm_start: WarmStart | None, nudges: tuple[int, ...] = ()) -> None:
         graph = self._document.graph
         if graph.settings.method != self._method:
             self._method, self._last_frame = graph.settings.method, None

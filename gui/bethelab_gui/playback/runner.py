@@ -3,22 +3,18 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from bethelab import FactorGraph
+from bethelab.run.frames import Extent, Frame, extent_of, frame_of
+from bethelab.run.methods import method_of
+from bethelab.run.snapshot import WarmStart
+from bethelab.run.timeline import FOR_EVER, AnyRun
 from bethelab_gui.jobs import Task
-from bethelab_gui.playback.frame import Curve, Extent, Frame
-from bethelab_gui.playback.methods import begin, frame_of
 
-if TYPE_CHECKING:
-    from bethelab.bp.run import Run
-    from bethelab.variational.run import SteppedRun
+END = FOR_EVER
 
-END = 2**62
-"""A position past the end of any run."""
-
+# The timeline's budget is 256 MB. The rest of it is for the frames in use and the run's own arrays.
+_CHECKPOINTS = 160 * 2**20
 _SLICE_SECONDS = 0.02
 _LOOK_AHEAD_SECONDS = 1.5
 
@@ -35,10 +31,11 @@ class Request:
 
 
 class Runner:
-    def __init__(self, graph: FactorGraph, warm_start: object) -> None:
+    """Makes a run of the graph's method, and serves frames of it."""
+
+    def __init__(self, graph: FactorGraph, warm_start: WarmStart | None) -> None:
         self._graph, self._warm_start = graph, warm_start
-        self._run: Run | SteppedRun | None = None
-        self._nudges_done = 0
+        self._run: AnyRun | None = None
 
     def serve(
         self,
@@ -48,11 +45,11 @@ class Runner:
         task: Task,
     ) -> None:
         """Publish the frame asked for, and those on the way if it is far; then compute ahead."""
-        run = self._ready(request, task)
+        run = self.ready(request.nudges, task)
 
         def publish(since: int | None, *, final: bool) -> None:
             frame = frame_of(run, since, request.with_messages)
-            task.publish(show, frame, _extent(run), final)
+            task.publish(show, frame, extent_of(run), final)
 
         while run.end is None and request.position > run.frontier + 4 * run.sweep_length:
             _explore(run, task)
@@ -66,26 +63,19 @@ class Runner:
         deadline = time.monotonic() + _LOOK_AHEAD_SECONDS * request.look_ahead
         while time.monotonic() < deadline and not run.is_explored:
             _explore(run, task)
-            task.publish(extend, _extent(run))
+            task.publish(extend, extent_of(run))
 
-    def _ready(self, request: Request, task: Task) -> "Run | SteppedRun":
+    def ready(self, nudges: tuple[int, ...], task: Task) -> AnyRun:
+        """The run, begun if need be, with these nudges."""
         if self._run is None:
-            self._run = begin(self._graph, self._warm_start, task)
+            self._run = method_of(self._graph.settings).begin(
+                self._graph, warm_start=self._warm_start, memory=_CHECKPOINTS, progress=task
+            )
             self._warm_start = None
-        for position in request.nudges[self._nudges_done :]:
-            self._run.seek(position, task)
-            self._run.nudge()
-            self._nudges_done += 1
+        self._run.nudge_at(nudges, task)
         return self._run
 
 
-def _explore(run: "Run | SteppedRun", task: Task) -> None:
-    task(min(run.frontier / max(run.sweep_length * run.settings.max_sweeps, 1), 1))
+def _explore(run: AnyRun, task: Task) -> None:
+    task(run.share_explored)
     run.explore(_SLICE_SECONDS)
-
-
-def _extent(run: "Run | SteppedRun") -> Extent:
-    trace = run.trace
-    sweeps = trace.positions / max(run.sweep_length, 1)
-    points = np.column_stack([sweeps, trace.message_form, trace.belief_form, trace.residual])
-    return Extent(run.sweep_length, run.frontier, run.end, Curve(points))

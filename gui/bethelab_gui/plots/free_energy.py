@@ -10,9 +10,9 @@ from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
 from bethelab.arrays import Floats
-from bethelab.methods import METHODS
+from bethelab.run.frames import Curve
+from bethelab.run.methods import METHODS
 from bethelab_gui import text
-from bethelab_gui.playback.frame import Curve
 from bethelab_gui.plots.clearings import Clearings, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.theme import appearance, faded, theme
@@ -96,7 +96,7 @@ class FreeEnergyPlot(QWidget):
             self._last_sweep = min(known, _FIRST_SWEEPS * 2**doublings)
         curve, ghost = curve.until(self._last_sweep), ghost.until(self._last_sweep)
         wanted = workspace.plots_belief_form or (frame and frame.uses_belief_form)
-        belief = curve if wanted and self._method == "bp" else Curve()
+        belief = curve if wanted and METHODS[self._method].has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
         exact = _or_nan(workspace.exact.free_energy if workspace.exact else None)
 

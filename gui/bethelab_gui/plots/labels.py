@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
-from bethelab.methods import METHODS, STEPPED
+from bethelab.run.methods import METHODS, STEPPED
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.theme import theme
 

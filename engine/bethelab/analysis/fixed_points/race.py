@@ -10,10 +10,10 @@ from bethelab.analysis.fixed_points.replay import next_look
 from bethelab.arrays import Floats
 from bethelab.bp.messages import Method, sweep_work
 from bethelab.bp.run import Run
-from bethelab.bp.verdict import Verdict
 from bethelab.errors import InputError
 from bethelab.model import FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.verdict import Verdict
 
 MOST_WORK = 5_000_000
 """In the units of `sweep_work`."""

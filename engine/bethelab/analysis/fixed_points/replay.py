@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.trace import SMALL_GRAPH
 from bethelab.model import FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.trace import SMALL_GRAPH
 
 _MOST_SWEEPS = 1000
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.bp import verdict
 from bethelab.bp.messages import LogMessages
 from bethelab.bp.node_terms import normalised
 from bethelab.bp.orders import parallel_order
 from bethelab.bp.snapshot import Snapshot
 from bethelab.model import FlatGraph
 from bethelab.progress import Progress
+from bethelab.run import verdict
 
 AT_REST, TOL = 1e-7, 1e-11
 _REMEMBERED_ENTRIES, _MOST_ITERATES, _PATIENCE = 200_000, 300, 40

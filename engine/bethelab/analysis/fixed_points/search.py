@@ -9,16 +9,16 @@ import numpy as np
 
 from bethelab.analysis.fixed_points.roots import TOL, is_fixed_point, root_near, uniform
 from bethelab.arrays import Floats, elements_of, place_in_row
-from bethelab.bp import verdict
 from bethelab.bp.messages import sweep_work
 from bethelab.bp.orders import is_forest
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius
-from bethelab.bp.verdict import Phase
 from bethelab.errors import InputError
 from bethelab.model import FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run import verdict
+from bethelab.run.verdict import Phase
 
 MOST_WORK = 5_000_000
 """In the units of `sweep_work`."""
@@ -132,7 +132,7 @@ def is_same_point(one: Snapshot, other: Snapshot) -> bool:
 def classify(snapshot: Snapshot, progress: Progress = silent) -> FixedPoint:
     """A fixed point's F and stability. Damping is credited only if it is seen to undo a nudge."""
     assert snapshot.free_energy is not None
-    free_energy = snapshot.free_energy.reported
+    free_energy = float(snapshot.free_energy)
     if snapshot.verdict.phase is Phase.DRIFTING:
         return FixedPoint(snapshot, free_energy, None, Stability.BOUNDARY)
     radius = spectral_radius(snapshot, progress)

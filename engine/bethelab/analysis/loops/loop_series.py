@@ -23,12 +23,12 @@ from bethelab.arrays import Bools, Floats, Ints, row_of_each
 from bethelab.bp.node_terms import log_beliefs
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
-from bethelab.bp.verdict import Phase
 from bethelab.errors import InputError
 from bethelab.exact.solve import solve as solve_exactly
 from bethelab.model import UNOBSERVED, FactorGraph, FlatGraph, RunSettings, Structure, limits
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
+from bethelab.run.verdict import Phase
 
 MOST_EDGES = 100_000
 MOST_ENTRIES, MOST_ENTRIES_OF_A_TABLE = 2**20, 2**16

@@ -18,9 +18,8 @@ from scipy import optimize, sparse
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.bp.snapshot import Snapshot
 from bethelab.errors import InputError
-from bethelab.exact.answer import Meter
 from bethelab.model import limits
-from bethelab.progress import Progress, silent, stage
+from bethelab.progress import Meter, Progress, silent, stage
 
 MOST_VARIABLES = 200
 MOST_UNKNOWNS = 5_000

@@ -32,7 +32,7 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class BeliefTerms(Terms):
-    """A node's own free energy is its energy less its entropy."""
+    """A node's own free energy is β times its energy, less its entropy."""
 
     energies: Floats
     entropies: Floats
@@ -41,19 +41,20 @@ class BeliefTerms(Terms):
 
 
 def belief_terms(snapshot: Snapshot) -> BeliefTerms:
-    """F = Σₐ (Uₐ − Sₐ) − Σᵢ (1−dᵢ) Sᵢ = U − S. Edges have no rows."""
+    """F = Σₐ (βUₐ − Sₐ) − Σᵢ (1−dᵢ) Sᵢ = βU − S. Edges have no rows."""
     if (free := snapshot.free_energy) is None:
         raise _no_free_energy(snapshot)
     energies = np.concatenate([free.factor_energies, np.zeros(len(free.counting_numbers))])
     entropies = np.concatenate([free.factor_entropies, free.variable_entropies])
+    beta = snapshot.flat.beta
     groups = {
-        "energy": free.energy,
+        "energy": beta * free.energy,
         "factors' entropy": -float(free.factor_entropies.sum()),
         "variables' entropy": -float(free.counting_numbers @ free.variable_entropies),
     }
     counts = np.concatenate([np.ones(len(free.factor_energies), int), free.counting_numbers])
     return BeliefTerms(
-        counts, energies - entropies, groups, energies, entropies, free.energy, free.entropy
+        counts, beta * energies - entropies, groups, energies, entropies, free.energy, free.entropy
     )
 
 

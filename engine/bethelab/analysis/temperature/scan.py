@@ -26,6 +26,7 @@ from bethelab.exact.answer import SECONDS
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
+from bethelab.run.methods import method_named
 
 _CLEARANCE = 0.01
 _MOST_CHEAP_EDGES = 60_000
@@ -155,7 +156,7 @@ def scan(
     base.freeze()  # The copies then share one structure, and all that is cached against it.
 
     def follow(curve: Curve) -> Iterator[ScanPoint]:
-        last, creeps = None, hurried and curve.method == "bp"
+        last, creeps = None, hurried and method_named(curve.method).has_schedules
         is_cheap = creeps and graph.structure.edge_count <= _MOST_CHEAP_EDGES
         direction = curve.direction or (axis.way_to_melt(values) if creeps else 1)
         for place in range(len(values))[::direction]:
@@ -208,8 +209,10 @@ def scan(
 
 def _lower_phase(found: Thermodynamics, progress: Progress) -> Thermodynamics | None:
     """A start in another phase, if going on from point to point has passed a transition."""
-    from bethelab.bp.phases import lower_fixed_point
+    from bethelab.bp.run import lower_fixed_point
+    from bethelab.bp.snapshot import Snapshot
 
+    assert isinstance(found.state, Snapshot)
     lower = lower_fixed_point(found.state, RunSettings(), progress)
     return None if lower is None else replace(found, state=lower)
 
@@ -226,7 +229,7 @@ def _ordered_start(graph: FactorGraph, progress: Progress) -> Thermodynamics | N
     beliefs = found.marginals.array[elements_of(structure.state_start, structure.edge_variable)]
     # Taken as logarithms, probabilities give a mild lean that rules no state out.
     state = Snapshot.from_messages(graph.freeze(), beliefs)
-    return Thermodynamics("bp", found.status, graph.beta, state=state)
+    return Thermodynamics(state.method, found.status, graph.beta, state=state)
 
 
 def _bond_strength(graph: FactorGraph) -> float:

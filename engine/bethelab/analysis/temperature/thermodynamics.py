@@ -9,19 +9,18 @@ the branch of fixed points that the method is on.
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-from bethelab.analysis.temperature.branches import ALMOST_ZERO, FINE_TOL, Rest, come_to_rest
 from bethelab.analysis.temperature.derivatives import two_derivatives
 from bethelab.arrays import Floats
-from bethelab.errors import InputError
+from bethelab.errors import InputError, TooLargeError
 from bethelab.exact.answer import SECONDS, Budget
-from bethelab.methods import STEPPED, method_named
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
+from bethelab.run.methods import STEPPED, method_named, method_of
+from bethelab.run.snapshot import RunSnapshot
 
 METHODS = ("exact", *STEPPED)
 QUANTITIES = ("ln_z", "free_energy", "energy", "entropy", "heat_capacity", "magnetisation")
@@ -31,6 +30,7 @@ _EXACT_STEP, _BRANCH_STEP = 0.02, 2e-5  # as shares of the scale of β
 _WORST_ROUNDING = 1e-4
 _EXACT_PASSES = 11  # in units of one ln Z: three for the marginals, and eight values beside β
 _WAY_BACK = 1 / 8  # what that leaves elimination for the marginals, as a share of the budget
+_FINE_TOL = 1e-12  # for a run that starts beside its fixed point, and is to find just that one
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Thermodynamics:
     heat_capacity: float | None = None
     magnetisation: float | None = None
     note: str = ""
-    state: Any = field(default=None, repr=False)
+    state: RunSnapshot | None = field(default=None, repr=False)
 
     @property
     def free_energy(self) -> float | None:
@@ -59,7 +59,7 @@ class Thermodynamics:
     @property
     def helmholtz(self) -> float | None:
         """The free energy of thermodynamics, −T ln Z = U − TS."""
-        if self.ln_z is None or abs(self.beta) < ALMOST_ZERO:
+        if self.ln_z is None or abs(self.beta) < 1e-100:
             return None
         return 0.0 - self.ln_z / self.beta
 
@@ -200,23 +200,36 @@ def exact_thermodynamics(
 
 
 def _approximate(
-    graph: FactorGraph, flat: FlatGraph, settings: RunSettings, state: Any, progress: Progress
+    graph: FactorGraph,
+    flat: FlatGraph,
+    settings: RunSettings,
+    start: RunSnapshot | None,
+    progress: Progress,
 ) -> Thermodynamics:
-    def rest_at(near: float, tol: float, start: Any, quarter: int) -> Rest:
-        model = replace(flat, beta=near)
+    def end_of(
+        near: float, settings: RunSettings, start: RunSnapshot | None, quarter: int
+    ) -> RunSnapshot:
         watch = stage(progress, quarter / 4, (quarter + 1) / 4)
-        return come_to_rest(graph, model, replace(settings, tol=tol), start, watch)
+        model = flat if near == flat.beta else replace(flat, beta=near)
+        run = method_of(settings).begin(
+            graph, model, settings, warm_start=start, memory=0, progress=stage(watch, 0, 0)
+        )
+        return run.best(watch).snapshot()
+
+    def refined(near: float, start: RunSnapshot, quarter: int) -> RunSnapshot:
+        return end_of(near, start.continuing(replace(settings, tol=_FINE_TOL)), start, quarter)
 
     beta, method = flat.beta, settings.method
-    rest = rest_at(beta, settings.tol, state, 0)
-    status, note = rest.result.status, rest.result.note
-    if rest.result.ln_z is None:
+    try:
+        end = end_of(beta, settings, start, 0)
+    except TooLargeError as error:
+        return Thermodynamics(method, Status.TOO_LARGE, beta, note=error.cause)
+    status, note = end.status, end.note(graph)
+    if status is Status.CONVERGED and (finer := refined(beta, end, 1)).status is Status.CONVERGED:
+        end = finer
+    if end.free_energy is None or end.energy is None or end.free_energy == math.inf:
         return Thermodynamics(method, status, beta, note=note)
-    if status is Status.CONVERGED:
-        finer = rest_at(beta, FINE_TOL, rest.state, 1)
-        rest = finer if finer.result.status is Status.CONVERGED else rest
-    assert rest.result.ln_z is not None
-    ln_z, energy = rest.result.ln_z, rest.energy() + 0.0
+    ln_z, energy = 0.0 - end.free_energy, end.energy + 0.0
 
     # A log belief is rounded at the size of β ln f, and the energy inherits that.
     least, greatest = table_ranges(flat)
@@ -228,17 +241,17 @@ def _approximate(
     elif status is not Status.NOT_CONVERGED:
         step, slopes = _BRANCH_STEP * _scale_of_beta(flat, greatest - least), []
         for quarter, offset in enumerate((-step, step), 2):
-            beside = rest_at(beta + offset, FINE_TOL, rest.state, quarter)
-            if beside.result.status in (Status.CONVERGED, Status.EXACT):
-                slopes.append((beside.energy() - energy) / offset)
+            beside = refined(beta + offset, end, quarter)
+            if beside.status in (Status.CONVERGED, Status.EXACT) and beside.energy is not None:
+                slopes.append((beside.energy - energy) / offset)
         heat_capacity = 0.0 - beta**2 * _slope_on_branch(slopes) if slopes else None
         if heat_capacity is not None and _is_lost(heat_capacity, beta**2 * rounding / step):
             heat_capacity, note = None, f"{note}; this cold, rounding swamps the heat capacity"
-    order = magnetisation(flat.structure, rest.result.marginals.array)
+    order = magnetisation(flat.structure, end.beliefs)
     sum_of_both = ln_z + beta * energy
     entropy = None if _is_lost(sum_of_both, abs(beta) * rounding) else sum_of_both
     return Thermodynamics(
-        method, status, beta, ln_z, energy, entropy, heat_capacity, order, note, rest.state
+        method, status, beta, ln_z, energy, entropy, heat_capacity, order, note, end
     )
 
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QPen
 
 from bethelab import InputError
 from bethelab.arrays import Floats
-from bethelab.bp.verdict import Phase
 from bethelab.model import FlatGraph, RunSettings
+from bethelab.run.verdict import Phase
 from bethelab_gui import text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView

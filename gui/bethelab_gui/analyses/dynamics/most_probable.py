@@ -122,12 +122,12 @@ class View(BpView):
         frame, graph = self.workspace.frame, self.workspace.graph
         if not self.isVisible() or self.obstacle:
             return
-        if frame is None or frame.snapshot is None:
+        if frame is None or frame.bp is None:
             self.say(self.workspace.player.problem or COMPUTING)
         elif frame.beliefs is None:
             self.say(frame.verdict.text)
         else:
-            self.compute(partial(_compare, frame.snapshot, self._best), self._draw)
+            self.compute(partial(_compare, frame.bp, self._best), self._draw)
             if graph.structure.edge_count <= _MOST_EDGES_PLOTTED:
                 self.retrace(partial(_weights_by_sweep, frame.flat), self._traced_course)
 

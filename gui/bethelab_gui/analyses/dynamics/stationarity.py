@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from bethelab.analysis.notation import Notation
-from bethelab.bp.verdict import Phase
 from bethelab.model import FlatGraph
+from bethelab.run.verdict import Phase
 from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView

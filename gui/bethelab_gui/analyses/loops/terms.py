@@ -96,9 +96,11 @@ class View(BeliefsView):
             self.sum.setText(f"F = −Σ ln Zₐ − Σ ln Zᵢ + Σ ln Zᵢₐ = {total}")
             rule = "Each node counts once, and each edge is taken off once."
         else:
-            energy, entropy = text.number(beliefs.energy), text.number(abs(beliefs.entropy))
+            name = "U" if snapshot.flat.beta == 1 else "βU"
+            energy = text.number(beliefs.groups["energy"])
+            entropy = text.number(abs(beliefs.entropy))
             sign = "−" if beliefs.entropy >= 0 else "+"
-            self.sum.setText(f"F = U − S = {energy} {sign} {entropy} = {total}")
+            self.sum.setText(f"F = {name} − S = {energy} {sign} {entropy} = {total}")
             rule = "Each factor counts once. A variable in d factors counts 1 − d times."
         if caveat := self.caveat(snapshot):
             self.note.tell(caveat, role="warning")

@@ -10,8 +10,8 @@ from PySide6.QtGui import QPainter
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats
-from bethelab.bp.verdict import Phase
 from bethelab.layout import place_factors
+from bethelab.run.verdict import Phase
 from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab import InputError
-from bethelab.bp.verdict import Phase
 from bethelab.model import FlatGraph, Kind, Structure
 from bethelab.model.flat import UNOBSERVED
+from bethelab.run.verdict import Phase
 from bethelab.sat.counting import ln_count
 from bethelab.sat.formula import Formula
 from bethelab_gui import naming, text
@@ -149,7 +149,7 @@ class View(AnalysisView):
         flat, frame = graph.freeze(), workspace.frame
         if self.decimator.is_playing:
             is_over = frame and workspace.player.at_end and not graph.settings.max_product
-            return frame.snapshot if frame and is_over else None
+            return frame.bp if frame and is_over else None
         if self._settled is not None and self._settled.flat is flat:
             return self._settled
 

@@ -281,7 +281,7 @@ class View(AnalysisView):
 
         minor = axis in (Axis.BETA, Axis.TEMPERATURE)
         if self.workspace.edit(Command(f"Set {axis.value}", change, minor)) and curve and state:
-            self.workspace.player.start_from(state, curve.method)
+            self.workspace.player.start_from(state)
 
     # Drawing
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import bethelab
 from bethelab import FactorGraph, Result, Status
-from bethelab.bp.verdict import Phase
-from bethelab.methods import STEPPED
+from bethelab.run.methods import STEPPED
+from bethelab.run.verdict import Phase
 from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
@@ -26,7 +26,7 @@ from bethelab_gui.workspace import Workspace
 if TYPE_CHECKING:
     from bethelab.analysis.ladder import Rung
 
-_ROWS = (*sorted(STEPPED, key=lambda method: method != "mean-field"), "exact")
+_ROWS = (*STEPPED, "exact")
 _NAMES = {method: name[0].upper() + name[1:] for method, name in METHOD_NAMES.items()}
 
 

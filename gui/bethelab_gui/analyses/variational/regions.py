@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 
 import bethelab
 from bethelab import FactorGraph, Result, RunSettings, Status
-from bethelab.methods import METHODS
+from bethelab.run.methods import METHODS
 from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.region_plot import RegionPlot

@@ -9,9 +9,10 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab.bp.kernels import ROUNDING
-from bethelab.bp.messages import Messages, Method, Tick
+from bethelab.bp.messages import Messages, Method
 from bethelab.bp.node_terms import log_beliefs, normalised
 from bethelab.bp.sweeping import NEVER, affordable, windows
+from bethelab.progress import Tick
 
 LONGEST_PERIOD = 12
 _PROBE_WINDOW, _PROBE_WINDOWS = 8, 32
@@ -27,14 +28,14 @@ class Cycle(NamedTuple):
     is_closed: bool
 
 
-def find_cycle(messages: Messages, method: Method, tick: Tick) -> Cycle | None:
+def find_cycle(messages: Messages, rule: Method, tick: Tick) -> Cycle | None:
     """The shortest period with which the beliefs repeat, if they go anywhere.
 
     One return is not enough: cold beliefs rest at 0 and 1 for several sweeps of a longer cycle.
     """
 
     def onwards(start: Messages) -> Iterator[Messages]:
-        return (later for later, _ in windows(start, method, [1] * LONGEST_PERIOD, NEVER, tick))
+        return (later for later, _ in windows(start, rule, [1] * LONGEST_PERIOD, NEVER, tick))
 
     here, swing = messages.beliefs(), 0.0
     for period, later in enumerate(onwards(messages), 1):
@@ -49,29 +50,29 @@ def find_cycle(messages: Messages, method: Method, tick: Tick) -> Cycle | None:
     return None
 
 
-def zigzags(messages: Messages, method: Method, tick: Tick) -> bool:
+def zigzags(messages: Messages, rule: Method, tick: Tick) -> bool:
     """Whether the beliefs get less than half as far as they travel."""
-    return _look_ahead(messages, method, 1, tick)[0]
+    return _look_ahead(messages, rule, 1, tick)[0]
 
 
-def makes_headway(messages: Messages, method: Method, sweeps: int, tick: Tick) -> bool:
+def makes_headway(messages: Messages, rule: Method, sweeps: int, tick: Tick) -> bool:
     """Whether a run that is so many sweeps old still heads one way, or its residual still falls."""
-    wanders, peaks = _look_ahead(messages, method, sweeps // 32 + 1, tick)
+    wanders, peaks = _look_ahead(messages, rule, sweeps // 32 + 1, tick)
     if len(peaks) < LONGEST_PERIOD:  # A contradiction lies ahead, which is an answer too.
         return True
     half = LONGEST_PERIOD // 2
     falls = max(peaks[half:]) < 0.7 * max(peaks[:half])
     # Beliefs of 0 and 1 lie still while their log messages swing widely.
-    return falls or not (min(peaks) > 1 or wanders or zigzags(messages, method, tick))
+    return falls or not (min(peaks) > 1 or wanders or zigzags(messages, rule, tick))
 
 
 def _look_ahead(
-    messages: Messages, method: Method, stride: int, tick: Tick
+    messages: Messages, rule: Method, stride: int, tick: Tick
 ) -> tuple[bool, list[float]]:
     """Whether the beliefs zigzag from stride to stride, and the largest residual in each."""
     start = here = messages.beliefs()
     travelled, peaks = 0.0, []
-    for later, peak in windows(messages, method, [stride] * LONGEST_PERIOD, NEVER, tick):
+    for later, peak in windows(messages, rule, [stride] * LONGEST_PERIOD, NEVER, tick):
         there = later.beliefs()
         here, travelled = there, travelled + np.abs(there - here).sum()
         peaks.append(peak)
@@ -100,9 +101,9 @@ def is_drifting(messages: Messages, tol: float, tick: Tick) -> bool:
 
 
 def would_leave(
-    messages: Messages, method: Method, tol: float, random: np.random.Generator, tick: Tick
+    messages: Messages, rule: Method, tol: float, random: np.random.Generator, tick: Tick
 ) -> bool:
-    """Whether this method would carry a tiny nudge away from the fixed point.
+    """Whether these sweeps would carry a tiny nudge away from the fixed point.
 
     A nudge that neither grows nor dies, as on a ring of equalities, does not count. On a wide
     lattice, slowly dying waves hide a growing one for long, so a slow fall is followed further.
@@ -113,8 +114,8 @@ def would_leave(
     # Noise on n edges has a share of only 1/√n along the one direction that may grow.
     faded = max(size / 1000 / math.sqrt(messages.flat.structure.edge_count), _FAINTEST_PROBE)
     tick()
-    ahead = windows(messages.shaken(random, size, tick), method, repeat(_PROBE_WINDOW), faded, tick)
-    longest = min(_LONGEST_PROBE, affordable(messages, method, _PROBE_SECONDS))
+    ahead = windows(messages.shaken(random, size, tick), rule, repeat(_PROBE_WINDOW), faded, tick)
+    longest = min(_LONGEST_PROBE, affordable(messages, rule, _PROBE_SECONDS))
     for later, peak in ahead:
         if _distance(home, later.beliefs()) > min(far, 0.1):
             return True

@@ -10,7 +10,7 @@ import numpy as np
 from bethelab.arrays import Bools, Floats, Ints
 from bethelab.bp.messages import LogMessages, Messages
 from bethelab.bp.node_terms import node_terms
-from bethelab.compiled import bare_kernel
+from bethelab.compiled import bare_kernel, part
 from bethelab.model.topology import find_root
 
 _DISAGREEMENT = 0.2  # of a belief
@@ -23,7 +23,6 @@ def fused(best: Messages, other: Messages) -> LogMessages | None:
     _mark_differing(structure.state_start, best.beliefs(), other.beliefs(), differs)
     if _join_domains(structure.edge_start, structure.edge_variable, differs, domains) < 2:
         return None
-    _spread(structure.edge_start, structure.edge_variable, differs, domains)
     ours, theirs = best.logs().answered(), other.logs().answered()
     gains = np.bincount(domains, _shares(ours) - _shares(theirs), structure.variable_count)
     is_taken = (differs & (gains > 0))[domains]
@@ -43,7 +42,7 @@ def _shares(messages: LogMessages) -> Floats:
     structure = messages.flat.structure
     terms = node_terms(messages.flat, messages.to_factor, messages.to_variable)
     entropies = terms.variable_entropies
-    factors = terms.factor_energies - terms.factor_entropies
+    factors = terms.factor_beta_energies - terms.factor_entropies
     factors += np.bincount(structure.edge_factor, entropies[structure.edge_variable], len(factors))
     on_edges = (factors / np.maximum(structure.arities, 1))[structure.edge_factor]
     return np.bincount(structure.edge_variable, on_edges, structure.variable_count) - entropies
@@ -70,10 +69,11 @@ def _join_domains(edge_start: Ints, edge_variable: Ints, differs: Bools, domains
     for variable in range(len(domains)):
         domains[variable] = find_root(domains, variable)
         count += differs[variable] and domains[variable] == variable
+    _spread(edge_start, edge_variable, differs, domains)
     return count
 
 
-@bare_kernel
+@part
 def _spread(edge_start: Ints, edge_variable: Ints, differs: Bools, domains: Ints) -> None:
     """Add to each domain its neighbours, which bear a part of its free energy."""
     for factor in range(len(edge_start) - 1):

@@ -18,6 +18,11 @@ class Phase(Enum):
     EXHAUSTED = "exhausted"
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a run on a graph with loops has come to rest for good."""
+        return self in (Phase.CONVERGED, Phase.DRIFTING)
+
+    @property
     def is_fixed_point(self) -> bool:
         return self in (Phase.EXACT, Phase.CONVERGED, Phase.UNSTABLE)
 

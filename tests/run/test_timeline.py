@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bethelab import Cancelled, RunSettings, families
-from bethelab.bp.verdict import Phase
-from bethelab.methods import METHODS
+from bethelab.run.methods import METHODS
+from bethelab.run.verdict import Phase
 from bethelab.variational.kikuchi import KikuchiRun
 from bethelab.variational.mean_field import MeanFieldRun
 

@@ -1,21 +1,26 @@
-"""What the worker hands to the views."""
+"""Frames: positions of a run with all that a window shows of them computed, and its curves."""
 
+import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.bp.verdict import Verdict
 from bethelab.model import FlatGraph
+from bethelab.run.snapshot import RunSnapshot
+from bethelab.run.timeline import AnyRun
+from bethelab.run.verdict import Phase, Verdict
 
 if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
 
+_ARRIVED = Verdict(Phase.RUNNING, "already at a fixed point: no belief will change")
+
 
 @dataclass(frozen=True, eq=False)
-class Messages:
-    """Probabilities, laid out by `Structure.message_start`."""
+class MessageValues:
+    """The messages as probabilities, laid out by `Structure.message_start`."""
 
     to_factor: Floats
     to_variable: Floats
@@ -27,7 +32,7 @@ class Frame:
 
     `free_energy` is the number to show: the message form, unless `uses_belief_form`. All three
     are None where there is no free energy. `sent` lists the messages that led here.
-    Only BP has `messages` and a `snapshot`; a later run of any method can use `warm_start`.
+    `snapshot` can be the warm start of a later run.
     """
 
     flat: FlatGraph
@@ -40,10 +45,14 @@ class Frame:
     free_energy: float | None
     message_form: float | None
     belief_form: float | None
-    warm_start: object
-    messages: Messages | None = None
+    snapshot: RunSnapshot
+    messages: MessageValues | None = None
     sent: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    snapshot: "Snapshot | None" = None
+
+    @property
+    def bp(self) -> "Snapshot | None":
+        """The snapshot, if the method has messages to ask about."""
+        return cast("Snapshot", self.snapshot) if self.snapshot.has_messages else None
 
     @property
     def uses_belief_form(self) -> bool:
@@ -106,3 +115,41 @@ class Extent:
     frontier: int = 0
     end: int | None = None
     curve: Curve = field(default_factory=Curve)
+
+
+def frame_of(run: AnyRun, since: int | None = None, with_messages: bool = False) -> Frame:
+    """The run where it stands. `since` is the position from which to list the messages sent."""
+    sent = np.empty(0, np.int64)
+    if since is not None and with_messages and since < run.position:
+        sent = run.sent_between(since, run.position)
+    now = run.snapshot()
+    (message_form, belief_form), verdict = now.forms or (None, None), now.verdict
+    shown = None if now.free_energy is None else float(now.free_energy)
+    if verdict.phase is Phase.RUNNING and now.has_messages:
+        if message_form is not None and math.isfinite(message_form):
+            shown = message_form
+        if now.residual <= run.settings.tol:  # The run finds this out only by one more sweep.
+            verdict = _ARRIVED
+    values = now.message_values if with_messages else None
+    return Frame(
+        now.flat,
+        now.position,
+        now.sweeps,
+        None if verdict.phase is Phase.CONTRADICTION else now.beliefs,
+        now.residual,
+        now.variable_residuals,
+        verdict,
+        shown,
+        message_form,
+        belief_form,
+        now,
+        None if values is None else MessageValues(*values),
+        sent,
+    )
+
+
+def extent_of(run: AnyRun) -> Extent:
+    trace = run.trace
+    sweeps = trace.positions / max(run.sweep_length, 1)
+    points = np.column_stack([sweeps, trace.message_form, trace.belief_form, trace.residual])
+    return Extent(run.sweep_length, run.frontier, run.end, Curve(points))

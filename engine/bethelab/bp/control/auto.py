@@ -8,10 +8,11 @@ the bigger the graph, the later and the shorter.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bethelab.bp import diagnosis
-from bethelab.bp.messages import Messages, Method, Tick, sweep_work
+from bethelab.bp.control import diagnosis
+from bethelab.bp.messages import Messages, Method, sweep_work
 from bethelab.bp.sweeping import affordable
 from bethelab.caching import cached_property
+from bethelab.progress import Tick
 
 LONGEST_STRETCH = 128
 """The most sweeps from one review of a run to the next."""
@@ -35,7 +36,7 @@ class Stage(NamedTuple):
     def is_residual(self) -> bool:
         return self.sweeping == _RESIDUAL
 
-    def method(self, least_damping: float) -> Method:
+    def rule(self, least_damping: float) -> Method:
         return Method(self.sweeping.schedule, max(self.sweeping.damping, least_damping))
 
 
@@ -44,7 +45,7 @@ class Stall:
     """A residual that falls too slowly, `age` sweeps into a stage and `sweeps` in all."""
 
     messages: Messages
-    method: Method
+    rule: Method
     age: int
     sweeps: int
     sweeps_left: int
@@ -52,7 +53,7 @@ class Stall:
 
     @cached_property
     def zigzags(self) -> bool:
-        return diagnosis.zigzags(self.messages, self.method, self.tick)
+        return diagnosis.zigzags(self.messages, self.rule, self.tick)
 
     def next_stage(self, stage: Stage, seeks_rest: bool) -> Stage:
         """Damping is only for a run that zigzags: it would slow one that creeps to its goal."""
@@ -83,5 +84,5 @@ class Stall:
         """Quickly or slowly. Telling a slow swing from a creep takes a long look ahead."""
         periods, since = divmod(self.sweeps, _FIRST_LONG_LOOK)
         is_due = periods.bit_count() == 1 and since < LONGEST_STRETCH
-        ahead = self.messages, self.method, self.sweeps, self.tick
+        ahead = self.messages, self.rule, self.sweeps, self.tick
         return self.zigzags or (is_due and not diagnosis.makes_headway(*ahead))

@@ -1,0 +1,1 @@
+"""What all iterative methods share: the list of them, the timeline of a run, and its snapshots."""
