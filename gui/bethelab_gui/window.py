@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
+from bethelab.formats import plain_name
 from bethelab_gui.actions import Actions
 from bethelab_gui.application import application
 from bethelab_gui.canvas.interaction import Interaction
@@ -130,7 +131,9 @@ class MainWindow(QMainWindow):
         """Of a model and its evidence dropped together, the model opens and offers the evidence."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if paths:
-            self.filing.open(min(paths, key=lambda path: path.suffix.lower() == ".evid"))
+            self.filing.open(
+                min(paths, key=lambda path: plain_name(path).suffix.lower() == ".evid")
+            )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         finish_typing(self)

@@ -126,3 +126,13 @@ def test_a_model_past_the_limit_is_refused_before_it_is_laid_out(read, monkeypat
 def test_another_encoding_is_refused_rather_than_garbled(read):
     with pytest.raises(InputError, match="line 4: this is not UTF-8"):
         read(START + "Mézard", encoding="latin-1")
+
+
+def test_an_ambiguous_file_is_read_by_the_standard_unless_the_lesson_names_a_dialect(
+    read, tmp_path
+):
+    # Two lists of one column and four rows: a check on four bits, or a bit in four checks.
+    (tmp_path / "code.alist").write_text("1 4\n4 1\n4\n1 1 1 1\n1 2 3 4\n1\n1\n1\n1\n")
+    for words, bits in ("", 1), (" alist-checks-first", 4):
+        [scene] = read(f"# Title\n## Scene\nmodel: file code.alist{words}\nText.").scenes
+        assert scene.graph.variable_count == bits

@@ -110,8 +110,8 @@ def _tell(words: str) -> None:
 
 
 def _source(options: argparse.Namespace) -> FactorGraph | str:
-    """A model file always has a suffix, and a family's name never."""
-    if Path(options.file).suffix:
+    """A model file has a suffix or a named format, and a family's name neither."""
+    if Path(options.file).suffix or options.format:
         return read_model(options)
     name = family(options.file).name
     if options.evidence or options.observe:

@@ -8,6 +8,7 @@ from typing import Any
 
 from bethelab import FactorGraph, InputError, RunSettings, families, formats
 from bethelab.cli.make import assignments
+from bethelab.errors import AmbiguousFormat
 from bethelab.families.examples import example
 from bethelab.formats.source import quoted
 from bethelab.layout import ensure_positions
@@ -17,6 +18,8 @@ from bethelab.quantities import naming
 from bethelab.run.methods import method_of
 from bethelab_gui.lessons.outline import MODEL_KEYS, Entry, Section
 from bethelab_gui.lessons.prose import split
+
+_STANDARDS = "uai-standard", "alist-bits-first"
 
 
 def scene_model(
@@ -50,8 +53,8 @@ def named_model(entry: Entry, folder: Path, progress: Progress) -> FactorGraph:
         match split(entry.value):
             case ["example", name]:
                 return example(name)
-            case ["file", name]:
-                return _beside(folder, name, progress)
+            case ["file", name, *named] if len(named) <= 1:
+                return _beside(folder, name, next(iter(named), None), progress)
             case [family, *parameters] if family not in ("example", "file"):
                 return families.make(family, **assignments(parameters))
         raise InputError("write “example NAME”, “file NAME”, or a family such as “ring n=5”")
@@ -66,11 +69,19 @@ def _embedded(text: str, fence_line: int, progress: Progress) -> FactorGraph:
         raise InputError(str(error), place=f"line {fence_line}") from None
 
 
-def _beside(folder: Path, name: str, progress: Progress) -> FactorGraph:
+def _beside(folder: Path, name: str, format: str | None, progress: Progress) -> FactorGraph:
+    """A file that could be in several dialects, and is given none, is read by the standard."""
     if Path(name).anchor or ".." in Path(name).parts:
         raise InputError("a model's file must lie in the lesson's folder, or below it")
     try:
-        return formats.load(folder / name, progress=progress)
+        try:
+            return formats.load(folder / name, format=format, progress=progress)
+        except AmbiguousFormat as doubt:
+            if (
+                standard := next((each for each in _STANDARDS if each in doubt.choices), None)
+            ) is None:
+                raise
+            return formats.load(folder / name, format=standard, progress=progress)
     except InputError as error:
         raise InputError(str(InputError(error.cause, name, error.place))) from None
 

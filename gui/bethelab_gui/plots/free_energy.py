@@ -99,6 +99,8 @@ class FreeEnergyPlot(QWidget):
         belief = curve if wanted and METHODS[self._method].has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
         exact = _or_nan(workspace.exact.free_energy if workspace.exact else None)
+        if not workspace.graph.variable_count + workspace.graph.factor_count:
+            curve, value, exact = Curve(), math.nan, math.nan
 
         heights = _framed([value, exact, *(workspace.band or ())], curve, belief)
         if len(heights) and len(ghost):

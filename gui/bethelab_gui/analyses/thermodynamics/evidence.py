@@ -16,6 +16,7 @@ from bethelab.analysis.evidence import (
     running_evidence,
     with_observations,
 )
+from bethelab.errors import AmbiguousFormat
 from bethelab_gui import naming, prompts, text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.view import AnalysisView
@@ -101,10 +102,17 @@ class View(AnalysisView):
         self.second = None if graph is None else (graph, title)
         self.model_changed()
 
-    def compare_with_file(self, path: Path) -> None:
+    def compare_with_file(self, path: Path, format: str | None = None) -> None:
+        def failed(error: Exception) -> None:
+            if not isinstance(error, AmbiguousFormat):
+                self.workspace.jobs.failed.emit(error)
+            elif dialect := prompts.ask_for_dialect(self, path.name, error):
+                self.compare_with_file(path, dialect)
+
         self._reading.start(
-            lambda task: formats.load(path, progress=task),
+            lambda task: formats.load(path, format=format, progress=task),
             lambda graph: self.compare_with(graph, path.name),
+            failed,
         )
 
     def _choose_file(self) -> None:
