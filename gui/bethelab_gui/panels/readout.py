@@ -65,7 +65,7 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
     caption = f"{title} F"
     if frame and frame.uses_belief_form:
         caption = f"{title}, belief form"
-    elif frame and method == "bp" and bethe is not None and not frame.verdict.phase.is_fixed_point:
+    elif frame and method.has_messages and bethe is not None and not frame.verdict.phase.is_fixed_point:
         caption = f"{title}, message form"
     return [
         (caption, bethe_words),

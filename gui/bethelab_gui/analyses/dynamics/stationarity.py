@@ -184,7 +184,7 @@ class View(BpView):
         if frame is None or frame.free_energy is None or rest is None:
             return
         form = "belief" if frame.uses_belief_form else "message"
-        rise = text.number(round(frame.free_energy - rest.reported, 8), signed=True)
+        rise = text.number(round(frame.free_energy - rest, 8), signed=True)
         self.other_form.brief = f"Rise of the {form} form: {rise}"
         self.other_form.setText(f"The Run tab shows the {form} form of F, whose rise is {rise}.")
 
