@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 import bethelab
 from bethelab import FactorGraph, families
 from bethelab.layout import ensure_positions
-from bethelab_gui.application import application
+from bethelab_gui.app.application import application
 from bethelab_gui.document import commands
 from bethelab_gui.window import MainWindow
 
@@ -132,7 +132,7 @@ def long_work() -> dict[str, float]:
     stalls, cancels = {}, []
 
     def cancel(action: Callable[[], object], title: str) -> None:
-        from bethelab_gui.jobs import busy_threads
+        from bethelab_gui.base.jobs import busy_threads
 
         action()
         run_for(0.4)

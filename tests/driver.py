@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from bethelab import compiling
 from bethelab.layout import ensure_positions
-from bethelab_gui.parts import Parts
+from bethelab_gui.base.selection import Parts
 
 PATIENCE = 180_000  # ms
 _MOMENT = 100  # ms

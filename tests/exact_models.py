@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from bethelab import FactorGraph, exact
-from bethelab.exact import elimination, enumeration
+from bethelab.exact import enumeration
 from bethelab.exact.answer import Budget
+from bethelab.exact.elimination import solver as elimination
 from bethelab.exact.pruning import prune
 from bethelab.model import Kind, tables
 from bethelab.progress import Meter, silent

@@ -103,9 +103,9 @@ def _show(options: argparse.Namespace) -> int:
         raise InputError("there is no display to open a window on; --export works without one")
     from PySide6.QtCore import QSettings, Qt
 
-    from bethelab_gui.application import application
+    from bethelab_gui.app.application import application
+    from bethelab_gui.app.precompiling import Precompiler
     from bethelab_gui.lessons.course import Course
-    from bethelab_gui.precompiling import Precompiler
     from bethelab_gui.window import MainWindow, report_unexpected
 
     app = application()

@@ -9,22 +9,22 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from bethelab.formats import plain_name
-from bethelab_gui.actions import Actions
-from bethelab_gui.application import application
+from bethelab_gui.app.application import application
+from bethelab_gui.app.panes import Panes
+from bethelab_gui.app.shell import Shell
+from bethelab_gui.app.side_panel import SidePanel
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas.interaction import Interaction
 from bethelab_gui.canvas.view import Canvas
+from bethelab_gui.controls.actions import Actions
+from bethelab_gui.controls.keyboard import KeyGuard, finish_typing, tab_through
+from bethelab_gui.controls.presenting import Presenting
 from bethelab_gui.document.document import UNTITLED
-from bethelab_gui.filing import Filing
-from bethelab_gui.keyboard import KeyGuard, finish_typing, tab_through
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.menus import analyse, context, edit, file, help, lessons, model, run, view
 from bethelab_gui.panels.banners import ActivityCard, NoticeCard
 from bethelab_gui.panels.toolbar import Toolbar
 from bethelab_gui.panels.transport import Transport
-from bethelab_gui.panes import Panes
-from bethelab_gui.presenting import Presenting
-from bethelab_gui.shell import Shell
-from bethelab_gui.side_panel import SidePanel
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import column, holder
 from bethelab_gui.workspace import Workspace
 

@@ -12,10 +12,10 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.run.frames import Frame
 from bethelab.run.methods import is_max_product
+from bethelab_gui.base.jobs import Jobs
+from bethelab_gui.base.notices import Notices
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.document.document import Command, Document
-from bethelab_gui.jobs import Jobs
-from bethelab_gui.notices import Notices
-from bethelab_gui.parts import NO_PARTS, Parts
 from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
 from bethelab_gui.playback.player import Player
 from bethelab_gui.playback.reference import Reference

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bethelab import Cancelled, FactorGraph, RunSettings
-from bethelab.bp import sending
+from bethelab.bp.logs import sending
 from bethelab.bp.run import Run
 from bethelab.bp.solve import begin, solve
 from bethelab.bp.steps import Step

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 
 from bethelab import RunSettings
-from bethelab.bp.messages import Method
+from bethelab.bp.messages import SweepRule
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius
@@ -51,7 +51,7 @@ def test_the_radius_is_that_of_finite_differences(graph):
 
     def update(logs):
         messages = Snapshot.from_messages(flat, logs).messages
-        swept = messages.sent(Method("parallel"), 0, 2 * flat.structure.edge_count).messages
+        swept = messages.sent(SweepRule("parallel"), 0, 2 * flat.structure.edge_count).messages
         return Snapshot(swept).log_to_variable[finite]
 
     steps = 1e-5 * np.eye(len(point))[finite]

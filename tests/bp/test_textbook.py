@@ -6,12 +6,12 @@ from hypothesis import assume, given
 
 from bethelab import RunSettings, codes, families
 from bethelab.bp import textbook
-from bethelab.bp.codes import CodeMessages
+from bethelab.bp.fast.likelihood_ratios import CodeMessages
+from bethelab.bp.fast.ratios import RatioMessages
+from bethelab.bp.fast.weights import WeightMessages
 from bethelab.bp.messages import LogMessages
-from bethelab.bp.ratios import RatioMessages
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.weights import WeightMessages
 from oracle import enumerate_graph, graphs
 
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bethelab import InputError, exact
+from bethelab.exact.elimination.network import network_of
 from bethelab.exact.enumeration import enumerate_configurations
 from bethelab.exact.max_product import most_probable
 from bethelab.exact.mini_bucket import mini_bucket_bound, upper_bound
-from bethelab.exact.network import network_of
 from bethelab.exact.pruning import prune
 from bethelab.progress import Meter, silent
 from exact_models import ising, lattice_pairs, random_tables, variables

@@ -42,7 +42,7 @@ def test_the_command_does_not_wait_for_a_library_call_that_ctrl_c_has_left(tmp_p
     script = """
 import signal, sys, time
 from bethelab.cli.main import main
-from bethelab.exact import planar
+from bethelab.exact.special import planar
 signal.signal(signal.SIGINT, signal.default_int_handler)
 planar._ln_determinant = lambda *_: (signal.raise_signal(signal.SIGINT), time.sleep(600))
 sys.exit(main(["run", sys.argv[1], "--method", "exact"]))

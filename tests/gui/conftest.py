@@ -2,12 +2,13 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 
 from bethelab import InputError
-from bethelab_gui import presenting, prompts
-from bethelab_gui.application import application
+from bethelab_gui.app.application import application
+from bethelab_gui.base.jobs import busy_threads
+from bethelab_gui.base.theme import appearance
+from bethelab_gui.controls import presenting
 from bethelab_gui.document import recovery
-from bethelab_gui.jobs import busy_threads
+from bethelab_gui.files import prompts
 from bethelab_gui.panels import banners
-from bethelab_gui.theme import appearance
 from bethelab_gui.window import MainWindow, open_windows
 from driver import PATIENCE, Driver, wait_until
 

@@ -23,14 +23,15 @@ from PySide6.QtWidgets import (
 from bethelab import FactorGraph, families
 from bethelab.analysis.notation import Notation
 from bethelab.layout import ensure_positions
-from bethelab_gui import clipboard, naming
 from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base import naming
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import marks, messages
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.dialogs.family import FamilyDialog
 from bethelab_gui.document import commands
+from bethelab_gui.files import clipboard
 from bethelab_gui.plots.free_energy import FreeEnergyPlot
-from bethelab_gui.theme import theme
 
 TYPED_INTO = (QAbstractSpinBox, QComboBox, QLineEdit, QListWidget, QSlider, QTableView)
 
@@ -183,7 +184,7 @@ def test_presenting_gives_the_canvas_the_whole_height_at_1024_by_768(lab):
 
 
 def test_news_and_the_way_out_of_presenting_pass_by_themselves(lab, monkeypatch):
-    monkeypatch.setattr("bethelab_gui.presenting._WAY_OUT_MS", 1)
+    monkeypatch.setattr("bethelab_gui.controls.presenting._WAY_OUT_MS", 1)
     lab.window.presenting.start()
     assert lab.notice == "Esc leaves full screen"
     lab.wait(lambda: not lab.notice)

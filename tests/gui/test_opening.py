@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from bethelab import formats
-from bethelab_gui import prompts
+from bethelab_gui.files import prompts
 from bethelab_gui.main import launch
 
 PAIR = b"MARKOV\n2\n2 2\n1\n2 0 1\n4\n1 2 3 4\n"

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSlider
 import bethelab
 from bethelab.bp.run import Run
 from bethelab.formats import to_text
-from bethelab_gui import prompts
+from bethelab_gui.files import prompts
 from bethelab_gui.widgets.table import Table
 
 ACTIONS = int(os.environ.get("BETHELAB_ACTIONS", "150"))

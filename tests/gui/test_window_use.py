@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QApplication
 from bethelab import FactorGraph, families, save
 from bethelab.run.methods import METHODS
 from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base.jobs import Job
 from bethelab_gui.canvas import nodes
 from bethelab_gui.dialogs.family import FamilyDialog
 from bethelab_gui.document import commands, document
-from bethelab_gui.jobs import Job
 
 
 def test_tab_goes_from_the_canvas_through_an_open_view_to_the_transport(lab):

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
-from bethelab.formats.csv_cells import csv_cell, csv_line
-from bethelab.formats.source import FilePath
+from bethelab.formats.export.csv_cells import csv_cell, csv_line
+from bethelab.formats.parsing.source import FilePath
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result

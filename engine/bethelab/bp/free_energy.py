@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Self
 
 from bethelab.arrays import Floats, Ints
+from bethelab.bp.logs.node_terms import Forms, NodeTerms, node_terms, normalised
 from bethelab.bp.messages import Messages
-from bethelab.bp.node_terms import Forms, NodeTerms, node_terms, normalised
 from bethelab.caching import cached_property
 from bethelab.model import FlatGraph
 

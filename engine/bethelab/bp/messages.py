@@ -7,12 +7,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, read_only
-from bethelab.bp import orders
-from bethelab.bp.kernels import Graph, change, graph_of, message, scratch_for
-from bethelab.bp.kinds import TABLE, recognised_kinds
-from bethelab.bp.node_terms import Forms, log_beliefs, node_terms
-from bethelab.bp.residual_queue import empty_queue, enqueue, send_by_residual
-from bethelab.bp.sending import Board, mark_excluded, send
+from bethelab.bp.logs import schedules
+from bethelab.bp.logs.kinds import TABLE, recognised_kinds
+from bethelab.bp.logs.node_terms import Forms, log_beliefs, node_terms
+from bethelab.bp.logs.residual_queue import empty_queue, enqueue, send_by_residual
+from bethelab.bp.logs.sending import MessageBuffers, mark_excluded, send
+from bethelab.bp.logs.updates import Graph, change, graph_of, message, scratch_for
 from bethelab.caching import once_for_each
 from bethelab.compiled import bare_kernel
 from bethelab.model import FlatGraph, Structure
@@ -22,14 +22,14 @@ SLICE_WORK = 2_000_000  # about 10 ms, in the units of `sweep_work`
 _MESSAGES_IN_A_SLICE = 250_000
 
 _ORDERS = {
-    "parallel": orders.parallel_order,
-    "sequential": orders.sequential_order,
-    "residual": orders.hub_order,
-    "tree": orders.tree_order,
+    "parallel": schedules.parallel_order,
+    "sequential": schedules.sequential_order,
+    "residual": schedules.hub_order,
+    "tree": schedules.tree_order,
 }
 
 
-class Method(NamedTuple):
+class SweepRule(NamedTuple):
     """How one sweep is made. The schedule is never `auto`, which is a succession of these."""
 
     schedule: str
@@ -119,7 +119,7 @@ class LogMessages(Messages):
         return node_terms(self.flat, self.answered().to_factor, self.to_variable).forms()
 
     def variable_residuals(self) -> Floats:
-        updated = self.updated(orders.parallel_order(self.flat.structure))
+        updated = self.updated(schedules.parallel_order(self.flat.structure))
         residuals = np.zeros(self.flat.structure.variable_count)
         _largest_changes(graph_of(self.flat), self.to_variable, updated.to_variable, residuals)
         return residuals
@@ -130,18 +130,18 @@ class LogMessages(Messages):
 
     def updated(self, order: Ints, damping: float = 0.0, tick: Tick = unwatched) -> "LogMessages":
         """After these updates, which go on through any contradiction."""
-        board, scratch = self._board(damping), scratch_for(self.flat)
+        buffers, scratch = self._buffers(damping), scratch_for(self.flat)
         for first in range(0, len(order), _MESSAGES_IN_A_SLICE):
             tick()
             rest = order[first : first + _MESSAGES_IN_A_SLICE]
-            while (place := send(graph_of(self.flat), board, scratch, rest)) >= 0:
+            while (place := send(graph_of(self.flat), buffers, scratch, rest)) >= 0:
                 rest = rest[place + 1 :]
-        return self._on(board)
+        return self._on(buffers)
 
-    def sent(self, method: Method, start: int, stop: int, tick: Tick = unwatched) -> Sent:
+    def sent(self, method: SweepRule, start: int, stop: int, tick: Tick = unwatched) -> Sent:
         """After the updates from `start` up to `stop` of a sweep."""
         flat, structure = self.flat, self.flat.structure
-        graph, board, scratch = graph_of(flat), self._board(method.damping), scratch_for(flat)
+        graph, buffers, scratch = graph_of(flat), self._buffers(method.damping), scratch_for(flat)
         tick()
         order = method.fixed_order(structure)
         known = min(stop, len(order))
@@ -149,39 +149,41 @@ class LogMessages(Messages):
 
         def outcome(end: int, contradiction: bool) -> Sent:
             # In parallel, the messages to factors are mere functions of those to variables.
-            residual = board.residuals[1] if method.schedule == "parallel" else max(board.residuals)
-            return Sent(self._on(board), order[start:end], float(residual), contradiction)
+            residual = (
+                buffers.residuals[1] if method.schedule == "parallel" else max(buffers.residuals)
+            )
+            return Sent(self._on(buffers), order[start:end], float(residual), contradiction)
 
         for first in range(start, known, stride):
             tick()
-            if (place := send(graph, board, scratch, order[first:known][:stride])) >= 0:
+            if (place := send(graph, buffers, scratch, order[first:known][:stride])) >= 0:
                 return outcome(first + place + 1, True)
         if stop > known:
             order = np.concatenate([order, np.empty(stop - known, np.int64)])
             both = order, read_only(order.view())
-            queue, stride = empty_queue(orders.leaves_a_hub(structure)), 1 + stride // 16
+            queue, stride = empty_queue(schedules.leaves_a_hub(structure)), 1 + stride // 16
             nodes = structure.variable_count + structure.factor_count
             for first in range(0, nodes, stride):
                 tick()
-                enqueue(graph, board, scratch, queue, first, min(nodes, first + stride), -1)
+                enqueue(graph, buffers, scratch, queue, first, min(nodes, first + stride), -1)
             for first in range(max(start, known), stop, stride):
                 tick()
                 end = min(stop, first + stride)
-                place = send_by_residual(graph, board, scratch, queue, both, first, end)
+                place = send_by_residual(graph, buffers, scratch, queue, both, first, end)
                 if place >= 0:
                     return outcome(place + 1, True)
         return outcome(stop, False)
 
-    def _board(self, damping: float) -> Board:
+    def _buffers(self, damping: float) -> MessageBuffers:
         to_factor, to_variable = self.to_factor.copy(), self.to_variable.copy()
         excluded = np.empty(self.flat.structure.state_start[-1], bool)
         mark_excluded(graph_of(self.flat), to_variable, excluded)
-        return Board(
+        return MessageBuffers(
             to_factor, to_variable, excluded, np.zeros(2), float(damping), self.max_product
         )
 
-    def _on(self, board: Board) -> "LogMessages":
-        return LogMessages(self.flat, self.max_product, board.to_factor, board.to_variable)
+    def _on(self, buffers: MessageBuffers) -> "LogMessages":
+        return LogMessages(self.flat, self.max_product, buffers.to_factor, buffers.to_variable)
 
 
 @once_for_each

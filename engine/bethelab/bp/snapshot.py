@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bethelab.arrays import Floats, Ints, read_only
-from bethelab.bp.decoding import decode
 from bethelab.bp.free_energy import BetheFreeEnergy
-from bethelab.bp.messages import LogMessages, Messages, Method
-from bethelab.bp.node_terms import normalised
+from bethelab.bp.logs.decoding import decode
+from bethelab.bp.logs.node_terms import normalised
+from bethelab.bp.messages import LogMessages, Messages, SweepRule
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
@@ -43,7 +43,7 @@ class Snapshot(RunSnapshot):
     messages: Messages
     position: int = 0
     verdict: Verdict = verdicts.RUNNING
-    rule: Method | None = None
+    rule: SweepRule | None = None
     other_free_energies: tuple[float, ...] = ()
 
     @classmethod

@@ -14,8 +14,9 @@ import numpy as np
 from scipy import sparse
 
 from bethelab.arrays import Floats, Ints, elements_of, row_of_each, starts_of
-from bethelab.bp.kernels import (
-    ZERO,
+from bethelab.bp.logs.node_terms import log_beliefs
+from bethelab.bp.logs.updates import (
+    LOG_ZERO,
     Graph,
     Scratch,
     factor_to_variables,
@@ -24,7 +25,6 @@ from bethelab.bp.kernels import (
     scratch_for,
 )
 from bethelab.bp.messages import SLICE_WORK, sweep_work
-from bethelab.bp.node_terms import log_beliefs
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.spectra import LinearMap, radius
 from bethelab.bp.two_core import two_core
@@ -52,7 +52,7 @@ def _jacobian(snapshot: Snapshot, progress: Progress) -> tuple[int, LinearMap]:
     flat, structure = snapshot.flat, snapshot.flat.structure
     logs = snapshot.log_to_variable
     progress(0.0)
-    possible = log_beliefs(flat, logs) > ZERO
+    possible = log_beliefs(flat, logs) > LOG_ZERO
     progress(0.0)
     owners = row_of_each(structure.state_start)
     choices = np.bincount(owners[possible], minlength=structure.variable_count)
@@ -133,15 +133,19 @@ def _differentiate(
             held = message(graph, to_factor, edges[column])
             chosen = entries[column] - graph.message_start[edges[column]]
             # Constraints renormalise their inputs, so the held state's weight is put back below.
-            weight = 0.0 if max_product or held[chosen] == ZERO else held[chosen]
+            weight = 0.0 if max_product or held[chosen] == LOG_ZERO else held[chosen]
             for state in range(len(held)):
                 saved[state] = held[state]
-                held[state] = held[state] - weight if state == chosen else ZERO
+                held[state] = held[state] - weight if state == chosen else LOG_ZERO
             factor_to_variables(graph, first, end, to_factor, max_product, scratch)
             for state in range(len(held)):
                 held[state] = saved[state]
             for entry in range(size):
-                gap = scratch.fresh[entry] + weight - whole[entry] if whole[entry] > ZERO else ZERO
+                gap = (
+                    scratch.fresh[entry] + weight - whole[entry]
+                    if whole[entry] > LOG_ZERO
+                    else LOG_ZERO
+                )
                 shares[entry] = 1.0 * (gap == 0) if max_product else math.exp(gap)
             for row in range(low, high):
                 if edges[row] != edges[column]:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bethelab.bp.codes import CodeMessages
-from bethelab.bp.messages import SLICE_WORK, Messages, Method, Sent, sweep_work
-from bethelab.bp.orders import HUB_DEGREE
-from bethelab.bp.packed import PackedMessages
-from bethelab.bp.ratios import RatioMessages
-from bethelab.bp.weights import WeightMessages
+from bethelab.bp.fast.likelihood_ratios import CodeMessages
+from bethelab.bp.fast.packed import PackedMessages
+from bethelab.bp.fast.ratios import RatioMessages
+from bethelab.bp.fast.weights import WeightMessages
+from bethelab.bp.logs.schedules import HUB_DEGREE
+from bethelab.bp.messages import SLICE_WORK, Messages, Sent, SweepRule, sweep_work
 from bethelab.progress import Tick
 
 NEVER = -1.0
@@ -33,7 +33,7 @@ class Swept(NamedTuple):
 
 
 def sweep(
-    messages: Messages, method: Method, age: int, most: int, threshold: float, tick: Tick
+    messages: Messages, method: SweepRule, age: int, most: int, threshold: float, tick: Tick
 ) -> Swept:
     """Make from 1 to `most` sweeps; stop at the first whose residual is within `threshold`.
 
@@ -49,7 +49,7 @@ def sweep(
     )
 
 
-def affordable(messages: Messages, method: Method, seconds: float) -> int:
+def affordable(messages: Messages, method: SweepRule, seconds: float) -> int:
     """Roughly the sweeps that fit in this time. No clock is read, so that runs repeat exactly."""
     speedup: float = messages.SPEEDUP if method.schedule == "parallel" else 1
     if method.schedule == "residual":  # Each update has all its neighbours reconsidered.
@@ -80,7 +80,7 @@ def _packings(messages: Messages, age: int, tick: Tick) -> Iterator[_Packed]:
 
 
 def windows(
-    messages: Messages, method: Method, lengths: Iterable[int], threshold: float, tick: Tick
+    messages: Messages, method: SweepRule, lengths: Iterable[int], threshold: float, tick: Tick
 ) -> Iterator[tuple[Messages, float]]:
     """Look ahead until `threshold` or a contradiction is reached.
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, elements_of
-from bethelab.bp.kernels import (
+from bethelab.bp.logs.node_terms import normalised
+from bethelab.bp.logs.updates import (
     Graph,
     Scratch,
     factor_to_variables,
@@ -15,7 +16,6 @@ from bethelab.bp.kernels import (
     product_without,
     scratch_for,
 )
-from bethelab.bp.node_terms import normalised
 from bethelab.bp.snapshot import Snapshot, log_table
 from bethelab.compiled import bare_kernel
 from bethelab.errors import InputError

@@ -48,6 +48,9 @@ def _models() -> Iterator[FactorGraph]:
     yield codes.send(families.regular_ldpc(48), "bsc", 0.1, seed=0)
     yield codes.send(families.regular_ldpc(48), "bec", 0.4, seed=0)
     yield families.ksat(30, 3.0)
+    observed = families.grid(3, 3, J=0.5, h=0.1)
+    observed.observe(0, 1)
+    yield observed
 
 
 def _step(graph: FactorGraph, **settings: Any) -> None:

@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from bethelab.arrays import Bools, Floats, read_only
-from bethelab.bp.messages import Method, UniformMessages
+from bethelab.bp.messages import SweepRule, UniformMessages
 from bethelab.bp.sweeping import NEVER, windows
 from bethelab.codes.channels import ERASURES, Channel, channel_named
 from bethelab.codes.code import Code
@@ -115,7 +115,7 @@ def _errors_of_bp(
     heard = replace(flat, weights=read_only(likelihoods(ratios).ravel()))
     start = UniformMessages(heard, max_product=False)
     waits, errors = _waits(flat.structure.edge_count, max_sweeps), received != 0
-    for messages, _ in windows(start, Method("parallel"), waits, NEVER, partial(progress, 0.0)):
+    for messages, _ in windows(start, SweepRule("parallel"), waits, NEVER, partial(progress, 0.0)):
         errors = decisions_of(messages.beliefs(), received) != 0
         if not (errors.any() and code.violated(errors).any()):
             break

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bethelab.arrays import Ints
 from bethelab.exact.answer import MEMORY, NO_WEIGHT, SECONDS, Budget, TooLarge
-from bethelab.exact.elimination import best_configuration
+from bethelab.exact.elimination.solver import best_configuration
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FactorGraph

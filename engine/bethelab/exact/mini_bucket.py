@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.compiled import inlined, kernel
-from bethelab.exact import elimination
 from bethelab.exact.answer import Budget, TooLarge
-from bethelab.exact.network import Network, network_of
-from bethelab.exact.ordering import InteractionGraph
+from bethelab.exact.elimination import solver as elimination
+from bethelab.exact.elimination.network import Network, network_of
+from bethelab.exact.elimination.ordering import InteractionGraph
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FlatGraph

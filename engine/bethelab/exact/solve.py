@@ -3,20 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bethelab.exact import (
-    counting,
-    curie_weiss,
-    elimination,
-    enumeration,
-    ghost,
-    independent,
-    planar,
-    rank,
-    torus,
-)
+from bethelab.exact import enumeration
 from bethelab.exact.answer import MEMORY, SECONDS, WAY_BACK, Answer, Budget, TooLarge, contradiction
+from bethelab.exact.elimination import solver as elimination
 from bethelab.exact.pruning import Pruned, prune
 from bethelab.exact.separation import separated
+from bethelab.exact.special import counting, curie_weiss, ghost, independent, planar, rank, torus
 from bethelab.model import FlatGraph
 from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status

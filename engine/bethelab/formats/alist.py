@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from bethelab.arrays import row_of_each, starts_of
-from bethelab.formats.bulk import numbered_variables
 from bethelab.formats.format import Dialect, Format, Reading, ambiguous
-from bethelab.formats.numbers import PARSED, Numbers
-from bethelab.formats.source import text_of
+from bethelab.formats.parsing.bulk import numbered_variables
+from bethelab.formats.parsing.numbers import PARSED, Numbers
+from bethelab.formats.parsing.source import text_of
 from bethelab.model import Kind, limits
 from bethelab.progress import Progress
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bethelab.errors import InputError
-from bethelab.formats.source import FilePath
+from bethelab.formats.parsing.source import FilePath
 
 
 @contextmanager

@@ -16,9 +16,9 @@ from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats import bethe_columns
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.json_fields import NUMBER, field, list_of, record
-from bethelab.formats.numbers import PARSED
-from bethelab.formats.source import line_at, naming_place, quoted, text_of
+from bethelab.formats.parsing.json_fields import NUMBER, field, list_of, record
+from bethelab.formats.parsing.numbers import PARSED
+from bethelab.formats.parsing.source import line_at, naming_place, quoted, text_of
 from bethelab.model import UNOBSERVED, Factor, FactorGraph, Kind, RunSettings
 from bethelab.model.packed import as_weights
 from bethelab.progress import Progress, silent

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from bethelab.arrays import Ints, Objects
 from bethelab.errors import InputError
-from bethelab.formats.bulk import add_in_batches
-from bethelab.formats.export import any_given
-from bethelab.formats.json_fields import NUMBER, list_of, record
-from bethelab.formats.numbers import PARSED, PIECE
+from bethelab.formats.export.tables import any_given
+from bethelab.formats.parsing.bulk import add_in_batches
+from bethelab.formats.parsing.json_fields import NUMBER, list_of, record
+from bethelab.formats.parsing.numbers import PARSED, PIECE
 from bethelab.model import UNOBSERVED, FactorGraph, Kind
 from bethelab.progress import Progress
 

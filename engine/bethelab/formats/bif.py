@@ -7,10 +7,10 @@ and come in any order, and `default` stands for the rows that are left out.
 import re
 
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.network import Family, Node, Point, network_of, not_discrete
-from bethelab.formats.rows import Entries, declared_states
-from bethelab.formats.scanner import C_COMMENT, Scanner
-from bethelab.formats.source import quoted, text_of
+from bethelab.formats.parsing.network import Family, Node, Point, network_of, not_discrete
+from bethelab.formats.parsing.rows import Entries, declared_states
+from bethelab.formats.parsing.scanner import C_COMMENT, Scanner
+from bethelab.formats.parsing.source import quoted, text_of
 from bethelab.progress import Progress
 
 _COORDINATE = r"\s*+([-+]?\d++\.?\d*+(?:e[-+]?\d+)?)\s*+"

@@ -11,11 +11,11 @@ import numpy as np
 
 from bethelab.arrays import Ints, starts_of
 from bethelab.errors import InputError
-from bethelab.formats.bulk import add_in_batches
 from bethelab.formats.dimacs_weights import LiteralWeights, literal
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.numbers import LINE_END, Numbers, cut
-from bethelab.formats.source import naming_place, quoted, text_of
+from bethelab.formats.parsing.bulk import add_in_batches
+from bethelab.formats.parsing.numbers import LINE_END, Numbers, cut
+from bethelab.formats.parsing.source import naming_place, quoted, text_of
 from bethelab.model import FactorGraph, Kind, limits
 from bethelab.progress import Progress
 

@@ -16,8 +16,8 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.errors import InputError
-from bethelab.formats.numbers import number
-from bethelab.formats.source import quoted
+from bethelab.formats.parsing.numbers import number
+from bethelab.formats.parsing.source import quoted
 
 _STARTS_AS_NUMBER = re.compile(r"[-+.\d]")
 

@@ -8,10 +8,10 @@ import re
 
 from bethelab.formats.bif import position_in
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.network import Family, Node, network_of, not_discrete
-from bethelab.formats.rows import Entries, declared_states
-from bethelab.formats.scanner import C_COMMENT, Scanner, unquoted
-from bethelab.formats.source import quoted, text_of
+from bethelab.formats.parsing.network import Family, Node, network_of, not_discrete
+from bethelab.formats.parsing.rows import Entries, declared_states
+from bethelab.formats.parsing.scanner import C_COMMENT, Scanner, unquoted
+from bethelab.formats.parsing.source import quoted, text_of
 from bethelab.progress import Progress
 
 _ATTRIBUTE = re.compile(r"([A-Za-z_][\w.]*+)\s*+(?:[:=]|is\b)?+")

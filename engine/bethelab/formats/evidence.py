@@ -10,9 +10,9 @@ import numpy as np
 
 from bethelab.arrays import Ints
 from bethelab.errors import InputError
-from bethelab.formats.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
-from bethelab.formats.numbers import Numbers
-from bethelab.formats.source import FilePath, naming_file, text_of
+from bethelab.formats.parsing.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
+from bethelab.formats.parsing.numbers import Numbers
+from bethelab.formats.parsing.source import FilePath, naming_file, text_of
 from bethelab.model import FactorGraph, limits
 from bethelab.progress import silent
 

@@ -11,22 +11,21 @@ from bethelab.formats import (
     bethe,
     bif,
     dimacs,
-    dot,
     dsc,
     genie,
     hugin,
     libdai,
     netica,
     quasi_cyclic,
-    tikz,
     uai,
     xmlbif,
 )
 from bethelab.formats.atomic import atomic_write
-from bethelab.formats.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
 from bethelab.formats.evidence import apply_evidence
+from bethelab.formats.export import dot, tikz
 from bethelab.formats.format import Format, Reader, Reading, Writer
-from bethelab.formats.source import FilePath, naming_file, quoted
+from bethelab.formats.parsing.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
+from bethelab.formats.parsing.source import FilePath, naming_file, quoted
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 

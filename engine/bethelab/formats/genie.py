@@ -8,7 +8,7 @@ import numpy as np
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats.format import Dialect, Format, Reading, ambiguous
-from bethelab.formats.network import (
+from bethelab.formats.parsing.network import (
     Conditional,
     Node,
     Point,
@@ -18,9 +18,9 @@ from bethelab.formats.network import (
     not_discrete,
     sized,
 )
-from bethelab.formats.numbers import PARSED, number
-from bethelab.formats.source import quoted
-from bethelab.formats.xml_tree import Element, parsed
+from bethelab.formats.parsing.numbers import PARSED, number
+from bethelab.formats.parsing.source import quoted
+from bethelab.formats.parsing.xml_tree import Element, parsed
 from bethelab.progress import Progress
 
 

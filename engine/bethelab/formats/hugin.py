@@ -12,7 +12,7 @@ import numpy as np
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.network import (
+from bethelab.formats.parsing.network import (
     Family,
     Node,
     Point,
@@ -22,9 +22,9 @@ from bethelab.formats.network import (
     sized,
     without_rounded_zeros,
 )
-from bethelab.formats.numbers import PARSED, number, numbers_in
-from bethelab.formats.scanner import BRACKETED, NO_BRACKETS, STRING, Scanner, unquoted
-from bethelab.formats.source import quoted, text_of
+from bethelab.formats.parsing.numbers import PARSED, number, numbers_in
+from bethelab.formats.parsing.scanner import BRACKETED, NO_BRACKETS, STRING, Scanner, unquoted
+from bethelab.formats.parsing.source import quoted, text_of
 from bethelab.progress import Progress
 
 _ITEM = re.compile(rf'{STRING}|[^\s(),"]+')

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, row_of_each, starts_of
-from bethelab.formats.bulk import numbered_variables
-from bethelab.formats.export import plain_losses, plain_tables, with_unary_tables
+from bethelab.formats.export.tables import plain_losses, plain_tables, with_unary_tables
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.numbers import PARSED, PIECE, Numbers, spelled
-from bethelab.formats.source import text_of
+from bethelab.formats.parsing.bulk import numbered_variables
+from bethelab.formats.parsing.numbers import PARSED, PIECE, Numbers, spelled
+from bethelab.formats.parsing.source import text_of
 from bethelab.model import FactorGraph, Kind, limits
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Progress

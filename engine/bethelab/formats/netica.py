@@ -18,10 +18,10 @@ from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats.bif import position_in
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.network import Conditional, Node, States, network_of, not_discrete
-from bethelab.formats.numbers import PARSED, number, numbers_in
-from bethelab.formats.scanner import C_COMMENT, NO_BRACKETS, STRING, Scanner, unquoted
-from bethelab.formats.source import naming_place, quoted, text_of
+from bethelab.formats.parsing.network import Conditional, Node, States, network_of, not_discrete
+from bethelab.formats.parsing.numbers import PARSED, number, numbers_in
+from bethelab.formats.parsing.scanner import C_COMMENT, NO_BRACKETS, STRING, Scanner, unquoted
+from bethelab.formats.parsing.source import naming_place, quoted, text_of
 from bethelab.model import limits
 from bethelab.progress import Progress
 

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from bethelab.errors import InputError
-from bethelab.formats.source import naming_place
+from bethelab.formats.parsing.source import naming_place
 from bethelab.model import Factor, FactorGraph, Kind, RunSettings, tables
 from bethelab.model.packed import as_weights
 from bethelab.run.methods import method_of

@@ -8,10 +8,10 @@ block of zeros. The last line marks with 0 the columns that are punctured, that 
 
 import numpy as np
 
-from bethelab.formats.bulk import numbered_variables
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.numbers import Numbers
-from bethelab.formats.source import text_of
+from bethelab.formats.parsing.bulk import numbered_variables
+from bethelab.formats.parsing.numbers import Numbers
+from bethelab.formats.parsing.source import text_of
 from bethelab.model import Kind, limits
 from bethelab.progress import Progress
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.errors import InputError
-from bethelab.formats.bulk import numbered_variables
-from bethelab.formats.export import plain_losses, plain_tables
+from bethelab.formats.export.tables import plain_losses, plain_tables
 from bethelab.formats.format import Dialect, Format, Reading, ambiguous
-from bethelab.formats.network import row_warnings, without_rounded_zeros
-from bethelab.formats.numbers import HASH_COMMENT, Numbers, spelled
-from bethelab.formats.source import line_at, quoted, text_of
+from bethelab.formats.parsing.bulk import numbered_variables
+from bethelab.formats.parsing.network import row_warnings, without_rounded_zeros
+from bethelab.formats.parsing.numbers import HASH_COMMENT, Numbers, spelled
+from bethelab.formats.parsing.source import line_at, quoted, text_of
 from bethelab.formats.uai_orders import Order, Tables, possible_orders
 from bethelab.model import FactorGraph, Kind, limits
 from bethelab.model.packed import table_sizes

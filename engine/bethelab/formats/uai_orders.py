@@ -15,7 +15,7 @@ from enum import Enum
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, place_in_row, starts_of
-from bethelab.formats.table_order import column_sums, reordered, row_sums
+from bethelab.formats.parsing.table_order import column_sums, reordered, row_sums
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Progress
 

@@ -2,8 +2,8 @@
 
 from bethelab.formats.bif import position_in
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.network import Conditional, Node, network_of, not_discrete
-from bethelab.formats.xml_tree import Element, parsed
+from bethelab.formats.parsing.network import Conditional, Node, network_of, not_discrete
+from bethelab.formats.parsing.xml_tree import Element, parsed
 from bethelab.progress import Progress
 
 

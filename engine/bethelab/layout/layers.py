@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from bethelab.arrays import Floats, Ints, elements_of
+from bethelab.layout.crossings import GRAZE_COST, Points, crossing, grazing, least_tangled
 from bethelab.layout.shapes import heightened
 from bethelab.layout.skeleton import Skeleton
-from bethelab.layout.tangles import GRAZE_COST, Points, crossing, grazing, least_tangled
 from bethelab.progress import Progress, stage
 
 FACTOR_RISE = 0.52

@@ -10,9 +10,9 @@ from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
 from bethelab.arrays import Floats, Ints
+from bethelab.layout.crossings import Points, least_tangled
 from bethelab.layout.shapes import WIDE, onto_lattice
 from bethelab.layout.skeleton import Skeleton
-from bethelab.layout.tangles import Points, least_tangled
 from bethelab.progress import Progress, stage
 
 _MOST_FOR_RETRIES = 150  # links

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from bethelab.errors import InputError
-from bethelab.formats.source import quoted
+from bethelab.formats.parsing.source import quoted
 from bethelab.model import FactorGraph
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from bethelab.errors import InputError
-from bethelab.formats.source import quoted
+from bethelab.formats.parsing.source import quoted
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 from bethelab.quantities import naming

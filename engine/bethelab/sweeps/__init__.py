@@ -1,6 +1,6 @@
 """One function at many points: on this computer's cores or on a Dask cluster, and resumable."""
 
-from bethelab.formats.csv_cells import Cell
+from bethelab.formats.export.csv_cells import Cell
 from bethelab.sweeps.points import Point, Row, Work, grid
 from bethelab.sweeps.runner import run_sweep
 from bethelab.sweeps.table import Table

@@ -12,7 +12,7 @@ import numpy as np
 from bethelab import families
 from bethelab.analysis.temperature.thermodynamics import MAX_SWEEPS, QUANTITIES, thermodynamics
 from bethelab.errors import InputError
-from bethelab.formats.source import FilePath, naming_place
+from bethelab.formats.parsing.source import FilePath, naming_place
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent
 from bethelab.run.methods import METHODS, method_named

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bethelab.formats.csv_cells import Cell
+from bethelab.formats.export.csv_cells import Cell
 from bethelab.model import limits
 from bethelab.progress import Progress
 

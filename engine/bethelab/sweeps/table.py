@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
-from bethelab.formats.csv_cells import Cell, csv_cell, csv_line, read_cell
-from bethelab.formats.source import FilePath, bytes_of, naming_file
+from bethelab.formats.export.csv_cells import Cell, csv_cell, csv_line, read_cell
+from bethelab.formats.parsing.source import FilePath, bytes_of, naming_file
 from bethelab.sweeps.lock import locked
 from bethelab.sweeps.points import Point, Row, described, plain
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethelab.arrays import Bools, Floats, Ints, starts_of
-from bethelab.bp.lanes import WIDTH, if_less, lane_sum, load, spread, store
+from bethelab.bp.fast.simd import WIDTH, if_less, lane_sum, load, spread, store
 from bethelab.compiled import bare_kernel, part
 from bethelab.exact.pruning import Pruned
 from bethelab.model import Kind

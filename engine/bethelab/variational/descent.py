@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.exact.ising import ising_of
 from bethelab.exact.pruning import Pruned
+from bethelab.exact.special.ising import ising_of
 from bethelab.progress import Progress, silent
 from bethelab.variational import coordinates, spins
 from bethelab.variational.coordinates import Factors

@@ -17,7 +17,7 @@ from bethelab.run.methods import KIKUCHI
 from bethelab.run.snapshot import WarmStart
 from bethelab.run.state import RunState
 from bethelab.run.verdict import Phase, Verdict
-from bethelab.variational.pace import CALM, Pace, Solver
+from bethelab.variational.acceleration import CALM, Pace, Solver
 from bethelab.variational.region_model import RegionModel
 from bethelab.variational.region_tables import tables_of
 from bethelab.variational.regions import Clusters, by_index, regions_of

@@ -14,8 +14,8 @@ from bethelab.errors import InputError, TooLargeError
 from bethelab.model import FactorGraph, Structure
 from bethelab.model.variables import Variable
 from bethelab.progress import Progress, silent, throttled
-from bethelab.variational.crowding import Intersections, crowded_clusters
 from bethelab.variational.loops import Cluster, shortest_loops, uncrowded
+from bethelab.variational.maxent_normal import Intersections, crowded_clusters
 
 MOST_EDGES = 500_000
 MOST_CLUSTERS = 100_000

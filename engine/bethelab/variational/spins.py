@@ -7,7 +7,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.compiled import bare_kernel
-from bethelab.exact.ising import Ising
+from bethelab.exact.special.ising import Ising
 from bethelab.variational.coordinates import ROUNDING, SLICE
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from bethelab.run.methods import BP, is_max_product, method_of
 from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.base.jobs import Task
 from bethelab_gui.document import commands
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bethelab import RunSettings, families
-from bethelab_gui.filing import Filing
+from bethelab_gui.files.file_actions import Filing
 
 
 class Example(NamedTuple):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from bethelab_gui.jobs import Task
+from bethelab_gui.base.jobs import Task
 
 _Answer = TypeVar("_Answer")
 _PATIENCE_SECONDS, _PAUSE_SECONDS = 0.1, 0.25

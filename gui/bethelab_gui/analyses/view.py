@@ -13,11 +13,11 @@ from bethelab import FactorGraph, InputError
 from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job, Task
-from bethelab_gui.parts import NO_PARTS
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace

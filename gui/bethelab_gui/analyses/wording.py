@@ -3,7 +3,7 @@
 import math
 
 from bethelab import Result, Status
-from bethelab_gui import text
+from bethelab_gui.base import text
 from bethelab_gui.workspace import Workspace
 
 PENDING, HIDDEN = "…", "hidden"

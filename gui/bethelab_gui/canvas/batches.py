@@ -7,10 +7,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
 
 from bethelab.arrays import Floats, Ints
+from bethelab_gui.base.theme import faded, mixed
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import Shades
-from bethelab_gui.theme import faded, mixed
 
 _MOST_SMOOTH = 3_000
 

@@ -1,9 +1,9 @@
 """The canvas's tooltips."""
 
 from bethelab.model import presets
-from bethelab_gui import naming, text
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.parts import Parts
 
 
 def describe(scene: Scene, part: Parts) -> str:

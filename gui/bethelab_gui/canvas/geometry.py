@@ -9,8 +9,8 @@ from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.layout import place_factors
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.canvas.camera import Camera
-from bethelab_gui.parts import Parts
 
 VARIABLE_RADIUS = 0.17
 FACTOR_HALF_SIDE = 0.066

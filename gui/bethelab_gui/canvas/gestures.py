@@ -5,14 +5,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from bethelab.arrays import Floats
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document import arranging, commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import faded
 from bethelab_gui.workspace import Workspace
 
 

@@ -12,7 +12,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from bethelab.arrays import Floats
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.describing import describe
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
@@ -20,7 +21,6 @@ from bethelab_gui.canvas.gestures import Gesture, Lasso, Link, Move, RubberBand
 from bethelab_gui.canvas.name_box import NameBox
 from bethelab_gui.canvas.view import Canvas
 from bethelab_gui.document import arranging, commands
-from bethelab_gui.parts import NO_PARTS, Parts
 
 _LEFT = Qt.MouseButton.LeftButton
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.legend import draw_legend
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.parts import Parts
 from bethelab_gui.workspace import Underlay
 
 _SECONDS_AT_A_TIME = 0.015

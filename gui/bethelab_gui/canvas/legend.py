@@ -4,11 +4,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from bethelab.run.methods import is_max_product
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.theme import faded
 from bethelab_gui.workspace import Colouring
 
 _TICK = "tick"

@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.messages import draw_resting
 from bethelab_gui.canvas.nodes import depth_of, draw_text
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import faded
 
 _MOST_MARKS = 4_000
 _MOST_PILLS = 6

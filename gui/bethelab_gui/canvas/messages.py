@@ -11,12 +11,12 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
 from bethelab.run.frames import Frame
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_shaded_dots, pen, variable_dot_size
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.nodes import draw_text, sized_font
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.theme import faded
 
 if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot

@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from bethelab_gui import naming
+from bethelab_gui.base import naming
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.view import Canvas
 from bethelab_gui.document import commands
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import theme
 
 
 class NameBox(QLineEdit):

@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from bethelab.arrays import Floats
 from bethelab.model import UNOBSERVED, Kind
-from bethelab_gui import naming
+from bethelab_gui.base import naming
+from bethelab_gui.base.theme import faded, mixed
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.theme import faded, mixed
 from bethelab_gui.workspace import Colouring
 
 _MOST_ARCS = 48

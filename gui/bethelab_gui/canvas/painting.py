@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from PySide6.QtGui import QColor, QPainter
 
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import batches, marks, messages, nodes
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.parts import Parts
-from bethelab_gui.theme import faded
 from bethelab_gui.workspace import Underlay
 
 _PIXELS_OF_LINE_AT_A_TIME = 60_000

@@ -10,10 +10,10 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.run.frames import Frame, MessageValues
+from bethelab_gui.base.theme import Theme
 from bethelab_gui.canvas import shades
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
-from bethelab_gui.theme import Theme
 from bethelab_gui.workspace import Colouring, Workspace
 
 

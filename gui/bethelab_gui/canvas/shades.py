@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
 from bethelab.arrays import Floats, Ints, elements_of, starts_of
-from bethelab_gui.theme import Theme, mixed
+from bethelab_gui.base.theme import Theme, mixed
 
 _LEVELS = 24
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QImage
 
 from bethelab import FactorGraph
 from bethelab.run.frames import Frame
+from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
 from bethelab_gui.canvas.layers import blank_image, smooth_painter
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.parts import NO_PARTS
-from bethelab_gui.theme import theme
 
 _MOST_BATCHES = 12  # of edges: a denser tangle would look the same, and take too long
 

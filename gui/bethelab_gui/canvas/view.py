@@ -8,6 +8,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
@@ -16,11 +19,8 @@ from bethelab_gui.canvas.layers import Layers
 from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.canvas.nodes import shows_names
 from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.document.document import UNTITLED
-from bethelab_gui.focus import in_focus
-from bethelab_gui.jobs import Job
-from bethelab_gui.parts import Parts
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.workspace import Workspace
 
 _MOST_EDGES_PLACED_AT_ONCE = 30_000

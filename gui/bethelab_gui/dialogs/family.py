@@ -20,14 +20,14 @@ from bethelab import FactorGraph, InputError
 from bethelab.families import FAMILIES
 from bethelab.families.parameters import Parameter, Value
 from bethelab.layout import ensure_positions
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.thumbnail import thumbnail
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job, Task
-from bethelab_gui.number_box import NumberBox
-from bethelab_gui.theme import theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
+from bethelab_gui.widgets.number_box import NumberBox
 
 _Field = QComboBox | QSpinBox | QDoubleSpinBox | QLineEdit
 _PREVIEW = 400, 340

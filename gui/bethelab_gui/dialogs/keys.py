@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bethelab_gui.actions import Actions
+from bethelab_gui.base.theme import theme
+from bethelab_gui.controls.actions import Actions
 from bethelab_gui.dialogs.search import command_path, keys_of
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import column
 from bethelab_gui.widgets.table import Cell, Table
 

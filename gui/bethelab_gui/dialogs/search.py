@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QMenu, QWidget
 
-from bethelab_gui.actions import Actions
-from bethelab_gui.parts import Parts
-from bethelab_gui.theme import theme
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import theme
+from bethelab_gui.controls.actions import Actions
 from bethelab_gui.widgets.basics import column, label
 from bethelab_gui.widgets.table import Table, numeric
 from bethelab_gui.workspace import Workspace

@@ -5,8 +5,8 @@ import numpy as np
 from bethelab import FactorGraph
 from bethelab.arrays import Floats
 from bethelab.layout import place_factors
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import Parts
 
 GRID = 0.25
 

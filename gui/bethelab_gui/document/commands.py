@@ -12,8 +12,8 @@ from bethelab.model import UNOBSERVED, editing, presets
 from bethelab.model.graph import Position
 from bethelab.model.tables import SPIN_STATES
 from bethelab.run.methods import method_of
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import NO_PARTS, Parts
 
 # Building
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from bethelab import FactorGraph
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.document.origin import Origin
-from bethelab_gui.parts import NO_PARTS, Parts
 
 UNTITLED = "Untitled"
 HISTORY_BYTES = 2**30

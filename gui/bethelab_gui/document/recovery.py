@@ -11,9 +11,9 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Signal
 
 import bethelab
 from bethelab import FactorGraph
+from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.document.document import UNTITLED, Document
 from bethelab_gui.document.origin import Origin
-from bethelab_gui.jobs import Job, Jobs, Task
 
 _DELAY_MS = 500
 _EDGES_FOR_EACH_MS = 100  # a large graph takes long to write, so it is written less often

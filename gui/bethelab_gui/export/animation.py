@@ -11,12 +11,12 @@ import numpy as np
 from bethelab.bp.steps import Step
 from bethelab.formats import atomic_write
 from bethelab.run.frames import Frame, frame_of
+from bethelab_gui.base.jobs import Task
 from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.export import films
 from bethelab_gui.export.picture import Painter, image_of, pixels_of
 from bethelab_gui.export.sheet import RunLayout, Sheet
 from bethelab_gui.export.subject import Subject
-from bethelab_gui.jobs import Task
 
 _Answer = TypeVar("_Answer")
 

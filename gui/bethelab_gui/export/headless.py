@@ -15,20 +15,20 @@ from bethelab.cli.output import printable
 from bethelab.families.examples import example
 from bethelab.formats import read_file
 from bethelab.layout import ensure_positions
-from bethelab_gui import text
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.application import application
+from bethelab_gui.app.application import application
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.export import writing
 from bethelab_gui.export.kinds import Kind
 from bethelab_gui.export.subject import Subject
-from bethelab_gui.filing import Filing
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.lessons.lesson import Scene, Staging
 from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.lessons.staging import set_view, set_workspace
 from bethelab_gui.playback.runner import END
-from bethelab_gui.theme import appearance
 from bethelab_gui.workspace import Workspace
 
 _VIEW_SIZE = 920, 820

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from bethelab import InputError
 from bethelab.progress import Progress
-from bethelab_gui import text
 from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base import text
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail, Visible
@@ -20,10 +22,8 @@ from bethelab_gui.canvas.view import fitted_camera
 from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.panels.readout import headline
-from bethelab_gui.parts import NO_PARTS, Parts
 from bethelab_gui.plots.free_energy import FreeEnergyPlot
 from bethelab_gui.plots.plot import Plot
-from bethelab_gui.theme import theme
 
 _GRAPH_WIDTH, _PLOT_WIDTH, _LONE_PLOT = 720, 480, QSize(720, 480)
 _LOWEST, _TALLEST = 440, 640

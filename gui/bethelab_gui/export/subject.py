@@ -7,10 +7,10 @@ from bethelab import InputError
 from bethelab.run.frames import Extent, Frame
 from bethelab.run.timeline import AnyRun
 from bethelab.run.verdict import Phase
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry
-from bethelab_gui.jobs import Task
 from bethelab_gui.playback.runner import Runner
 from bethelab_gui.workspace import Workspace
 

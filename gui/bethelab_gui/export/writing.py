@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bethelab import save
+from bethelab_gui.base.jobs import Job, Jobs, Task
+from bethelab_gui.base.selection import NO_PARTS
 from bethelab_gui.export import picture
 from bethelab_gui.export.kinds import FILMS, STILLS, Kind
 from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
 from bethelab_gui.export.subject import Subject, frozen
-from bethelab_gui.jobs import Job, Jobs, Task
-from bethelab_gui.parts import NO_PARTS
 from bethelab_gui.playback.player import LARGE
 
 if TYPE_CHECKING:
-    from bethelab.formats.script import Recipe
+    from bethelab.formats.export.script import Recipe
 
 
 def start(
@@ -64,7 +64,7 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
 
 
 def recipe_of(subject: Subject) -> "Recipe":
-    from bethelab.formats.script import Recipe
+    from bethelab.formats.export.script import Recipe
 
     workspace, frame = subject.workspace, subject.frame
     return Recipe(
@@ -105,7 +105,7 @@ def _write_tikz(subject: Subject, path: Path, task: Task) -> None:
 
 
 def _write_script(subject: Subject, path: Path, task: Task) -> None:
-    from bethelab.formats.script import write_script
+    from bethelab.formats.export.script import write_script
 
     write_script(recipe_of(subject), path, progress=task)
 

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QMenu
 
 from bethelab.model import Kind, presets
 from bethelab.model.presets import PRESETS, Preset
-from bethelab_gui import naming, text
-from bethelab_gui.binding import bind
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.inspector.fields import NameField
 from bethelab_gui.inspector.message_table import Arrivals
 from bethelab_gui.inspector.page import Page
 from bethelab_gui.inspector.table_editor import TableEditor
-from bethelab_gui.parts import NO_PARTS, Parts
 from bethelab_gui.widgets.basics import (
     STRETCH,
     IconButton,

@@ -5,10 +5,10 @@ import re
 
 from PySide6.QtWidgets import QLineEdit
 
-from bethelab_gui import naming
+from bethelab_gui.base import naming
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import NO_PARTS, Parts
 from bethelab_gui.workspace import Workspace
 
 _MOST_STATES, _MOST_VARIABLES = 64, 200

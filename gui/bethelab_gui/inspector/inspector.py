@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea
 
-from bethelab_gui.focus import in_focus
+from bethelab_gui.base.theme import appearance
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.overview import OverviewPage
 from bethelab_gui.inspector.page import Page
-from bethelab_gui.theme import appearance
 from bethelab_gui.widgets.basics import column, holder
 from bethelab_gui.workspace import Workspace
 

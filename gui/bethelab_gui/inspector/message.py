@@ -8,14 +8,14 @@ import numpy as np
 from bethelab import FactorGraph
 from bethelab.analysis.notation import Notation
 from bethelab.run.methods import method_of
-from bethelab_gui import naming
-from bethelab_gui.focus import in_focus
+from bethelab_gui.base import naming
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import Theme, theme
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.message_table import MessageTable
 from bethelab_gui.inspector.page import Page
 from bethelab_gui.inspector.update_formula import UpdateFormula
-from bethelab_gui.jobs import Job, Task
-from bethelab_gui.parts import Parts
-from bethelab_gui.theme import Theme, theme
 from bethelab_gui.widgets.basics import STRETCH, column, icon, label, row
 from bethelab_gui.widgets.formula import Formulas, typeset
 from bethelab_gui.widgets.table import Cell

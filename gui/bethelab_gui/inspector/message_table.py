@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from bethelab.arrays import Ints
-from bethelab_gui import naming, text
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.widgets.basics import column, label
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace

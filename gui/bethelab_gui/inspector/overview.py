@@ -5,12 +5,12 @@ import numpy as np
 from bethelab.analysis.errors import marginal_errors
 from bethelab.arrays import Ints
 from bethelab.model import UNOBSERVED
-from bethelab_gui import naming, text
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import StatesField
 from bethelab_gui.inspector.page import Page
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import STRETCH, button, column, holder, label, row
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bethelab_gui.parts import Parts
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.workspace import Workspace
 
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
 from bethelab import InputError
 from bethelab.arrays import Floats, Ints
 from bethelab.model import Kind, tables
-from bethelab_gui import naming, spreadsheet, text
+from bethelab_gui.base import naming, spreadsheet, text
+from bethelab_gui.base.theme import mixed, theme
 from bethelab_gui.document import commands
-from bethelab_gui.theme import mixed, theme
 from bethelab_gui.widgets.basics import STRETCH, IconButton, choice, column, label, row
 from bethelab_gui.widgets.table import Cell, Table
 from bethelab_gui.workspace import Workspace

@@ -11,7 +11,7 @@ from bethelab import FactorGraph
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.model import Kind, presets
-from bethelab_gui import naming, text
+from bethelab_gui.base import naming, text
 
 if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot

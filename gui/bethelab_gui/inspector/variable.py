@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import NameField, StatesField
 from bethelab_gui.inspector.message_table import Arrivals
 from bethelab_gui.inspector.page import Page
-from bethelab_gui.parts import Parts
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import STRETCH, button, column, holder, icon, label, row
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, cast
 from bethelab import FactorGraph, InputError, formats
 from bethelab.progress import Progress
 from bethelab.run.snapshot import warm_numbers
+from bethelab_gui.app.shell import Shell
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.lessons.lesson import NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
 from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.lessons.staging import selection
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.shell import Shell
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.thermodynamics import evidence, temperature

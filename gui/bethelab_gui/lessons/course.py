@@ -6,16 +6,17 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from bethelab_gui import prompts, text
-from bethelab_gui.filing import remember
-from bethelab_gui.jobs import Job
+from bethelab_gui.app.shell import Shell
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.notices import Notice
+from bethelab_gui.files import prompts
+from bethelab_gui.files.file_actions import remember
 from bethelab_gui.lessons.capture import Capture
 from bethelab_gui.lessons.lesson import SHIPPED, SUFFIX, Lesson, Question, Scene, shipped_lessons
 from bethelab_gui.lessons.numbers import LiveNumbers, is_same_model
 from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.lessons.staging import set_view, set_workspace
-from bethelab_gui.notices import Notice
-from bethelab_gui.shell import Shell
 
 
 class Course(QObject):

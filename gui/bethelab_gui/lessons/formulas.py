@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtSvg import QSvgRenderer
 
 from bethelab import InputError
-from bethelab_gui.theme import LIGHT
+from bethelab_gui.base.theme import LIGHT
 from bethelab_gui.widgets.formula import typeset
 
 SET_AT = 17

@@ -23,15 +23,15 @@ from bethelab import FactorGraph, InputError
 from bethelab.families.examples import EXAMPLES, Example
 from bethelab.run.frames import Frame, frame_of
 from bethelab.run.methods import method_of
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.theme import appearance, mixed, theme
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.thumbnail import thumbnail
-from bethelab_gui.filing import Filing, read_model, recent_files
-from bethelab_gui.jobs import Job, Task
+from bethelab_gui.files.file_actions import Filing, read_model, recent_files
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.models import ready_to_show, scene_model
 from bethelab_gui.lessons.outline import outline
-from bethelab_gui.theme import appearance, mixed, theme
 from bethelab_gui.widgets.basics import column, holder, icon, label
 
 _CARD, _PICTURE, _GAP = QSize(286, 98), 88, 8

@@ -11,8 +11,8 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.quantities import Request
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.lessons.prose import Number, Paragraph
-from bethelab_gui.parts import NO_PARTS, Parts
 
 SUFFIX = ".lesson"
 SHIPPED = Path(__file__).resolve().parent / "shipped"

@@ -10,7 +10,7 @@ from bethelab import FactorGraph, InputError, RunSettings, families, formats
 from bethelab.cli.make import assignments
 from bethelab.errors import AmbiguousFormat
 from bethelab.families.examples import example
-from bethelab.formats.source import quoted
+from bethelab.formats.parsing.source import quoted
 from bethelab.layout import ensure_positions
 from bethelab.model import tables
 from bethelab.progress import Progress

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bethelab import FactorGraph, InputError
 from bethelab.quantities import Meter, Request
 from bethelab.quantities.catalogue import Source
-from bethelab_gui.jobs import Job, Task
+from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.lessons.lesson import Scene
 from bethelab_gui.workspace import Workspace
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bethelab import InputError
-from bethelab.formats.source import bytes_of, naming_file, naming_place, quoted, text_of
+from bethelab.formats.parsing.source import bytes_of, naming_file, naming_place, quoted, text_of
 
 FENCE = "```"
 MOST_SCENES = 200

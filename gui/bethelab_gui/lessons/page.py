@@ -23,11 +23,11 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTextEdit
 
 from bethelab.quantities.catalogue import Source
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import theme
 from bethelab_gui.lessons.formulas import SET_AT, Formula, Piece
 from bethelab_gui.lessons.lesson import Values
 from bethelab_gui.lessons.prose import Number, Paragraph, Words
-from bethelab_gui.theme import theme
 
 PENDING, HIDDEN = "…", "?"
 _FORMULA_SCALE = 1.16  # the formulas' type looks smaller than the text's

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QMenu, QSizePolicy
 
 from bethelab import InputError
 from bethelab.quantities import naming
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.lessons.course import Course
 from bethelab_gui.lessons.lesson import Question
 from bethelab_gui.lessons.page import HIDDEN, Block, Page
 from bethelab_gui.lessons.prose import Paragraph, Words
 from bethelab_gui.lessons.reading import LETTERS
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import IconButton, button, column, holder, label, row, set_role
 from bethelab_gui.workspace import Workspace
 

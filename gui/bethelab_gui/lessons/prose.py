@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bethelab import FactorGraph, InputError
-from bethelab.formats.source import naming_place
+from bethelab.formats.parsing.source import naming_place
 from bethelab.progress import Progress
 from bethelab.quantities import Request, naming
 from bethelab_gui.lessons.formulas import Formula

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bethelab import FactorGraph, InputError
-from bethelab.formats.source import naming_file
+from bethelab.formats.parsing.source import naming_file
 from bethelab.progress import Progress, silent, stage
 from bethelab.quantities import naming
 from bethelab_gui.lessons import prose

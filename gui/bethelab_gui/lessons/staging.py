@@ -8,15 +8,15 @@ import numpy as np
 from bethelab import FactorGraph, InputError
 from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
-from bethelab.formats.source import quoted
+from bethelab.formats.parsing.source import quoted
 from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.lessons.lesson import NOTATIONS, Scene, Staging
 from bethelab_gui.lessons.outline import STAGING_KEYS, Section
 from bethelab_gui.lessons.prose import split
-from bethelab_gui.parts import Parts
 from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Workspace
 

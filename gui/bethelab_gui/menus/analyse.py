@@ -3,7 +3,7 @@
 from functools import partial
 
 from bethelab_gui.analyses import GROUPS
-from bethelab_gui.shell import Shell
+from bethelab_gui.app.shell import Shell
 
 
 def build(shell: Shell) -> None:

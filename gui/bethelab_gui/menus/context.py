@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QMenu
 
 from bethelab.layout import LAYOUTS
 from bethelab.model.presets import PRESETS
-from bethelab_gui import naming, text
+from bethelab_gui.app.shell import Shell, submenu
+from bethelab_gui.base import naming, text
 from bethelab_gui.document import commands
-from bethelab_gui.shell import Shell, submenu
 
 _MOST_LISTED = 30
 

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QKeySequence
 
-from bethelab_gui import clipboard
+from bethelab_gui.app.shell import Shell, submenu
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.dialogs.search import find_node
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import Parts
-from bethelab_gui.shell import Shell, submenu
+from bethelab_gui.files import clipboard
 from bethelab_gui.workspace import Workspace
 
 _Key = QKeySequence.StandardKey

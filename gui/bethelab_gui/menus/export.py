@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
+from bethelab_gui.app.shell import Shell
 from bethelab_gui.export.kinds import KINDS, Kind
-from bethelab_gui.shell import Shell
 
 if TYPE_CHECKING:
     from bethelab_gui.menus.exporter import Exporter

@@ -5,14 +5,14 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication, QImage
 
 from bethelab import InputError
-from bethelab_gui import prompts
+from bethelab_gui.app.shell import Shell
+from bethelab_gui.base.jobs import Job
 from bethelab_gui.export import picture, writing
 from bethelab_gui.export.kinds import KINDS, Kind, kind_for
 from bethelab_gui.export.sheet import plots_of
 from bethelab_gui.export.subject import Subject
-from bethelab_gui.jobs import Job
+from bethelab_gui.files import prompts
 from bethelab_gui.playback.runner import END
-from bethelab_gui.shell import Shell
 
 
 class Exporter:
@@ -49,7 +49,7 @@ class Exporter:
         self._copying.start(partial(picture.image_of, sheet, picture.SHARPNESS), done)
 
     def copy_script(self) -> None:
-        from bethelab.formats.script import needs_files, script
+        from bethelab.formats.export.script import needs_files, script
 
         recipe, document = writing.recipe_of(self._subject()), self._shell.workspace.document
         saved = None if document.modified else document.path

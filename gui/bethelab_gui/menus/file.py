@@ -7,11 +7,11 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from bethelab.families.examples import EXAMPLES
-from bethelab_gui import text
+from bethelab_gui.app.shell import Shell, submenu
+from bethelab_gui.base import text
 from bethelab_gui.dialogs.family import FamilyDialog
-from bethelab_gui.filing import recent_files
+from bethelab_gui.files.file_actions import recent_files
 from bethelab_gui.menus import export
-from bethelab_gui.shell import Shell, submenu
 
 _Key = QKeySequence.StandardKey
 

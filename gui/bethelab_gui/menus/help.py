@@ -1,8 +1,8 @@
 """The Help menu."""
 
+from bethelab_gui.app.shell import Shell
 from bethelab_gui.dialogs.keys import KeysDialog
 from bethelab_gui.dialogs.search import find_command
-from bethelab_gui.shell import Shell
 
 
 def build(shell: Shell) -> None:

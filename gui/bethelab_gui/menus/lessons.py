@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from bethelab_gui import text
+from bethelab_gui.app.shell import Shell
+from bethelab_gui.base import text
 from bethelab_gui.lessons.course import Course
 from bethelab_gui.lessons.gallery import Gallery
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.outline import outline
 from bethelab_gui.lessons.panel import LessonPanel
-from bethelab_gui.shell import Shell
 
 
 def build(shell: Shell) -> None:

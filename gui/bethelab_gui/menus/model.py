@@ -9,11 +9,11 @@ from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
 from bethelab.layout import LAYOUTS, arrange
 from bethelab.model import UNOBSERVED
+from bethelab_gui.app.shell import Shell, submenu
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.selection import Parts
 from bethelab_gui.document import arranging, commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.jobs import Job
-from bethelab_gui.parts import Parts
-from bethelab_gui.shell import Shell, submenu
 from bethelab_gui.workspace import Workspace
 
 _MOST_MADE_CONDITIONAL = 200

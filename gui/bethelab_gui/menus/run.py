@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QMenu
 
 from bethelab.bp.steps import Step
 from bethelab.run.methods import METHODS, STEPPED, method_of
+from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.document import commands
 from bethelab_gui.panels.transport import SCHEDULE_TITLES
 from bethelab_gui.playback.player import FASTEST, SLOWEST
-from bethelab_gui.shell import Shell, submenu
 
 
 def build(shell: Shell) -> None:

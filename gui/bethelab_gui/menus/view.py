@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QPointF, QSettings
 
 from bethelab.analysis.notation import Notation
-from bethelab_gui.shell import Shell, submenu
-from bethelab_gui.theme import appearance, theme
+from bethelab_gui.app.shell import Shell, submenu
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.workspace import Colouring
 
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QProgressBar, QWidget
 
 from bethelab import compiling
-from bethelab_gui.jobs import Job, Jobs
-from bethelab_gui.notices import Notice, Notices
-from bethelab_gui.theme import appearance, theme
+from bethelab_gui.base.jobs import Job, Jobs
+from bethelab_gui.base.notices import Notice, Notices
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.widgets.basics import IconButton, button, clear, column, label, row, set_role
 
 _PATIENCE_SECONDS = 0.35

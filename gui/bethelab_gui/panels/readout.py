@@ -10,7 +10,7 @@ from bethelab import FactorGraph, Status
 from bethelab.analysis.evidence import Evidence
 from bethelab.run.methods import BP, is_max_product, method_of
 from bethelab.run.verdict import Phase
-from bethelab_gui import text
+from bethelab_gui.base import text
 from bethelab_gui.document import commands
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
@@ -65,7 +65,12 @@ def headline(workspace: Workspace) -> list[tuple[str, str]]:
     caption = f"{title} F"
     if frame and frame.uses_belief_form:
         caption = f"{title}, belief form"
-    elif frame and method.has_messages and bethe is not None and not frame.verdict.phase.is_fixed_point:
+    elif (
+        frame
+        and method.has_messages
+        and bethe is not None
+        and not frame.verdict.phase.is_fixed_point
+    ):
         caption = f"{title}, message form"
     return [
         (caption, bethe_words),

@@ -7,13 +7,13 @@ from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton
 
 from bethelab.model import Structure
-from bethelab_gui import text
-from bethelab_gui.actions import Actions
-from bethelab_gui.binding import bind
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.controls.actions import Actions
+from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
-from bethelab_gui.jobs import Job, Task
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import STRETCH, holder, row, set_role
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.workspace import Workspace

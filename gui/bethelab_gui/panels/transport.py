@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFrame
 from bethelab.bp.steps import Step
 from bethelab.model import SCHEDULES
 from bethelab.run.methods import method_of
-from bethelab_gui import text
-from bethelab_gui.binding import bind
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
 from bethelab_gui.playback.player import FASTEST, SLOWEST
-from bethelab_gui.theme import appearance, theme
 from bethelab_gui.widgets.basics import IconButton, choice, holder, label, row
 from bethelab_gui.widgets.dial import Dial, Slider
 from bethelab_gui.workspace import Workspace

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from bethelab import RunSettings
 from bethelab.run.frames import Frame
+from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.document.document import Document
-from bethelab_gui.jobs import Job, Jobs, Task
 from bethelab_gui.playback.player import Player
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from bethelab.bp.steps import Step
 from bethelab.run.frames import Curve, Extent, Frame
 from bethelab.run.methods import method_of
 from bethelab.run.snapshot import RunSnapshot, WarmStart
+from bethelab_gui.base.jobs import Job, Jobs
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Document
-from bethelab_gui.jobs import Job, Jobs
 from bethelab_gui.playback.runner import END, Request, Runner
 
 LARGE = 5_000

@@ -11,8 +11,8 @@ from bethelab import FactorGraph, Result, Status
 from bethelab.analysis.evidence import is_bayesian_network
 from bethelab.model import FlatGraph, Structure
 from bethelab.progress import Progress, stage
+from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.document.document import Document
-from bethelab_gui.jobs import Job, Jobs, Task
 
 _Timed = tuple[Result, float | None]
 _ALL_AT_ONCE = 300  # edges

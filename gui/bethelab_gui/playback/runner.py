@@ -9,7 +9,7 @@ from bethelab.run.frames import Extent, Frame, extent_of, frame_of
 from bethelab.run.methods import method_of
 from bethelab.run.snapshot import WarmStart
 from bethelab.run.timeline import FOR_EVER, AnyRun
-from bethelab_gui.jobs import Task
+from bethelab_gui.base.jobs import Task
 
 END = FOR_EVER
 

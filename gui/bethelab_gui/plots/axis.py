@@ -9,8 +9,8 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from bethelab.markup import superscript
-from bethelab_gui import text
-from bethelab_gui.theme import theme
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import theme
 
 _BETWEEN_NUMBERS, _BESIDE_THE_TITLE = 5, 4  # pixels
 

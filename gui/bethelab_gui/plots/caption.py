@@ -4,7 +4,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from bethelab_gui.theme import faded, theme
+from bethelab_gui.base.theme import faded, theme
 
 PADDING = 4
 """Pixels around a caption's letters: the margin of a `QTextDocument`."""

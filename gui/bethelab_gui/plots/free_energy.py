@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 from bethelab.arrays import Floats
 from bethelab.run.frames import Curve
 from bethelab.run.methods import METHODS
-from bethelab_gui import text
-from bethelab_gui.plots.clearings import Clearings, Place, along
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance, faded, theme
+from bethelab_gui.plots.label_placement import Clearings, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import appearance, faded, theme
 from bethelab_gui.widgets.basics import column
 from bethelab_gui.workspace import Workspace
 

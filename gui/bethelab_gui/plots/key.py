@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtGui import QColor, QPen
 
+from bethelab_gui.base.theme import mixed, theme
 from bethelab_gui.plots.labels import LINE, text_width
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.theme import mixed, theme
 
 _SAMPLE, _INSET = 18, 4  # pixels
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
 from bethelab.run.methods import METHODS, STEPPED
+from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.plot import Plot
-from bethelab_gui.theme import theme
 
 METHOD_NAMES = {name: METHODS[name].label for name in ("exact", *STEPPED)}
 

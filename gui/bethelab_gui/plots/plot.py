@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPaint
 from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
 
 from bethelab.arrays import Floats
+from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.plots.axis import Axis
 from bethelab_gui.plots.caption import Caption
-from bethelab_gui.theme import appearance, faded, theme
 from bethelab_gui.widgets.basics import column
 
 REACH = 14

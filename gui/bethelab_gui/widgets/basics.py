@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bethelab_gui import text
-from bethelab_gui.theme import appearance, mixed, theme
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance, mixed, theme
 
 STRETCH = None
 """In `row` and `column`, a gap that takes up the spare room."""

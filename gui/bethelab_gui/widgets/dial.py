@@ -7,9 +7,9 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from bethelab import InputError
-from bethelab_gui import text
-from bethelab_gui.spreadsheet import read_number
-from bethelab_gui.theme import appearance, theme
+from bethelab_gui.base import text
+from bethelab_gui.base.spreadsheet import read_number
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.widgets.basics import entry, label, row
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
 
-from bethelab_gui.theme import theme
+from bethelab_gui.base.theme import theme
 
 _DECIMAL = re.compile(r"\d+\.(\d+)")
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bethelab_gui.theme import Theme
+from bethelab_gui.base.theme import Theme
 
 _GAP = 8
 _TYPESETTER = threading.Lock()

@@ -26,8 +26,8 @@ from PySide6.QtWidgets import (
 )
 
 from bethelab.arrays import Floats
-from bethelab_gui import text
-from bethelab_gui.theme import appearance, faded, theme
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.widgets.fitting import fitted, roundings
 
 Index = QModelIndex | QPersistentModelIndex

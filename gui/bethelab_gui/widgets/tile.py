@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from bethelab_gui import text
-from bethelab_gui.theme import theme
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import theme
 from bethelab_gui.widgets.basics import column, label, set_role
 from bethelab_gui.widgets.fitting import Fitted
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats, Ints, elements_of, starts_of
-from bethelab.bp.kernels import ZERO, log_sum
-from bethelab.bp.node_terms import log_beliefs
+from bethelab.bp.logs.node_terms import log_beliefs
+from bethelab.bp.logs.updates import LOG_ZERO, log_sum
 from bethelab.bp.snapshot import Snapshot, log_table
 from bethelab.compiled import bare_kernel, part
 from bethelab.model import FlatGraph, limits
@@ -99,9 +99,9 @@ class BeliefEnergy:
                 *np.empty((3, width)),
             ),
         )
-        own = np.where(logs[self._states] > ZERO, logs[self._states], 0.0)
+        own = np.where(logs[self._states] > LOG_ZERO, logs[self._states], 0.0)
         gradient = np.bincount(
-            self._entry_state, np.where(targets > ZERO, to_factor, 0.0), len(logs)
+            self._entry_state, np.where(targets > LOG_ZERO, to_factor, 0.0), len(logs)
         ).astype(float)
         gradient[self._states] += self._counting * own
         return Fit(value + float(self._counting @ (np.exp(own) * own)), gradient, to_factor)
@@ -142,11 +142,11 @@ def _fit_factor(
     bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _Space
 ) -> float:
     """Rescaling each message in turn mends small entries, and damped Newton steps the large."""
-    ceiling, size = ZERO, len(logs)
+    ceiling, size = LOG_ZERO, len(logs)
     for entry in table:
-        ceiling = max(ceiling, -entry) if entry > ZERO else ceiling
+        ceiling = max(ceiling, -entry) if entry > LOG_ZERO else ceiling
     for state in range(size):
-        messages[state] = max(messages[state], -1e300) if logs[state] > ZERO else ZERO
+        messages[state] = max(messages[state], -1e300) if logs[state] > LOG_ZERO else LOG_ZERO
     damping, misfit, value = 1e-3, math.inf, math.inf
     for _ in range(_MOST_STEPS):
         for axis in range(len(bounds) - 1):
@@ -205,13 +205,13 @@ def _rescale(
     for later in range(axis + 1, len(bounds) - 1):
         run *= bounds[later + 1] - bounds[later]
     for state in range(count):
-        if logs[first + state] == ZERO:
+        if logs[first + state] == LOG_ZERO:
             continue
-        top, total = ZERO, 0.0
+        top, total = LOG_ZERO, 0.0
         for block in range(state * run, len(table), count * run):
             for entry in range(block, block + run):
                 top = max(top, space.weights[entry])
-        if top == ZERO:
+        if top == LOG_ZERO:
             return False
         for block in range(state * run, len(table), count * run):
             for entry in range(block, block + run):
@@ -225,7 +225,7 @@ def _dual(bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _S
     _weigh(bounds, table, messages, space)
     value = -log_sum(space.weights[: len(table)])
     for state in range(len(logs)):
-        value += math.exp(logs[state]) * messages[state] if logs[state] > ZERO else 0.0
+        value += math.exp(logs[state]) * messages[state] if logs[state] > LOG_ZERO else 0.0
     return value
 
 

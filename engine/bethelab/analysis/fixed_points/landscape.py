@@ -14,9 +14,9 @@ from bethelab.analysis.fixed_points.belief_energy import BeliefEnergy, beliefs_o
 from bethelab.analysis.fixed_points.directions import Direction
 from bethelab.analysis.fixed_points.search import FixedPoint, Stability
 from bethelab.arrays import Floats, Ints, elements_of, row_of_each
-from bethelab.bp.kernels import ZERO
-from bethelab.bp.node_terms import normalised
-from bethelab.bp.orders import breadth_first
+from bethelab.bp.logs.node_terms import normalised
+from bethelab.bp.logs.schedules import breadth_first
+from bethelab.bp.logs.updates import LOG_ZERO
 from bethelab.bp.snapshot import Snapshot
 from bethelab.errors import InputError
 from bethelab.model import FlatGraph, Structure
@@ -72,7 +72,7 @@ class Landscape:
         require_small(self.flat)
         structure = self.flat.structure
         self._owners = row_of_each(structure.state_start)
-        self._possible = beliefs_of(self.points[0].snapshot) > ZERO
+        self._possible = beliefs_of(self.points[0].snapshot) > LOG_ZERO
         self._choices = np.bincount(self._owners, self._possible, structure.variable_count)
         self._logs = np.array([self._centred(beliefs_of(p.snapshot)) for p in self.points])
         self._chosen = np.array(chosen, np.int64)
@@ -97,7 +97,7 @@ class Landscape:
         """The beliefs on the sheet at this place."""
         place = np.array([x, y])
         logs = place @ self._vectors + self._bend(place[None])[0]
-        return normalised(np.where(self._possible, logs, ZERO), self.flat.structure.state_start)
+        return normalised(np.where(self._possible, logs, LOG_ZERO), self.flat.structure.state_start)
 
     def free_energy(self, x: float, y: float) -> float:
         return BeliefEnergy(self.flat).fit(self.log_beliefs(x, y)).value
@@ -148,7 +148,7 @@ class Landscape:
 
     def _centred(self, logs: Floats) -> Floats:
         """Without each variable's mean, and without the impossible states."""
-        kept = np.where(self._possible & (logs > ZERO), logs, 0.0)
+        kept = np.where(self._possible & (logs > LOG_ZERO), logs, 0.0)
         means = np.bincount(self._owners, kept, len(self._choices)) / np.maximum(self._choices, 1)
         return np.where(self._possible, kept - means[self._owners], 0.0)
 

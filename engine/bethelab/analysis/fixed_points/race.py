@@ -8,7 +8,7 @@ import numpy as np
 
 from bethelab.analysis.fixed_points.replay import next_look
 from bethelab.arrays import Floats
-from bethelab.bp.messages import Method, sweep_work
+from bethelab.bp.messages import SweepRule, sweep_work
 from bethelab.bp.run import Run
 from bethelab.errors import InputError
 from bethelab.model import FlatGraph, RunSettings
@@ -19,11 +19,11 @@ MOST_WORK = 5_000_000
 """In the units of `sweep_work`."""
 
 ENTRANTS = (
-    Method("parallel"),
-    Method("parallel", 0.5),
-    Method("parallel", 0.8),
-    Method("sequential"),
-    Method("residual"),
+    SweepRule("parallel"),
+    SweepRule("parallel", 0.5),
+    SweepRule("parallel", 0.8),
+    SweepRule("sequential"),
+    SweepRule("residual"),
 )
 _REPORT_SECONDS = 0.2
 
@@ -35,7 +35,7 @@ class Lane:
     `verdict.period` is the period of an oscillation, in sweeps.
     """
 
-    method: Method
+    method: SweepRule
     sweeps: Floats
     residuals: Floats
     verdict: Verdict
@@ -50,7 +50,7 @@ def telling_start(flat: FlatGraph, settings: RunSettings) -> str:
 def race(
     flat: FlatGraph,
     settings: RunSettings | None = None,
-    entrants: Sequence[Method] = ENTRANTS,
+    entrants: Sequence[SweepRule] = ENTRANTS,
     *,
     sweeps: int = 300,
     report: Callable[[list[Lane]], object] | None = None,

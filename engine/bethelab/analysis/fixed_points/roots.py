@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from bethelab.arrays import Floats
+from bethelab.bp.logs.node_terms import normalised
+from bethelab.bp.logs.schedules import parallel_order
 from bethelab.bp.messages import LogMessages
-from bethelab.bp.node_terms import normalised
-from bethelab.bp.orders import parallel_order
 from bethelab.bp.snapshot import Snapshot
 from bethelab.model import FlatGraph
 from bethelab.progress import Progress

@@ -9,8 +9,8 @@ import numpy as np
 
 from bethelab.analysis.fixed_points.roots import TOL, is_fixed_point, root_near, uniform
 from bethelab.arrays import Floats, elements_of, place_in_row
+from bethelab.bp.logs.schedules import is_forest
 from bethelab.bp.messages import sweep_work
-from bethelab.bp.orders import is_forest
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius

@@ -11,8 +11,8 @@ import numpy as np
 
 from bethelab.analysis.fixed_points.belief_energy import BeliefEnergy, beliefs_of
 from bethelab.arrays import Floats, Ints
-from bethelab.bp.kernels import ZERO
-from bethelab.bp.node_terms import normalised
+from bethelab.bp.logs.node_terms import normalised
+from bethelab.bp.logs.updates import LOG_ZERO
 from bethelab.bp.snapshot import Snapshot, log_table
 from bethelab.errors import InputError
 from bethelab.progress import Progress, silent
@@ -60,7 +60,7 @@ class Slice:
             raise InputError(f"there is no variable {variable}")
         self.variable = variable
         own = self._logs[structure.states_of(variable)]
-        possible = np.flatnonzero(own > ZERO)
+        possible = np.flatnonzero(own > LOG_ZERO)
         if len(possible) < 2:
             raise InputError("this variable has only one possible state, so nothing can move")
         self.state = int(possible[1] if len(possible) == 2 else own.round(9).argmax())
@@ -102,7 +102,7 @@ class Slice:
         for variable in self.moved.tolist():
             states, carriers = structure.states_of(variable), self._carriers(variable)
             change = np.zeros(states.stop - states.start)
-            np.subtract(logs[states], self._logs[states], out=change, where=logs[states] > ZERO)
+            np.subtract(logs[states], self._logs[states], out=change, where=logs[states] > LOG_ZERO)
             for edge in carriers.tolist():
                 messages[structure.message_of(edge)] += change / len(carriers)
         return Snapshot.from_messages(self.point.flat, messages)
@@ -146,7 +146,7 @@ def freest_variable(point: Snapshot) -> int:
     joined = np.zeros(structure.variable_count)
     joined[structure.edge_variable] = 1e-6
     joined[structure.edge_variable[structure.arities[structure.edge_factor] > 1]] = 1
-    possible = np.add.reduceat(beliefs_of(point) > ZERO, structure.state_start[:-1], dtype=int)
+    possible = np.add.reduceat(beliefs_of(point) > LOG_ZERO, structure.state_start[:-1], dtype=int)
     return int(((doubt.round(9) + 1e-9) * joined * (possible > 1)).argmax())
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from bethelab.arrays import Floats, elements_of, row_of_each, starts_of
-from bethelab.bp.kernels import ZERO
+from bethelab.bp.logs.updates import LOG_ZERO
 from bethelab.bp.spectra import radius
 from bethelab.bp.two_core import two_core
 from bethelab.model import UNOBSERVED, FlatGraph, limits
@@ -79,7 +79,7 @@ def strengths(flat: FlatGraph, progress: Progress = silent) -> sparse.csr_array:
         for first in range(0, len(group), stride):
             factors = group[first : first + stride]
             logs = flat.log_weights[elements_of(flat.table_start, factors)].reshape(-1, *shape)
-            positive = (logs > ZERO).reshape(len(factors), -1).all(axis=1)
+            positive = (logs > LOG_ZERO).reshape(len(factors), -1).all(axis=1)
             first_edges, logs = structure.edge_start[factors[positive]], logs[positive]
             for i, j in itertools.permutations(range(len(shape)), 2):
                 pairs = np.moveaxis(logs, (i + 1, j + 1), (1, 2))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.bp.node_terms import log_beliefs, normalised
+from bethelab.bp.logs.node_terms import log_beliefs, normalised
 from bethelab.bp.snapshot import Snapshot
 from bethelab.caching import cached_property
 from bethelab.errors import InputError

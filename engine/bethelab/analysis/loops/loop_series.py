@@ -20,7 +20,7 @@ from bethelab.analysis.loops.generalised_loops import MOST_LOOPS, Loops, general
 from bethelab.analysis.loops.loop_moments import Moments, logarithm
 from bethelab.analysis.settling import AUTO, settle
 from bethelab.arrays import Bools, Floats, Ints, row_of_each
-from bethelab.bp.node_terms import log_beliefs
+from bethelab.bp.logs.node_terms import log_beliefs
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.errors import InputError

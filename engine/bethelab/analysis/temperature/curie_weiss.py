@@ -16,7 +16,7 @@ from scipy.special import entr, logsumexp
 
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
-from bethelab.exact.curie_weiss import log_weights
+from bethelab.exact.special.curie_weiss import log_weights
 from bethelab.model import limits
 from bethelab.model.tables import LARGEST_ENERGY
 

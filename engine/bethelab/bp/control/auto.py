@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bethelab.bp.control import diagnosis
-from bethelab.bp.messages import Messages, Method, sweep_work
+from bethelab.bp.messages import Messages, SweepRule, sweep_work
 from bethelab.bp.sweeping import affordable
 from bethelab.caching import cached_property
 from bethelab.progress import Tick
@@ -17,8 +17,8 @@ from bethelab.progress import Tick
 LONGEST_STRETCH = 128
 """The most sweeps from one review of a run to the next."""
 
-_PLAIN, _DAMPED, _HEAVILY_DAMPED = (Method("parallel", damping) for damping in (0.0, 0.5, 0.8))
-_RESIDUAL = Method("residual", 0.5)
+_PLAIN, _DAMPED, _HEAVILY_DAMPED = (SweepRule("parallel", damping) for damping in (0.0, 0.5, 0.8))
+_RESIDUAL = SweepRule("residual", 0.5)
 
 _TURN_SECONDS = 1.5
 _SHORTEST_TURN, _AMPLE_TURN, _CHEAP_TURN = 16, 100, 300  # sweeps
@@ -29,15 +29,15 @@ _MILD_SWING = 0.1
 
 
 class Stage(NamedTuple):
-    sweeping: Method = _PLAIN
+    sweeping: SweepRule = _PLAIN
     is_after_residual: bool = False
 
     @property
     def is_residual(self) -> bool:
         return self.sweeping == _RESIDUAL
 
-    def rule(self, least_damping: float) -> Method:
-        return Method(self.sweeping.schedule, max(self.sweeping.damping, least_damping))
+    def rule(self, least_damping: float) -> SweepRule:
+        return SweepRule(self.sweeping.schedule, max(self.sweeping.damping, least_damping))
 
 
 @dataclass
@@ -45,29 +45,31 @@ class Stall:
     """A residual that falls too slowly, `age` sweeps into a stage and `sweeps` in all."""
 
     messages: Messages
-    rule: Method
+    rule: SweepRule
     age: int
     sweeps: int
     sweeps_left: int
     tick: Tick
 
     @cached_property
-    def zigzags(self) -> bool:
-        return diagnosis.zigzags(self.messages, self.rule, self.tick)
+    def oscillates(self) -> bool:
+        return diagnosis.oscillates(self.messages, self.rule, self.tick)
 
     def next_stage(self, stage: Stage, seeks_rest: bool) -> Stage:
         """Damping is only for a run that zigzags: it would slow one that creeps to its goal."""
         turn = affordable(self.messages, _RESIDUAL, _TURN_SECONDS) if seeks_rest else 0
         if stage.is_residual:
             return stage if self.age < turn else Stage(_DAMPED, True)
-        if stage.sweeping == _PLAIN and self.zigzags:
+        if stage.sweeping == _PLAIN and self.oscillates:
             return Stage(_DAMPED)
         wait = min(_LONGEST_WAIT, sweep_work(self.messages.flat) // _WORK_PER_SWEEP_OF_WAITING)
         if stage.sweeping == _HEAVILY_DAMPED or self.sweeps < wait:
             return stage
         if not stage.is_after_residual and self._is_worth(turn):
             return Stage(_RESIDUAL)
-        return Stage(_HEAVILY_DAMPED, True) if stage.sweeping == _DAMPED and self.zigzags else stage
+        return (
+            Stage(_HEAVILY_DAMPED, True) if stage.sweeping == _DAMPED and self.oscillates else stage
+        )
 
     def _is_worth(self, turn: int) -> bool:
         """A short turn of the residual schedule can calm a few places, but not a whole graph."""
@@ -85,4 +87,4 @@ class Stall:
         periods, since = divmod(self.sweeps, _FIRST_LONG_LOOK)
         is_due = periods.bit_count() == 1 and since < LONGEST_STRETCH
         ahead = self.messages, self.rule, self.sweeps, self.tick
-        return self.zigzags or (is_due and not diagnosis.makes_headway(*ahead))
+        return self.oscillates or (is_due and not diagnosis.is_converging(*ahead))

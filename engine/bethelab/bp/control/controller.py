@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.bp import orders
 from bethelab.bp.control import diagnosis
 from bethelab.bp.control.auto import LONGEST_STRETCH, Stage, Stall
-from bethelab.bp.decoding import decode
+from bethelab.bp.logs import schedules
+from bethelab.bp.logs.decoding import decode
 from bethelab.bp.messages import (
     LogMessages,
     Messages,
-    Method,
     Sent,
+    SweepRule,
     UniformMessages,
     message_entries,
 )
@@ -95,12 +95,12 @@ class Controller:
         self.flat, self.settings, self._ends_cycles = flat, settings, ends_cycles
         self.extends_limit = extends_limit
         self.sweep_length = 2 * flat.structure.edge_count
-        self._is_forest = orders.is_forest(flat.structure)
+        self._is_forest = schedules.is_forest(flat.structure)
         self._rule = self._only_rule()
         self._leaves_saddles = settings.schedule == "auto" or warm is not None
         self.start = self._first_state(warm)
 
-    def rule(self, state: BpState) -> Method:
+    def rule(self, state: BpState) -> SweepRule:
         return self._rule or state.notes.stage.rule(float(self.settings.damping))
 
     def advance(self, state: BpState, stop: int, tick: Tick) -> BpState:
@@ -139,14 +139,14 @@ class Controller:
 
     # Starting
 
-    def _only_rule(self) -> Method | None:
+    def _only_rule(self) -> SweepRule | None:
         """None if `auto` is to choose as it goes."""
         schedule = self.settings.schedule
         if schedule in ("auto", "tree") and self._is_forest:
-            return Method("tree")
+            return SweepRule("tree")
         if schedule == "tree":
             raise InputError("the tree schedule needs a graph with no loops; this one has some")
-        return None if schedule == "auto" else Method(schedule, float(self.settings.damping))
+        return None if schedule == "auto" else SweepRule(schedule, float(self.settings.damping))
 
     def _first_state(self, warm: Floats | None) -> BpState:
         flat, settings = self.flat, self.settings
@@ -238,7 +238,7 @@ class Controller:
         limit = min(2 * sweeps, MOST_SWEEPS)
         if not state.notes.stage.is_residual or sweeps - state.notes.window.since > _PATIENCE:
             limit = min(limit, affordable(messages, rule, _LONGEST_RUN))
-            if limit <= sweeps or not diagnosis.makes_headway(messages, rule, sweeps, tick):
+            if limit <= sweeps or not diagnosis.is_converging(messages, rule, sweeps, tick):
                 return state
         return state._replace(limit=limit)
 
@@ -250,7 +250,7 @@ class Controller:
 
     def _at_fixed_point(self, state: BpState, is_last: bool, tick: Tick) -> BpState:
         tol = self.settings.tol
-        if state.notes.is_perturbed or not diagnosis.would_leave(
+        if state.notes.is_perturbed or not diagnosis.is_unstable(
             state.messages, self.rule(state), tol, self._random(state.position), tick
         ):
             return state.ended(verdict.CONVERGED) if tol else _noting(state, is_perturbed=True)
@@ -290,7 +290,7 @@ class Controller:
         stage = stall.next_stage(state.notes.stage, seeks_rest)
         if stage is state.notes.stage or sweeps >= state.limit:
             return state
-        if _has_zeros(self.flat) and stall.zigzags:
+        if _has_zeros(self.flat) and stall.oscillates:
             # Swings that no table bounds leave log messages too large for damping to bring back.
             state = state._replace(messages=self.start.messages, notes=self.start.notes)
         return _noting(state, stage=stage, window=ResidualWindow.starting(sweeps))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.bp.kernels import ROUNDING
-from bethelab.bp.messages import Messages, Method
-from bethelab.bp.node_terms import log_beliefs, normalised
+from bethelab.bp.logs.node_terms import log_beliefs, normalised
+from bethelab.bp.logs.updates import ROUNDING
+from bethelab.bp.messages import Messages, SweepRule
 from bethelab.bp.sweeping import NEVER, affordable, windows
 from bethelab.progress import Tick
 
@@ -28,7 +28,7 @@ class Cycle(NamedTuple):
     is_closed: bool
 
 
-def find_cycle(messages: Messages, rule: Method, tick: Tick) -> Cycle | None:
+def find_cycle(messages: Messages, rule: SweepRule, tick: Tick) -> Cycle | None:
     """The shortest period with which the beliefs repeat, if they go anywhere.
 
     One return is not enough: cold beliefs rest at 0 and 1 for several sweeps of a longer cycle.
@@ -50,12 +50,12 @@ def find_cycle(messages: Messages, rule: Method, tick: Tick) -> Cycle | None:
     return None
 
 
-def zigzags(messages: Messages, rule: Method, tick: Tick) -> bool:
+def oscillates(messages: Messages, rule: SweepRule, tick: Tick) -> bool:
     """Whether the beliefs get less than half as far as they travel."""
     return _look_ahead(messages, rule, 1, tick)[0]
 
 
-def makes_headway(messages: Messages, rule: Method, sweeps: int, tick: Tick) -> bool:
+def is_converging(messages: Messages, rule: SweepRule, sweeps: int, tick: Tick) -> bool:
     """Whether a run that is so many sweeps old still heads one way, or its residual still falls."""
     wanders, peaks = _look_ahead(messages, rule, sweeps // 32 + 1, tick)
     if len(peaks) < LONGEST_PERIOD:  # A contradiction lies ahead, which is an answer too.
@@ -63,11 +63,11 @@ def makes_headway(messages: Messages, rule: Method, sweeps: int, tick: Tick) -> 
     half = LONGEST_PERIOD // 2
     falls = max(peaks[half:]) < 0.7 * max(peaks[:half])
     # Beliefs of 0 and 1 lie still while their log messages swing widely.
-    return falls or not (min(peaks) > 1 or wanders or zigzags(messages, rule, tick))
+    return falls or not (min(peaks) > 1 or wanders or oscillates(messages, rule, tick))
 
 
 def _look_ahead(
-    messages: Messages, rule: Method, stride: int, tick: Tick
+    messages: Messages, rule: SweepRule, stride: int, tick: Tick
 ) -> tuple[bool, list[float]]:
     """Whether the beliefs zigzag from stride to stride, and the largest residual in each."""
     start = here = messages.beliefs()
@@ -85,7 +85,7 @@ def is_drifting(messages: Messages, tol: float, tick: Tick) -> bool:
     Settled beliefs are not enough: an entry of 1e-100 that is rising will overturn them.
     """
     beliefs, earlier, has_fallen = messages.beliefs(), None, False
-    for later, _ in windows(messages, Method("parallel"), [1] * 4, NEVER, tick):
+    for later, _ in windows(messages, SweepRule("parallel"), [1] * 4, NEVER, tick):
         if _distance(beliefs, later.beliefs()) > tol:
             return False
         logs = _all_logs(later)
@@ -100,8 +100,8 @@ def is_drifting(messages: Messages, tol: float, tick: Tick) -> bool:
     return has_fallen
 
 
-def would_leave(
-    messages: Messages, rule: Method, tol: float, random: np.random.Generator, tick: Tick
+def is_unstable(
+    messages: Messages, rule: SweepRule, tol: float, random: np.random.Generator, tick: Tick
 ) -> bool:
     """Whether these sweeps would carry a tiny nudge away from the fixed point.
 

@@ -8,8 +8,8 @@ order independently, such as a magnet in random fields or a picture to be segmen
 import numpy as np
 
 from bethelab.arrays import Bools, Floats, Ints
+from bethelab.bp.logs.node_terms import node_terms
 from bethelab.bp.messages import LogMessages, Messages
-from bethelab.bp.node_terms import node_terms
 from bethelab.compiled import bare_kernel, part
 from bethelab.model.topology import find_root
 

@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.bp.kernels import ZERO, Graph, graph_of
-from bethelab.bp.kinds import PARITY, TABLE
+from bethelab.bp.logs.kinds import PARITY, TABLE
+from bethelab.bp.logs.schedules import breadth_first
+from bethelab.bp.logs.updates import LOG_ZERO, Graph, graph_of
 from bethelab.bp.messages import LogMessages, message_entries
-from bethelab.bp.orders import breadth_first
 from bethelab.caching import once_for_each
 from bethelab.compiled import bare_kernel, part
 from bethelab.model import UNOBSERVED, FlatGraph, Structure
@@ -97,7 +97,7 @@ def _grow(graph: Graph, order: Ints, preferred: int, scores: Floats, states: Int
                 stride = 1 if edge == own else stride * size
             for state in range(count if is_complete else 0):
                 weight = graph.log_weights[graph.table_start[factor] + entry + state * stride]
-                scores[state] += _BROKEN if weight == ZERO else weight
+                scores[state] += _BROKEN if weight == LOG_ZERO else weight
         best = preferred % count
         for step in range(1, count):
             state = (preferred + step) % count
@@ -115,7 +115,7 @@ def _log_weight(graph: Graph, states: Ints) -> float:
             for edge in range(graph.edge_start[factor], graph.edge_start[factor + 1]):
                 entry = entry * _states_on(graph, edge) + states[graph.edge_variable[edge]]
             weight = graph.log_weights[graph.table_start[factor] + entry]
-            total += _BROKEN if weight == ZERO else weight
+            total += _BROKEN if weight == LOG_ZERO else weight
     return total
 
 

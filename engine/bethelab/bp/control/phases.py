@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.bp import orders
 from bethelab.bp.control.fusion import fused
 from bethelab.bp.control.ordered_starts import is_code, leaning_towards, ordered_configurations
-from bethelab.bp.messages import LogMessages, Messages, Method, message_entries
+from bethelab.bp.logs import schedules
+from bethelab.bp.messages import LogMessages, Messages, SweepRule, message_entries
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.sweeping import sweep
 from bethelab.model import RunSettings
@@ -41,7 +41,7 @@ class _Found(NamedTuple):
 def may_have_phases(end: Snapshot) -> bool:
     """A forest has one fixed point, and a decoder is left to find what it finds."""
     flat = end.flat
-    return not (orders.is_forest(flat.structure) or is_code(flat) or end.free_energy is None)
+    return not (schedules.is_forest(flat.structure) or is_code(flat) or end.free_energy is None)
 
 
 def is_lower(there: Snapshot, than: Snapshot) -> bool:
@@ -131,7 +131,7 @@ class PhaseSearch:
 
     def _trial(self, messages: Messages) -> _Found | None:
         """Sweep from a start, and note where it ends. None if that is nowhere new."""
-        rule, sweeps, residual = Method("parallel", self._damping), 0, math.inf
+        rule, sweeps, residual = SweepRule("parallel", self._damping), 0, math.inf
         self._budget -= _SWEEPS_TO_SET_UP
         while sweeps < self._longest:
             swept = sweep(messages, rule, sweeps, _WINDOW, _AT_REST, self._meter.tick)
@@ -145,7 +145,7 @@ class PhaseSearch:
             if residual <= _AT_REST:
                 return self._note(messages, at_rest=True)
             if rule.damping < 0.5 and sweeps > _WINDOW and residual > max(0.9 * earlier, 1):
-                rule = Method("parallel", 0.5)
+                rule = SweepRule("parallel", 0.5)
         is_swinging = messages.variable_residuals().mean() > _NEARLY_AT_REST
         return None if is_swinging else self._note(messages, at_rest=False)
 

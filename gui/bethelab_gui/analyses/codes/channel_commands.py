@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bethelab import FactorGraph, codes
 from bethelab.arrays import Bools
 from bethelab.codes.channels import ERASURES, Channel
+from bethelab_gui.base.selection import NO_PARTS, Parts
 from bethelab_gui.document.document import Command
-from bethelab_gui.parts import NO_PARTS, Parts
 
 
 def send_word(word: Bools, channel: Channel, noise: float, seed: int) -> Command:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from bethelab.arrays import Ints
 from bethelab.codes import Ensemble
 from bethelab.codes.channels import CHANNELS, ERASURES, Channel
-from bethelab_gui import text
+from bethelab_gui.base import text
 from bethelab_gui.widgets.basics import choice, entry, label, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.widgets.fitting import Fitted

@@ -16,7 +16,6 @@ from bethelab.codes.code import Code
 from bethelab.codes.decoding import Decoded
 from bethelab.codes.transmission import Transmission
 from bethelab.model import Kind, Structure
-from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.codes import channel_commands
@@ -29,9 +28,10 @@ from bethelab_gui.analyses.codes.controls import (
 from bethelab_gui.analyses.codes.decoding_marks import DecodingMarks
 from bethelab_gui.analyses.codes.decoding_plot import DecodingPlot
 from bethelab_gui.analyses.view import Remedy
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.playback.player import LARGE
 from bethelab_gui.widgets.basics import button, choice, column, holder, label, row, set_role
 from bethelab_gui.widgets.fitting import Fitted

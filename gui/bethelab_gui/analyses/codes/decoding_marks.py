@@ -8,10 +8,10 @@ from bethelab.arrays import Floats
 from bethelab.codes.decoding import Decoded, assess
 from bethelab.codes.transmission import Transmission
 from bethelab.run.frames import Frame
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.theme import faded
 
 _MOST_SHAPES = 1_000
 _MOST_EDGES = 300

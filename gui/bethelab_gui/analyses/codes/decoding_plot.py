@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from bethelab.arrays import Floats
+from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.labels import End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 
 
 class DecodingPlot(Plot):

@@ -10,16 +10,16 @@ from PySide6.QtCore import Qt
 
 from bethelab import InputError, codes
 from bethelab.codes.channels import CHANNELS, ERASURES, Channel
-from bethelab_gui import text
 from bethelab_gui.analyses.codes.controls import DegreeBoxes, channel_choice
 from bethelab_gui.analyses.codes.exit_plot import mark_thresholds
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.labels import LINE
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import button, choice, column, entry, holder, label, row
 from bethelab_gui.workspace import Workspace
 

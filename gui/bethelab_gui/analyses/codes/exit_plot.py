@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from bethelab.codes.channels import ERASURES
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 
 if TYPE_CHECKING:
     from bethelab.codes.chart import ExitChart, Thresholds

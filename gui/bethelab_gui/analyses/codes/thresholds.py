@@ -7,14 +7,14 @@ import numpy as np
 from bethelab import InputError, codes
 from bethelab.arrays import Floats
 from bethelab.codes.channels import CHANNELS, ERASURES
-from bethelab_gui import text
 from bethelab_gui.analyses.codes.controls import DegreeBoxes, NoiseDial, channel_choice
 from bethelab_gui.analyses.codes.exit_plot import ExitPlot
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.theme import theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import row, set_role
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile

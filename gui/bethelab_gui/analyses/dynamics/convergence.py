@@ -12,19 +12,19 @@ from bethelab import InputError
 from bethelab.arrays import Floats
 from bethelab.model import FlatGraph, RunSettings
 from bethelab.run.verdict import Phase
-from bethelab_gui import text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.interim import Interim
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.caption import Caption
-from bethelab_gui.plots.clearings import Clearings, along
 from bethelab_gui.plots.key import ink
+from bethelab_gui.plots.label_placement import Clearings, along
 from bethelab_gui.plots.labels import swatch
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table
 from bethelab_gui.widgets.tile import Tile
@@ -247,9 +247,9 @@ def _outcome(lane: "Lane") -> str:
 
 def _race(flat: FlatGraph, settings: RunSettings, interim: Interim[_Standings]) -> _Standings:
     from bethelab.analysis.fixed_points.race import ENTRANTS, race, telling_start
-    from bethelab.bp.messages import Method
+    from bethelab.bp.messages import SweepRule
 
-    entrants, own = list(ENTRANTS), Method(settings.schedule, settings.damping)
+    entrants, own = list(ENTRANTS), SweepRule(settings.schedule, settings.damping)
     if own not in entrants and own.schedule != "tree":
         entrants.append(own)
 

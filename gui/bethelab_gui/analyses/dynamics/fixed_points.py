@@ -7,17 +7,17 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
-from bethelab_gui import text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView
-from bethelab_gui.analyses.dynamics.wells import point_mark
+from bethelab_gui.analyses.dynamics.fixed_point_marks import point_mark
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.nodes import draw_ring
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.widgets.table import Bar, Cell, Table
 from bethelab_gui.workspace import Workspace

@@ -8,14 +8,14 @@ import numpy as np
 
 from bethelab.analysis.fixed_points.directions import Direction
 from bethelab.model import FlatGraph
-from bethelab_gui import text
 from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.bp_view import BpView
-from bethelab_gui.analyses.dynamics.relief import Relief, ReliefPlot
-from bethelab_gui.analyses.dynamics.wells import point_mark
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.analyses.dynamics.contour_plot import Relief, ReliefPlot
+from bethelab_gui.analyses.dynamics.fixed_point_marks import point_mark
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import choice, label, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.workspace import Workspace

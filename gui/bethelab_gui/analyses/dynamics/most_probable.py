@@ -12,16 +12,16 @@ from bethelab import FactorGraph, Status
 from bethelab.analysis.configurations import Comparison, compare, log_weight
 from bethelab.arrays import Floats, Ints
 from bethelab.model import FlatGraph
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import row, switch
 from bethelab_gui.widgets.table import Bar, Cell, Table
 from bethelab_gui.widgets.tile import Tile

@@ -10,14 +10,14 @@ from PySide6.QtCore import Qt
 from bethelab.analysis.notation import Notation
 from bethelab.model import FlatGraph
 from bethelab.run.verdict import Phase
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import Parts
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.widgets.fitting import Fitted

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from bethelab import Result
 from bethelab.arrays import Ints
 from bethelab.model import Structure
-from bethelab_gui import text
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import Parts
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.workspace import Workspace
 

@@ -9,16 +9,16 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from bethelab.arrays import Floats, Ints
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.bp_view import BpView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded, mixed, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.bars import name_columns
 from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.theme import faded, mixed, theme
 from bethelab_gui.widgets.basics import button
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.table import Cell, Table, numeric

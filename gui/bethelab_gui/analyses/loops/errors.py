@@ -9,14 +9,14 @@ from PySide6.QtCore import Qt
 
 from bethelab.analysis.errors import marginal_errors
 from bethelab.arrays import Floats, Ints, row_of_each
-from bethelab_gui import naming, text
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.analyses.view import Remedy
-from bethelab_gui.filing import Filing
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import column, holder, label, row, switch
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Colouring, Workspace

@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from bethelab.arrays import Ints
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import draw_dots
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import Plot
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.widgets.tile import Tile

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView, along
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.theme import theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.widgets.tile import Tile

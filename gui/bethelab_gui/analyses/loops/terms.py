@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter
 
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.nodes import draw_text
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.table import Cell, Table, numeric

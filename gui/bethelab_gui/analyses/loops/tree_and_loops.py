@@ -12,22 +12,22 @@ from bethelab import FactorGraph
 from bethelab.arrays import Floats
 from bethelab.layout import place_factors
 from bethelab.run.verdict import Phase
-from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import Remedy
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document.document import Command
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import Parts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.playback.player import LARGE
 from bethelab_gui.plots.bars import name_columns
-from bethelab_gui.plots.clearings import Clearings, along
+from bethelab_gui.plots.label_placement import Clearings, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.widgets.tile import Tile

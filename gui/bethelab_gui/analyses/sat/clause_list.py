@@ -6,9 +6,9 @@ import numpy as np
 
 from bethelab import FactorGraph
 from bethelab.sat.formula import Formula
-from bethelab_gui import naming
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import faded, theme
+from bethelab_gui.base import naming
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.widgets.table import Cell, Table
 from bethelab_gui.workspace import Workspace
 

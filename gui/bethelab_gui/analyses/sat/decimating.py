@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bethelab import FactorGraph
 from bethelab.model.flat import UNOBSERVED
+from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.document.document import Command
-from bethelab_gui.jobs import Job, Task
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:

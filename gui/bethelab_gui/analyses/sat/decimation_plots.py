@@ -10,9 +10,9 @@ from bethelab.model.flat import UNOBSERVED
 from bethelab.sat.formula import Formula
 from bethelab_gui.analyses.sat.decimating import Decimator
 from bethelab_gui.analyses.sat.density_plot import Points, survey_pen, trace
+from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import column
 
 

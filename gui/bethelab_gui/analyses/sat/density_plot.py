@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 
 if TYPE_CHECKING:
     from bethelab.sat.density import Density

@@ -11,7 +11,6 @@ from bethelab.model.flat import UNOBSERVED
 from bethelab.run.verdict import Phase
 from bethelab.sat.counting import ln_count
 from bethelab.sat.formula import Formula
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.sat.clause_list import ClauseList
 from bethelab_gui.analyses.sat.decimating import Decimator
@@ -19,10 +18,11 @@ from bethelab_gui.analyses.sat.decimation_plots import DecimationPlots
 from bethelab_gui.analyses.sat.random_formula import RandomFormula
 from bethelab_gui.analyses.view import AnalysisView, Remedy
 from bethelab_gui.analyses.wording import exponential
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS
 from bethelab_gui.document.document import Command
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace

@@ -7,9 +7,9 @@ from bethelab import FactorGraph, families
 from bethelab.model import limits
 from bethelab.sat.formula import Formula
 from bethelab_gui.analyses import wording
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job
-from bethelab_gui.theme import appearance, theme
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import Note, button, column, holder, label, row
 
 _HINT = "A dashed edge is a negated literal."

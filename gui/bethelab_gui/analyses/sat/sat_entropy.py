@@ -9,15 +9,15 @@ from bethelab import families
 from bethelab.sat import density
 from bethelab.sat.density import Density
 from bethelab.sat.thresholds import THRESHOLDS
-from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.sat.density_plot import DensityPlot, known, survey_pen, trace
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job, Task
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.theme import theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import line_pen, method_pen
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import button, choice, row
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile

@@ -8,13 +8,13 @@ import numpy as np
 import pyqtgraph as pg
 
 from bethelab import families
-from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import button, label, row
 from bethelab_gui.widgets.dial import Dial, Slider
 from bethelab_gui.widgets.tile import Tile

@@ -10,13 +10,13 @@ from PySide6.QtCore import Qt
 
 from bethelab import FactorGraph
 from bethelab.analysis.temperature.thermodynamics import differs_only_in_beta
-from bethelab_gui import text
 from bethelab_gui.analyses.view import AnalysisView
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.labels import LINE
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile

@@ -17,16 +17,17 @@ from bethelab.analysis.evidence import (
     with_observations,
 )
 from bethelab.errors import AmbiguousFormat
-from bethelab_gui import naming, prompts, text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.analyses.wording import exponential
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job, Task
-from bethelab_gui.parts import NO_PARTS, Parts
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.files import prompts
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.theme import faded, theme
 from bethelab_gui.widgets.basics import STRETCH, Note, button, row
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.widgets.tile import Tile

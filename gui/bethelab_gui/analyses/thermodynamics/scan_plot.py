@@ -9,7 +9,8 @@ import pyqtgraph as pg
 from bethelab import Status
 from bethelab.analysis.temperature.scan import Axis, Curve, ScanPoint
 from bethelab.arrays import Floats
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.labels import (
     LINE,
     METHOD_NAMES,
@@ -18,7 +19,6 @@ from bethelab_gui.plots.labels import (
     make_margin,
 )
 from bethelab_gui.plots.plot import REACH, Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 
 
 class Quantity(NamedTuple):

@@ -15,17 +15,17 @@ from bethelab.analysis.temperature.scan import Axis, Curve, ScanPoint, scan, sca
 from bethelab.analysis.temperature.thermodynamics import METHODS, differs_only_in_beta
 from bethelab.arrays import Floats
 from bethelab.model import FlatGraph
-from bethelab_gui import text
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.thermodynamics.scan_plot import QUANTITIES, Scan, ScanPlot
 from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.spreadsheet import read_number
+from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.labels import METHOD_NAMES
-from bethelab_gui.spreadsheet import read_number
-from bethelab_gui.theme import theme
 from bethelab_gui.widgets.basics import choice, column, entry, label, row, switch
 from bethelab_gui.widgets.dial import Slider
 from bethelab_gui.widgets.fitting import Fitted

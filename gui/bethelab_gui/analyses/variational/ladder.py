@@ -10,16 +10,16 @@ import bethelab
 from bethelab import FactorGraph, Result, Status
 from bethelab.run.methods import STEPPED
 from bethelab.run.verdict import Phase
-from bethelab_gui import text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
 from bethelab_gui.analyses.view import AnalysisView
+from bethelab_gui.base import text
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.theme import mixed, theme
 from bethelab_gui.document import commands
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Job, Task
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.plots.labels import METHOD_NAMES, swatch
 from bethelab_gui.plots.plot import method_pen
-from bethelab_gui.theme import mixed, theme
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.workspace import Workspace
 

@@ -8,10 +8,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from bethelab.arrays import Floats
-from bethelab_gui import text
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.labels import LINE, METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import REACH, Plot, line_pen, method_pen
-from bethelab_gui.theme import faded, theme
 
 _TICKS = (0, 1, 3, 10, 30, 100, 300, 1000, 3000)
 _NARROW = 440

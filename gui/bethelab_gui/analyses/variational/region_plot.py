@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from bethelab.arrays import Floats
+from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.labels import End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.theme import theme
 
 
 class RegionPlot(Plot):

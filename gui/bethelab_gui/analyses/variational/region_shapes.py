@@ -10,10 +10,10 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPolygo
 
 from bethelab.arrays import Floats, starts_of
 from bethelab_gui.analyses import wording
+from bethelab_gui.base.theme import Theme, faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail, Geometry
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.theme import Theme, faded
 
 if TYPE_CHECKING:
     from bethelab.variational.regions import Region

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bethelab_gui import text
-from bethelab_gui.theme import faded, theme
+from bethelab_gui.base import text
+from bethelab_gui.base.theme import faded, theme
 
 _LINES, _LINE_PIXELS, _ROOM_FOR_THE_REST = 4, 28, 130
 _OPENING = "F  ="

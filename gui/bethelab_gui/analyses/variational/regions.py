@@ -20,7 +20,6 @@ from PySide6.QtGui import (
 import bethelab
 from bethelab import FactorGraph, Result, RunSettings, Status
 from bethelab.run.methods import METHODS
-from bethelab_gui import naming, text
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.region_plot import RegionPlot
 from bethelab_gui.analyses.variational.region_shapes import (
@@ -29,11 +28,12 @@ from bethelab_gui.analyses.variational.region_shapes import (
 )
 from bethelab_gui.analyses.variational.region_sum import RegionSum, Term
 from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.base import naming, text
+from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.document import commands
-from bethelab_gui.filing import Filing
-from bethelab_gui.jobs import Task
-from bethelab_gui.parts import NO_PARTS, Parts
-from bethelab_gui.theme import faded, theme
+from bethelab_gui.files.file_actions import Filing
 from bethelab_gui.widgets.basics import button, row, switch
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.widgets.tile import Tile

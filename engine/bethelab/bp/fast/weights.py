@@ -1,0 +1,184 @@
+"""Any model, with messages as plain weights of at most 1, for as long as their range allows."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import ClassVar, Self
+
+import numpy as np
+
+from bethelab.arrays import Floats, Ints, elements_of, starts_of
+from bethelab.bp.fast import weight_kernels
+from bethelab.bp.fast.blocks import Blocks, aligned
+from bethelab.bp.fast.packed import Buffers, PackedMessages
+from bethelab.bp.fast.simd import WIDTH, Indices
+from bethelab.bp.fast.weight_kernels import Plan, Space
+from bethelab.bp.logs.kinds import Kinds, recognised_kinds
+from bethelab.bp.logs.node_terms import Forms
+from bethelab.bp.messages import LogMessages, Messages, UniformMessages
+from bethelab.caching import once_for_each
+from bethelab.model import UNOBSERVED, FlatGraph, Structure
+
+_MOST_VACANT_ENTRIES = 2**25
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """All but the tables, which `plan` lacks. `places` has each weight's index among log messages.
+
+    `size` counts the messages and products, and `space` cuts a `Space` out of one array.
+    """
+
+    blocks: Blocks
+    plan: Plan
+    places: Indices
+    size: int
+    space: list[slice]
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    layout: _Layout
+    plan: Plan
+    log_scale: float
+    ruled_out: Ints | None  # states, by the observations
+
+
+@dataclass(frozen=True, eq=False)
+class WeightMessages(PackedMessages[_Model]):
+    SPEEDUP: ClassVar[int] = 30
+
+    @classmethod
+    def of(cls, messages: Messages) -> Self | None:
+        """None if the messages have too wide a range, or the tables would not fill their blocks."""
+        flat = messages.flat
+        if (model := _model(flat)) is None:
+            return None
+        numbers = np.empty(model.layout.size)
+        numbers.fill(1)
+        if model.ruled_out is not None:
+            numbers[len(model.plan.ends) + model.ruled_out] = 0
+        if not isinstance(messages, UniformMessages):
+            given = np.append(messages.logs().to_variable, 0.0)[model.layout.places]
+            if not weight_kernels.enter(model.plan, given, numbers):
+                return None
+        return cls(flat, messages.max_product, numbers, numbers, model)
+
+    def _sweep(self, buffers: Buffers, damping: float, stop: float) -> tuple[int, bool]:
+        return weight_kernels.sweep(
+            self.model.plan, self._space(), buffers, damping, self.max_product, stop
+        )
+
+    def _space(self) -> Space:
+        cuts = self.model.layout.space
+        return Space._make(map(aligned(cuts[-1].stop).__getitem__, cuts))
+
+    def variable_residuals(self) -> Floats:
+        spans = np.ones(len(self.numbers) - len(self.model.plan.ends))
+        if not self.swept(1, 0.0, 0.0, spans=spans)[1]:
+            return super().variable_residuals()
+        starts = self.flat.structure.state_start
+        return np.log(np.maximum.reduceat(spans[: starts[-1]], starts[:-1]))
+
+    def logs(self) -> LogMessages:
+        model, count = self.model, len(self.model.plan.ends)
+
+        def as_logs(weights: Floats) -> Floats:
+            logs = np.empty(self.flat.structure.message_start[-1] + 1)
+            with np.errstate(divide="ignore"):
+                logs[model.layout.places] = np.log(np.maximum(weights, 0))
+            return logs[:-1]
+
+        to_factor = as_logs(self.previous[model.plan.ends] / self.previous[:count])
+        return LogMessages(self.flat, self.max_product, to_factor, as_logs(self.numbers[:count]))
+
+    def beliefs(self) -> Floats:
+        state_start = self.flat.structure.state_start
+        beliefs = np.empty(state_start[-1])
+        weight_kernels.as_beliefs(self.numbers[len(self.model.plan.ends) :], state_start, beliefs)
+        return beliefs
+
+    def forms(self) -> Forms | None:
+        model, structure = self.model, self.flat.structure
+        by_messages, by_beliefs = weight_kernels.measure(
+            model.plan, self._space(), self.numbers, structure.state_start, structure.degrees
+        )
+        if math.isnan(by_messages):
+            return super().forms()
+        return Forms(by_messages - model.log_scale, by_beliefs - model.log_scale)
+
+
+@once_for_each
+def _model(flat: FlatGraph) -> _Model | None:
+    if (layout := _layout(flat)) is None:
+        return None
+    tables, log_scale = layout.blocks.tables(flat)
+    ruled_out, starts = None, flat.structure.state_start
+    if len(seen := (flat.observed != UNOBSERVED).nonzero()[0]):
+        ruled_out = np.setdiff1d(
+            elements_of(starts, seen), starts[seen] + flat.observed[seen], True
+        )
+    return _Model(layout, layout.plan._replace(tables=tables), log_scale, ruled_out)
+
+
+@once_for_each
+def _last_layout(structure: Structure) -> list[tuple[Kinds, _Layout | None]]:
+    return []
+
+
+def _layout(flat: FlatGraph) -> _Layout | None:
+    """It outlives changes of β and of tables, unless they change a factor's kind or signs."""
+    kinds, kept = recognised_kinds(flat), _last_layout(flat.structure)
+    for earlier, layout in kept:
+        if all(a is b or np.array_equal(a, b) for a, b in zip(earlier, kinds, strict=True)):
+            return layout
+    layout = _laid_out(flat, kinds)
+    kept[:] = [(kinds, layout)]
+    return layout
+
+
+def _laid_out(flat: FlatGraph, kinds: Kinds) -> _Layout | None:
+    structure = flat.structure
+    blocks = Blocks.of(structure, kinds.kinds)
+    edges, sizes = blocks.edges(structure.edge_start), blocks.table_sizes(flat)
+    states = structure.cardinalities[structure.edge_variable[edges[:, 0]]]
+    count, products = WIDTH * int(states.sum()), int(structure.state_start[-1]) // WIDTH + 1
+    size = count + WIDTH * products
+    leading, sides = _as_matrices(blocks, sizes, states)
+    sizes = np.where(leading > 0, sides, sizes)
+    if size >= 2**32 or sizes @ (WIDTH - blocks.occupied) > _MOST_VACANT_ENTRIES:
+        return None
+    places, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    weight_kernels.lay_out(
+        edges,
+        states,
+        kinds.negated,
+        structure.message_start,
+        structure.state_start,
+        structure.edge_variable,
+        places,
+        ends,
+    )
+    first_rows, largest = starts_of(states)[starts_of(blocks.arities)], int(sizes.max())
+    rows = int((first_rows[1:] - first_rows[:-1]).max())
+    # The outer products of all leading axes: a geometric series, unless an axis has one state.
+    outer = largest * (int(blocks.arities[sizes > 0].max(initial=0)) if states.min() < 2 else 1)
+    side = int(sides.max())
+    starts = accumulate((0, rows, rows, 2 * outer + 1, largest, side, side // 4 + 1, products))
+    space = [slice(WIDTH * start, WIDTH * stop) for start, stop in pairwise(starts)]
+    local = int(blocks.arities.searchsorted(2))
+    plan = Plan(
+        blocks.kinds, blocks.arities, blocks.occupied, leading, states, ends, np.empty(0), local
+    )
+    return _Layout(blocks, plan, places, size, space)
+
+
+def _as_matrices(blocks: Blocks, sizes: Ints, states: Ints) -> tuple[Ints, Ints]:
+    """For tables that lie apart, the leading axes that make them squarest, and rows + columns."""
+    leading, sides = np.zeros_like(sizes), np.zeros_like(sizes)
+    axes = starts_of(blocks.arities)
+    for block in blocks.are_apart(sizes).nonzero()[0].tolist():
+        rows = states[axes[block] : axes[block + 1] - 1].cumprod()
+        both = rows + sizes[block] // rows
+        leading[block], sides[block] = 1 + both.argmin(), both.min()
+    return leading, sides

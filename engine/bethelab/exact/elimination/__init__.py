@@ -1,0 +1,1 @@
+"""Variable elimination: finding an order, planning the products, and carrying them out."""

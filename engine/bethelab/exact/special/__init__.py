@@ -1,0 +1,1 @@
+"""Exact solvers for models of a special structure, however wide their graphs are."""

@@ -1,0 +1,1 @@
+"""Writers of files that are for other programs alone: drawings, scripts and CSV."""

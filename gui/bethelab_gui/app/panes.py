@@ -1,0 +1,69 @@
+"""The size of the window and the shares of its panes, kept from one launch to the next."""
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, QSize, Qt, QTimer
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from bethelab_gui.app.side_panel import SidePanel
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.controls.presenting import PRESENTING_SHARE
+
+_FRAME = QSize(4, 36)  # room for the title bar, whose size is not known until the window shows
+_RUN_SHARE, _ANALYSIS_SHARE, _PRESENTED_ANALYSIS_SHARE = 0.35, 0.48, 0.58
+
+
+class Panes(QObject):
+    def __init__(self, window: QMainWindow, columns: QSplitter, side: SidePanel) -> None:
+        super().__init__(window)
+        self._window, self._columns, self._side = window, columns, side
+        self._run_share = 0.0  # the side's share before an analysis widened it
+        self._later = QTimer(self, singleShot=True, interval=500)
+        self._later.timeout.connect(self.remember)
+        self._restore()
+        window.installEventFilter(self)
+        for splitter in (columns, side.run_page):
+            splitter.splitterMoved.connect(self._remember_soon)
+        side.views_changed.connect(self._make_room)
+        appearance().changed.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
+
+    def remember(self) -> None:
+        self._later.stop()
+        if not theme().presenting:
+            settings = QSettings()
+            settings.setValue("geometry", self._window.saveGeometry())
+            settings.setValue("rows", self._side.run_page.saveState())
+            if not self._run_share:
+                settings.setValue("columns", self._columns.saveState())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self._remember_soon()
+        return False
+
+    def _remember_soon(self) -> None:
+        self._later.start()
+
+    def _restore(self) -> None:
+        settings, room = QSettings(), self._window.screen().availableSize()
+        self._window.resize((room * 0.8).expandedTo(QSize(1280, 720)).boundedTo(room - _FRAME))
+        self._give_side(_RUN_SHARE, 10_000)
+        for name, restore in {
+            "geometry": self._window.restoreGeometry,
+            "columns": self._columns.restoreState,
+            "rows": self._side.run_page.restoreState,
+        }.items():
+            if isinstance(saved := settings.value(name), QByteArray):
+                restore(saved)
+
+    def _make_room(self) -> None:
+        """Analyses take about half the window while any is open, so that their tabs stay put."""
+        total, presenting = sum(self._columns.sizes()), theme().presenting
+        share = self._columns.sizes()[1] / total if total else _RUN_SHARE
+        if self._side.front_analysis if presenting else self._side.count() > 1:
+            self._run_share = self._run_share or (_RUN_SHARE if presenting else share)
+            share = max(share, _PRESENTED_ANALYSIS_SHARE if presenting else _ANALYSIS_SHARE)
+        elif self._run_share:
+            share, self._run_share = PRESENTING_SHARE if presenting else self._run_share, 0.0
+        self._give_side(share, total or 10_000)
+
+    def _give_side(self, share: float, total: int) -> None:
+        self._columns.setSizes([round((1 - share) * total), round(share * total)])

@@ -1,0 +1,126 @@
+"""The right-hand side: the run's numbers, plot and inspector, and a tab for each open analysis."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QTabBar, QTabWidget
+
+from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.controls.focus import in_focus
+from bethelab_gui.controls.keyboard import tab_stops
+from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.inspector.inspector import Inspector
+from bethelab_gui.panels.readout import Readout
+from bethelab_gui.widgets.basics import IconButton, column, holder
+from bethelab_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bethelab_gui.analyses.view import AnalysisView
+
+_ANY_HEIGHT = 2**24 - 1
+
+
+class SidePanel(QTabWidget):
+    views_changed = Signal()  # which are open, or which is in front
+    loaded = Signal()
+
+    def __init__(self, workspace: Workspace, filing: Filing) -> None:
+        super().__init__(documentMode=True, tabBarAutoHide=True)
+        self._workspace, self._filing = workspace, filing
+        self.views: dict[str, AnalysisView] = {}
+        self.readout, self.plot = Readout(workspace), holder(column())
+        self.plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.plot.setMinimumHeight(150)
+        self._loading = Job(workspace.jobs, early=True)
+        self.inspector = Inspector(workspace)
+        self.run_page = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self._top = holder(column(self.readout, self.plot, spacing=2))
+        self.run_page.addWidget(self._top)
+        self.run_page.addWidget(self.inspector)
+        self.run_page.setSizes([5200, 4800])
+        self.run_page.setChildrenCollapsible(False)
+        self.addTab(self.run_page, "Run")
+        self.tabBar().setDrawBase(False)
+        self.setMinimumWidth(360)
+        self._pages: dict[str, QScrollArea] = {}
+        self.currentChanged.connect(self.views_changed)
+        workspace.document.selection_changed.connect(self._suit_the_room)
+        workspace.answers_changed.connect(self._suit_the_room)
+        appearance().changed.connect(self._suit_the_room)
+
+    def load_plot(self) -> None:
+        """pyqtgraph takes as long to import as all the rest, so it comes after the first paint."""
+        self._loading.start(lambda _: import_module("pyqtgraph"), self._add_plot)
+
+    def _add_plot(self, _: object) -> None:
+        from bethelab_gui.plots.free_energy import FreeEnergyPlot
+
+        layout = self.plot.layout()
+        assert layout is not None
+        layout.addWidget(FreeEnergyPlot(self._workspace))
+        self.plot.setMinimumHeight(0)
+        QTimer.singleShot(30, self, self._add_pages)
+
+    def _add_pages(self) -> None:
+        self.inspector.add_pages()
+        self.loaded.emit()
+
+    def open_analysis(self, name: str) -> "AnalysisView":
+        """A closed view keeps its settings, and is shown again."""
+        if name not in self.views:
+            self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
+            self._pages[name] = QScrollArea(widgetResizable=True)
+            self._pages[name].setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self._pages[name].setWidget(self.views[name])
+        page = self._pages[name]
+        if self.indexOf(page) < 0:
+            index = self.addTab(page, ANALYSES[name].title)
+            close = IconButton("close", "Close this view", lambda: self.close_analysis(name), 11)
+            close.setParent(self.tabBar())  # setTabButton does not take it over from Python
+            self.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
+        self.setCurrentWidget(page)
+        self._suit_the_room()
+        self._close_what_does_not_fit()
+        return self.views[name]
+
+    @property
+    def front_analysis(self) -> str | None:
+        return next((n for n, page in self._pages.items() if page is self.currentWidget()), None)
+
+    def close_analysis(self, name: str) -> None:
+        if name in self._pages:
+            self.removeTab(self.indexOf(self._pages[name]))
+            self.views_changed.emit()
+            self._suit_the_room()
+
+    def close_analyses(self) -> None:
+        self.setCurrentWidget(self.run_page)  # so that none of them comes to the front meanwhile
+        for name in self._pages:
+            self.close_analysis(name)
+
+    def _close_what_does_not_fit(self) -> None:
+        """The views opened longest ago make way, so that every tab stays in sight."""
+        bar = self.tabBar()
+        while bar.isVisible() and self.count() > 2 and bar.sizeHint().width() > self.width():
+            self.removeTab(2 if self.currentIndex() == 1 else 1)
+
+    def _suit_the_room(self) -> None:
+        """When presenting there are no tabs, and the inspector takes the plot's place on demand."""
+        presenting, tall = theme().presenting, self.screen().size().height() >= 1000
+        # A step by message brings up its formula only where the plot can stay too.
+        selected = (
+            len(in_focus(self._workspace) if tall else self._workspace.document.selection) == 1
+        )
+        self.tabBar().setHidden(presenting or self.count() == 1)
+        self.inspector.setHidden(presenting and not selected)
+        cramped = presenting and selected and not tall
+        self.plot.setHidden(cramped)
+        self._top.setMaximumHeight(self.readout.sizeHint().height() if cramped else _ANY_HEIGHT)
+
+    def focus_inspector(self) -> None:
+        self.setCurrentWidget(self.run_page)
+        if stops := tab_stops(self.inspector.page):
+            stops[0].setFocus(Qt.FocusReason.TabFocusReason)

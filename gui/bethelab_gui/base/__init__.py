@@ -1,0 +1,1 @@
+"""What every part of the window uses: worker threads, notices, the selection, text and theme."""

@@ -1,0 +1,59 @@
+"""What the parts of a graph are called on screen."""
+
+import numpy as np
+
+from bethelab import FactorGraph
+from bethelab.arrays import Floats
+from bethelab_gui.base import text
+from bethelab_gui.base.selection import Parts
+
+_MOST_LETTERS = 32
+_MOST_LINES = 8
+
+
+def shown(name: str) -> str:
+    """On one line, and short enough to share it."""
+    return text.clipped(text.pretty(" ".join(name.split())), _MOST_LETTERS)
+
+
+def node_name(graph: FactorGraph, node: Parts) -> str:
+    """As typed, for editing."""
+    if node.variable is not None:
+        return str(graph.names[node.variable])
+    return graph.factor_name(node.factors[0])
+
+
+def variable(graph: FactorGraph, index: int) -> str:
+    return shown(graph.names[index])
+
+
+def factor(graph: FactorGraph, index: int) -> str:
+    return shown(graph.factor_name(index))
+
+
+def conditional(graph: FactorGraph, scope: tuple[int, ...], child: int) -> str:
+    """Such as P(wet | rain, sprinkler)."""
+    parents = ", ".join(variable(graph, other) for other in scope if other != child)
+    return f"P({variable(graph, child)}{f' | {parents}' * bool(parents)})"
+
+
+def by_state(graph: FactorGraph, index: int, values: Floats) -> list[str]:
+    """A line for each state of this variable, with its value; of many, the largest."""
+    states = np.sort(np.argsort(-values, kind="stable")[:_MOST_LINES]).tolist()
+    lines = [f"{shown(graph.state_name(index, s))}:  {text.number(values[s])}" for s in states]
+    return lines + ["…"] * (len(values) > _MOST_LINES)
+
+
+def ends(graph: FactorGraph, index: int) -> list[str]:
+    """The nodes that a message leaves and reaches."""
+    structure = graph.structure
+    back, edge = divmod(index, structure.edge_count)
+    names = [
+        variable(graph, structure.edge_variable[edge]),
+        factor(graph, structure.edge_factor[edge]),
+    ]
+    return names[::-1] if back else names
+
+
+def message(graph: FactorGraph, index: int) -> str:
+    return " → ".join(ends(graph, index))

@@ -1,0 +1,1 @@
+"""Turning keys, menu entries and dials into commands."""

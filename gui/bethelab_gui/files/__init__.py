@@ -1,0 +1,1 @@
+"""Opening, saving and pasting models, and the questions that these ask."""
