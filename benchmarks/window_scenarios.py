@@ -62,12 +62,12 @@ def rate(signal, seconds: float, each_tick: Callable[[], object] = lambda: None)
 
 
 def show(graph: FactorGraph) -> None:
-    window.filing.show_model(ensure_positions(graph), "Model")
+    window.files.show_model(ensure_positions(graph), "Model")
     settle()
 
 
 def first_launch() -> dict[str, float]:
-    stall = max(settle(), settle(lambda: window.filing.open_example("tree")))
+    stall = max(settle(), settle(lambda: window.files.open_example("tree")))
     return {"longest stall in ms, first launch with nothing compiled (target ≤ 100)": stall}
 
 
@@ -147,20 +147,18 @@ def long_work() -> dict[str, float]:
         lattice, formula = Path(folder, "lattice.uai"), Path(folder, "formula.uai")
         bethelab.save(families.grid(500, 500, J=0.3, h=0.01, model="spin-glass"), lattice)
         bethelab.save(families.ksat(n=5000, alpha=3), formula)
-        stalls["loading and running a 500×500 lattice"] = settle(
-            lambda: window.filing.open(lattice)
-        )
+        stalls["loading and running a 500×500 lattice"] = settle(lambda: window.files.open(lattice))
         stalls["editing it"] = settle(lambda: workspace.edit(commands.toggle_observation(7, 1)))
-        stalls["saving it"] = settle(lambda: window.filing.write(Path(folder, "saved.bethe")))
+        stalls["saving it"] = settle(lambda: window.files.write(Path(folder, "saved.bethe")))
         cancel(lambda: workspace.edit(commands.set_beta(9)), "Running")
-        stalls["setting it aside"] = settle(lambda: window.filing.open_example("tree"))
+        stalls["setting it aside"] = settle(lambda: window.files.open_example("tree"))
         stalls["loading and laying out 3-SAT, n = 5,000"] = settle(
-            lambda: window.filing.open(formula)
+            lambda: window.files.open(formula)
         )
         cancel(window.commands["layout force"].trigger, "Laying")
-        cancel(lambda: window.filing.open(lattice), "Opening")
+        cancel(lambda: window.files.open(lattice), "Opening")
     grid = families.grid(24, 24, J=0.4, h=0.1)
-    stalls["solving 24×24 exactly"] = settle(lambda: window.filing.show_model(grid, "Grid"))
+    stalls["solving 24×24 exactly"] = settle(lambda: window.files.show_model(grid, "Grid"))
     cancel(lambda: workspace.edit(commands.set_beta(2)), "Solving")
     results = {f"longest stall in ms, {what} (target ≤ 100)": ms for what, ms in stalls.items()}
     return results | {

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from bethelab import compiling
 from bethelab.layout import ensure_positions
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 
 PATIENCE = 180_000  # ms
 _MOMENT = 100  # ms
@@ -97,7 +97,7 @@ class Driver:
         return not (due or self.window.activity.isVisible())
 
     def show(self, graph):
-        self.window.filing.show_model(ensure_positions(graph), "Model")
+        self.window.files.show_model(ensure_positions(graph), "Model")
         self.settle()
 
     def example(self, name):
@@ -127,7 +127,7 @@ class Driver:
         self.keys("Return")
 
     def select(self, **parts):
-        self.document.select(Parts.of(**parts))
+        self.document.select(Selection.of(**parts))
         self.settle()
 
     # The mouse

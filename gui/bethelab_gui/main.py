@@ -114,17 +114,17 @@ def _show(options: argparse.Namespace) -> int:
     workspace = window.workspace
     if options.sweeps is not None:
         is_read_later = options.file and not _is_lesson(options)
-        (window.filing.opened if is_read_later else workspace.document.graph_changed).connect(
+        (window.files.opened if is_read_later else workspace.document.graph_changed).connect(
             lambda: workspace.player.go_to_sweep(options.sweeps),
             Qt.ConnectionType.SingleShotConnection,
         )
     if options.scene and (course := window.findChild(Course)):
         course.open(options.file, options.scene - 1)
     elif options.file:
-        window.filing.open(options.file, options.format)
+        window.files.open(options.file, options.format)
     else:
-        window.filing.open_example(options.example)
-        window.filing.offer_recovery()
+        window.files.open_example(options.example)
+        window.files.offer_recovery()
     if options.view:
         window.side.open_analysis(options.view)
     window.show()

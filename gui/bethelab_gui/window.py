@@ -20,7 +20,7 @@ from bethelab_gui.controls.actions import Actions
 from bethelab_gui.controls.keyboard import KeyGuard, finish_typing, tab_through
 from bethelab_gui.controls.presenting import Presenting
 from bethelab_gui.document.document import UNTITLED
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.menus import analyse, context, edit, file, help, lessons, model, run, view
 from bethelab_gui.panels.banners import ActivityCard, NoticeCard
 from bethelab_gui.panels.toolbar import Toolbar
@@ -37,12 +37,12 @@ class MainWindow(QMainWindow):
     def __init__(self, *, engine_waits_for_paint: bool = False) -> None:
         super().__init__()
         workspace = self.workspace = Workspace()
-        self.filing = Filing(self, workspace)
+        self.files = FileActions(self, workspace)
         self.canvas = Canvas(workspace)
         if engine_waits_for_paint:
             workspace.jobs.allowed.clear()
         self.interaction = Interaction(self.canvas)
-        self.side = SidePanel(workspace, self.filing)
+        self.side = SidePanel(workspace, self.files)
         self.commands = Actions(self, workspace.notices)
         self.stage = column(self.canvas, spacing=0)
         self.stage.setStretch(0, 1)
@@ -57,7 +57,7 @@ class MainWindow(QMainWindow):
             window=self,
             workspace=workspace,
             actions=self.commands,
-            filing=self.filing,
+            files=self.files,
             canvas=self.canvas,
             interaction=self.interaction,
             stage=self.stage,
@@ -120,7 +120,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.filing.notice_changes_on_disk()
+            self.files.notice_changes_on_disk()
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -131,9 +131,7 @@ class MainWindow(QMainWindow):
         """Of a model and its evidence dropped together, the model opens and offers the evidence."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if paths:
-            self.filing.open(
-                min(paths, key=lambda path: plain_name(path).suffix.lower() == ".evid")
-            )
+            self.files.open(min(paths, key=lambda path: plain_name(path).suffix.lower() == ".evid"))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         finish_typing(self)
@@ -142,7 +140,7 @@ class MainWindow(QMainWindow):
         if self._waits_to_close:
             self.workspace.notices.tell(_WAITING, {"Stay open": self._stay_open})
         elif not self._may_close:
-            self.filing.if_all_saved(self._allow_closing)
+            self.files.if_all_saved(self._allow_closing)
         if self._waits_to_close or not self._may_close:
             self._may_close = False
             event.ignore()
@@ -150,7 +148,7 @@ class MainWindow(QMainWindow):
             self.presenting.stop()
             self.side.setCurrentIndex(0)
             self._panes.remember()
-            self.filing.recovery.close()
+            self.files.recovery.close()
             self.workspace.close()
             open_windows.remove(self)
 

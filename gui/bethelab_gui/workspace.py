@@ -14,7 +14,7 @@ from bethelab.run.frames import Frame
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base.jobs import Jobs
 from bethelab_gui.base.notices import Notices
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.document import Command, Document
 from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
 from bethelab_gui.playback.player import Player
@@ -43,7 +43,7 @@ class Workspace(QObject):
     display_changed = Signal()  # `notation`, `colouring`, `exact_hidden` or what is plotted
     variable_clicked = Signal(int)  # on the canvas, without a drag
     lasso_escaped = Signal()
-    reveal_asked = Signal(Parts)  # bring these into view
+    reveal_asked = Signal(Selection)  # bring these into view
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,8 +53,8 @@ class Workspace(QObject):
         self.player = Player(self.document, self.jobs)
         self.reference = Reference(self.document, self.jobs)
         self.lower = LowerFixedPoint(self.document, self.player, self.jobs)
-        self.hovered = NO_PARTS
-        self.lit = NO_PARTS
+        self.hovered = NO_SELECTION
+        self.lit = NO_SELECTION
         self.underlays: dict[object, Underlay] = {}
         self.notation = Notation.PROBABILITY
         self.colouring = Colouring.BELIEF
@@ -144,12 +144,12 @@ class Workspace(QObject):
 
     # Pointing and display
 
-    def hover(self, parts: Parts) -> None:
+    def hover(self, parts: Selection) -> None:
         if parts != self.hovered:
             self.hovered = parts
             self.pointing_changed.emit()
 
-    def light(self, parts: Parts) -> None:
+    def light(self, parts: Selection) -> None:
         if parts != self.lit:
             self.lit = parts
             self.pointing_changed.emit()
@@ -187,7 +187,7 @@ class Workspace(QObject):
         self.jobs.close()
 
     def _stop_pointing(self) -> None:
-        self.hovered = self.lit = NO_PARTS
+        self.hovered = self.lit = NO_SELECTION
         self.underlays, self._held_back = {}, None
 
     def _await_answers(self) -> None:

@@ -163,7 +163,7 @@ def test_a_late_answer_for_an_old_graph_is_never_shown(lab):
         )
     )
     for size in (20, 3, 19, 2):
-        lab.window.filing.show_model(
+        lab.window.files.show_model(
             families.grid(size, 3 if size < 4 else size, J=0.4, h=0.1), "Grid"
         )
         lab.qtbot.wait(3)

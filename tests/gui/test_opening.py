@@ -16,7 +16,7 @@ CHECKS_FIRST = "2 3\n2 2\n2 2\n1 2 1\n1 2\n2 3\n1\n1 2\n2\n"
 
 def open_file(lab, path, content, *format):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    lab.window.filing.open(path, *format)
+    lab.window.files.open(path, *format)
     lab.settle()
 
 
@@ -39,7 +39,7 @@ def test_an_ambiguous_file_is_settled_by_a_question(lab, monkeypatch, tmp_path, 
 def test_a_compressed_model_offers_the_evidence_beside_it(lab, tmp_path):
     (tmp_path / "pair.uai.evid").write_text("1 0 1")
     open_file(lab, tmp_path / "pair.uai.gz", gzip.compress(PAIR))
-    assert (lab.graph.observations, lab.window.filing.stem) == ({}, "pair")
+    assert (lab.graph.observations, lab.window.files.stem) == ({}, "pair")
     lab.accept("Apply it")
     assert lab.graph.observations == {"0": "1"}
     open_file(lab, tmp_path / "other.evid.gz", gzip.compress(b"1 1 0"))
@@ -78,7 +78,7 @@ def test_no_answers_show_until_the_first_file_has_opened(lab, monkeypatch, tmp_p
         formats, "read_file", lambda *a, **k: may_go_on.wait() and read_file(*a, **k)
     )
     (tmp_path / "pair.uai").write_bytes(PAIR)
-    lab.window.filing.open(tmp_path / "pair.uai")
+    lab.window.files.open(tmp_path / "pair.uai")
     readout, badge = lab.readout, lab.window.toolbar.badge
     try:
         lab.wait(lambda: len(lab.workspace.jobs.active) == 1 and lab.workspace.settled)

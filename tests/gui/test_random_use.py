@@ -134,7 +134,7 @@ class Monkey:
             QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=spots[0])
 
     def reopen(self):
-        self.lab.window.filing.open(self.file)
+        self.lab.window.files.open(self.file)
 
     def cancel(self):
         for job in list(self.lab.workspace.jobs.active):

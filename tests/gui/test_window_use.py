@@ -68,7 +68,7 @@ def test_the_tabs_stay_put_while_any_view_is_open(lab):
 
 @pytest.mark.parametrize("typed", ["0.25", "0,25", "1/4"])
 def test_a_familys_number_takes_either_decimal_mark(lab, typed):
-    dialog = FamilyDialog(lab.window, lab.window.filing)
+    dialog = FamilyDialog(lab.window, lab.window.files)
     dialog.fields["J"].selectAll()
     QTest.keyClicks(dialog.fields["J"], typed)
     dialog.create_button.click()
@@ -157,7 +157,7 @@ def test_a_bracket_typed_with_altgr_stays_in_the_field(lab):
 
 def test_a_file_opens_on_its_answers(lab, tmp_path):
     save(families.ring(4, h=0.3), tmp_path / "ring.bethe")
-    lab.window.filing.open(tmp_path / "ring.bethe")
+    lab.window.files.open(tmp_path / "ring.bethe")
     lab.settle()
     assert lab.player.at_end
 

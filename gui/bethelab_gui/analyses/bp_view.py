@@ -5,10 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from bethelab.run.methods import BP, is_max_product, method_of
-from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -18,12 +18,12 @@ _Trace = TypeVar("_Trace")
 
 
 class BpView(AnalysisView):
-    """Its `study` is called only while the run is BP on some messages."""
+    """Its `recompute` is called only while the run is BP on some messages."""
 
     allows_max_product: ClassVar[bool] = False
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self._tracing = self.side_job()
         self._traced: tuple[object, tuple[int, ...]] | None = None
         workspace.answers_changed.connect(self._answers_changed)
@@ -35,14 +35,14 @@ class BpView(AnalysisView):
         self.drop_side_jobs()
         super().refresh()
 
-    def remedy(self) -> Remedy | None:
+    def fallback_action(self) -> FallbackAction | None:
         if not self._runs_another_method:
-            return super().remedy()
+            return super().fallback_action()
         command = commands.set_run(max_product=False, method=BP.name)
-        return Remedy("Run sum-product BP", partial(self.workspace.edit, command))
+        return FallbackAction("Run sum-product BP", partial(self.workspace.edit, command))
 
     @property
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         if self._runs_another_method:
             settings = self.workspace.graph.settings
             method = "max-product" if is_max_product(settings) else method_of(settings).label
@@ -51,7 +51,7 @@ class BpView(AnalysisView):
         graph = self.workspace.graph
         if graph.variable_count and not graph.structure.edge_count:
             return "There are no messages yet. Join the variables by factors."
-        return super().obstacle
+        return super().unavailable_reason
 
     @property
     def _runs_another_method(self) -> bool:

@@ -4,37 +4,37 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bethelab import RunSettings, families
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 
 
 class Example(NamedTuple):
     words: str
-    open: Callable[[Filing], object]
+    open: Callable[[FileActions], object]
 
 
-def _cold_ferromagnet(filing: Filing) -> None:
+def _cold_ferromagnet(files: FileActions) -> None:
     hint = "Two wells and a saddle. Lower β, and they merge into one."
-    filing.show_model(families.grid(4, 4, J=0.7, h=0.01), "A cold ferromagnet", hint)
+    files.show_model(families.grid(4, 4, J=0.7, h=0.01), "A cold ferromagnet", hint)
 
 
-def _torus(filing: Filing) -> None:
+def _torus(files: FileActions) -> None:
     hint = "Each approximation orders at its own mark. The exact curves of 64 spins are smooth."
-    filing.show_model(families.torus(8, 8, J=0.5), "An 8×8 Ising torus", hint)
+    files.show_model(families.torus(8, 8, J=0.5), "An 8×8 Ising torus", hint)
 
 
-def _spin_glass(filing: Filing) -> None:
+def _spin_glass(files: FileActions) -> None:
     graph = families.grid(3, 4, J=1.0, h=0.3, model="spin-glass", seed=591)
     graph.settings = RunSettings(max_product=True, damping=0.5)
     hint = "Max-product settles, but not on the most probable configuration."
-    filing.show_model(graph, "A small spin glass", hint)
+    files.show_model(graph, "A small spin glass", hint)
 
 
-GRID = Example("Open a 4×4 Ising grid", lambda filing: filing.open_example("grid"))
-LOOP = Example("Open a model with a loop", lambda filing: filing.open_example("loop"))
-TRIANGLE = Example("Open a frustrated triangle", lambda filing: filing.open_example("triangle"))
-NETWORK = Example("Open a Bayesian network", lambda filing: filing.open_example("sprinkler"))
+GRID = Example("Open a 4×4 Ising grid", lambda files: files.open_example("grid"))
+LOOP = Example("Open a model with a loop", lambda files: files.open_example("loop"))
+TRIANGLE = Example("Open a frustrated triangle", lambda files: files.open_example("triangle"))
+NETWORK = Example("Open a Bayesian network", lambda files: files.open_example("sprinkler"))
 OSCILLATION = Example(
-    "Open a model that oscillates", lambda filing: filing.open_example("oscillation")
+    "Open a model that oscillates", lambda files: files.open_example("oscillation")
 )
 COLD_FERROMAGNET = Example("Open a cold ferromagnet", _cold_ferromagnet)
 TORUS = Example("Open an Ising torus", _torus)

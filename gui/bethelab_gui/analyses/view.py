@@ -14,9 +14,9 @@ from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
 from bethelab_gui.widgets.tile import Tile
@@ -29,7 +29,7 @@ _TABLE_SHARE, _ROW = 0.27, 24
 COMPUTING = "Computing…"
 
 
-class Remedy(NamedTuple):
+class FallbackAction(NamedTuple):
     """The button under the sentence that stands in for the body."""
 
     words: str
@@ -37,10 +37,10 @@ class Remedy(NamedTuple):
 
 
 class AnalysisView(QWidget):
-    """A subclass fills `controls` and `body`, and writes `study`.
+    """A subclass fills `controls` and `body`, and writes `recompute`.
 
     From the top, a view has its `summary`, `controls`, `body` (tiles, plots, a table) and `note`.
-    The last two give way to a sentence and a `remedy` while there is nothing true to put in them.
+    The last two give way to a sentence and a `fallback_action` while they have nothing true to say.
     Only the view in front computes. In a narrow panel, as when presenting on a small projector,
     the parts in `extras` make way for the main plot.
     """
@@ -52,16 +52,16 @@ class AnalysisView(QWidget):
     builds_models: ClassVar[bool] = False  # then its controls are of use on an empty canvas too
     reveals_exact: ClassVar[bool] = False  # then it waits while the exact answer is hidden
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__()
-        self.workspace, self.filing = workspace, filing
+        self.workspace, self.files = workspace, files
         self.controls, self.body, self.note = row(spacing=8), column(spacing=8), Note()
         self.extras: list[QWidget] = []
         self.job = Job(workspace.jobs, self.activity, self.cancelled)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.offer = button("", self._accept_offer)
-        self._offered: Remedy | None = None
+        self._offered: FallbackAction | None = None
         self._summary, self._controls = (
             label(self.summary, "muted", wrap=True),
             holder(self.controls),
@@ -90,20 +90,20 @@ class AnalysisView(QWidget):
             workspace.document.structure_changed.connect(self._wait)
             workspace.document.model_changed.connect(self.model_changed)
             workspace.document.graph_changed.connect(self._follow_names)
-            workspace.answers_changed.connect(self._follow_obstacle)
+            workspace.answers_changed.connect(self._follow_availability)
         workspace.display_changed.connect(self.redraw)
         appearance().changed.connect(self._suit_the_room)
         appearance().changed.connect(self.redraw)
 
     # What a subclass writes
 
-    def study(self) -> None:
-        """Start on the present model, which meets no `obstacle`: `compute`, or `say` why not."""
+    def recompute(self) -> None:
+        """Start on the present model, which suits the view: call `compute` or `show_message`."""
         raise NotImplementedError
 
     @property
-    def obstacle(self) -> str:
-        """Why there is nothing to study, if that is known without any work."""
+    def unavailable_reason(self) -> str:
+        """Why there is nothing to show, if that is known without any work."""
         if self._is_empty:
             return "The canvas is empty. Add some variables and join them by factors."
         if self.reveals_exact and self.workspace.exact_hidden:
@@ -118,14 +118,16 @@ class AnalysisView(QWidget):
         """Called when a variable, a state or a factor has a new name."""
         self.redraw()
 
-    def remedy(self) -> Remedy | None:
+    def fallback_action(self) -> FallbackAction | None:
         """What to offer when there is nothing to show: by default, the `example`."""
         if self.reveals_exact and self.workspace.exact_hidden and not self._is_empty:
-            return Remedy("Reveal the exact answer", partial(self.workspace.hide_exact, False))
-        return Remedy(self.example.words, self.open_example) if self.follows_model else None
+            return FallbackAction(
+                "Reveal the exact answer", partial(self.workspace.hide_exact, False)
+            )
+        return FallbackAction(self.example.words, self.open_example) if self.follows_model else None
 
     def cancelled(self) -> None:
-        self.say("Cancelled.", Remedy("Start again", self.refresh))
+        self.show_message("Cancelled.", FallbackAction("Start again", self.refresh))
 
     def arrange(self) -> None:
         """Called when the theme or `is_narrow` changes."""
@@ -147,14 +149,14 @@ class AnalysisView(QWidget):
     # What it calls
 
     def refresh(self) -> None:
-        self._blocked_by = self.obstacle
+        self._blocked_by = self.unavailable_reason
         is_idle = self._is_empty and not self.builds_models
         self._controls.setHidden(is_idle or not self.controls.count())
         if self._blocked_by:
             self.drop_side_jobs()
-            self.say(self._blocked_by)
+            self.show_message(self._blocked_by)
         else:
-            self.study()
+            self.recompute()
 
     def compute(self, work: Callable[[Task], _Answer], draw: Callable[[_Answer], object]) -> None:
         """`work` runs on a thread; an `InputError` from it is shown in the body's place.
@@ -194,14 +196,14 @@ class AnalysisView(QWidget):
         if self._redraw and self.isVisible():
             self._redraw()
 
-    def say(self, words: str, remedy: Remedy | None = None) -> None:
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
         """A sentence in the body's place. The view's marks leave the canvas."""
         self.job.drop()
-        self._replace_body(full_sentence(words), remedy or self.remedy())
+        self._replace_body(full_sentence(words), fallback or self.fallback_action())
         self._clear_canvas()
 
     def open_example(self) -> None:
-        self.example.open(self.filing)
+        self.example.open(self.files)
 
     def add_example_button(self) -> QPushButton:
         """At the right of the controls."""
@@ -249,8 +251,8 @@ class AnalysisView(QWidget):
     def _is_empty(self) -> bool:
         return self.follows_model and not self.workspace.graph.variable_count
 
-    def _follow_obstacle(self) -> None:
-        if self.isVisible() and self.obstacle != self._blocked_by:
+    def _follow_availability(self) -> None:
+        if self.isVisible() and self.unavailable_reason != self._blocked_by:
             self.refresh()
 
     def _follow_names(self) -> None:
@@ -277,7 +279,7 @@ class AnalysisView(QWidget):
             self._example_button.setVisible(self.width() >= theme().px(_ROOM_FOR_AN_EXAMPLE))
 
     def _clear_canvas(self) -> None:
-        self.workspace.light(NO_PARTS)
+        self.workspace.light(NO_SELECTION)
         self.workspace.set_underlay(self, None)
 
     def _accept_offer(self) -> None:
@@ -287,19 +289,19 @@ class AnalysisView(QWidget):
     def _wait(self) -> None:
         self._replace_body(COMPUTING, None)
 
-    def _replace_body(self, words: str, remedy: Remedy | None) -> None:
+    def _replace_body(self, words: str, fallback: FallbackAction | None) -> None:
         self._grace.stop()
-        self._redraw, self._offered = None, None if words == COMPUTING else remedy
+        self._redraw, self._offered = None, None if words == COMPUTING else fallback
         self.message.setText(words)
-        self.offer.setText(remedy.words if remedy else "")
+        self.offer.setText(fallback.words if fallback else "")
         self.offer.setVisible(self._offered is not None)
         self._pages.setCurrentIndex(0)
 
     def _fail(self, error: Exception) -> None:
         if isinstance(error, InputError):
-            self.say(str(error))
+            self.show_message(str(error))
         else:
-            self.say("This view could not be computed.")
+            self.show_message("This view could not be computed.")
             self.workspace.notices.report(error)
 
 

@@ -10,7 +10,7 @@ from bethelab_gui.canvas.interaction import Interaction
 from bethelab_gui.canvas.view import Canvas
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.controls.presenting import Presenting
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.workspace import Workspace
 
 
@@ -19,7 +19,7 @@ class Shell:
     window: QMainWindow
     workspace: Workspace
     actions: Actions
-    filing: Filing
+    files: FileActions
     canvas: Canvas
     interaction: Interaction
     stage: QVBoxLayout  # holds the canvas, with room above it

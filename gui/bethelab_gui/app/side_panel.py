@@ -11,7 +11,7 @@ from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.controls.keyboard import tab_stops
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.inspector.inspector import Inspector
 from bethelab_gui.panels.readout import Readout
 from bethelab_gui.widgets.basics import IconButton, column, holder
@@ -27,9 +27,9 @@ class SidePanel(QTabWidget):
     views_changed = Signal()  # which are open, or which is in front
     loaded = Signal()
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(documentMode=True, tabBarAutoHide=True)
-        self._workspace, self._filing = workspace, filing
+        self._workspace, self._filing = workspace, files
         self.views: dict[str, AnalysisView] = {}
         self.readout, self.plot = Readout(workspace), holder(column())
         self.plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)

@@ -5,7 +5,7 @@ import numpy as np
 from bethelab import FactorGraph
 from bethelab.arrays import Floats
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 
 _MOST_LETTERS = 32
 _MOST_LINES = 8
@@ -16,7 +16,7 @@ def shown(name: str) -> str:
     return text.clipped(text.pretty(" ".join(name.split())), _MOST_LETTERS)
 
 
-def node_name(graph: FactorGraph, node: Parts) -> str:
+def node_name(graph: FactorGraph, node: Selection) -> str:
     """As typed, for editing."""
     if node.variable is not None:
         return str(graph.names[node.variable])

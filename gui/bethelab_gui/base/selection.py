@@ -9,7 +9,7 @@ from bethelab.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class Selection:
     """Sorted indices. A message is its edge towards the factor, or edge count + edge back."""
 
     variables: Ints
@@ -24,7 +24,7 @@ class Parts:
         factors: ArrayLike = (),
         edges: ArrayLike = (),
         messages: ArrayLike = (),
-    ) -> "Parts":
+    ) -> "Selection":
         return cls(*(_sorted_set(each) for each in (variables, factors, edges, messages)))
 
     def _arrays(self) -> list[Ints]:
@@ -34,27 +34,27 @@ class Parts:
         return sum(map(len, self._arrays()))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parts) and all(
+        return isinstance(other, Selection) and all(
             map(np.array_equal, self._arrays(), other._arrays())
         )
 
     def __hash__(self) -> int:
         return hash(tuple(each.tobytes() for each in self._arrays()))
 
-    def __or__(self, other: "Parts") -> "Parts":
+    def __or__(self, other: "Selection") -> "Selection":
         pairs = zip(self._arrays(), other._arrays(), strict=True)
-        return Parts.of(*map(np.concatenate, pairs))
+        return Selection.of(*map(np.concatenate, pairs))
 
-    def __xor__(self, other: "Parts") -> "Parts":
+    def __xor__(self, other: "Selection") -> "Selection":
         pairs = zip(self._arrays(), other._arrays(), strict=True)
-        return Parts(*(np.setxor1d(*pair, assume_unique=True) for pair in pairs))
+        return Selection(*(np.setxor1d(*pair, assume_unique=True) for pair in pairs))
 
-    def covers(self, other: "Parts") -> bool:
+    def covers(self, other: "Selection") -> bool:
         return len(self | other) == len(self)
 
     @property
-    def nodes(self) -> "Parts":
-        return Parts(self.variables, self.factors, NO_PARTS.edges, NO_PARTS.messages)
+    def nodes(self) -> "Selection":
+        return Selection(self.variables, self.factors, NO_SELECTION.edges, NO_SELECTION.messages)
 
     @property
     def variable(self) -> int | None:
@@ -78,4 +78,4 @@ def _sorted_set(indices: ArrayLike) -> Ints:
     return ordered.compress(np.diff(ordered, prepend=-1) != 0)
 
 
-NO_PARTS = Parts.of()
+NO_SELECTION = Selection.of()

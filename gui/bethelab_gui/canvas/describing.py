@@ -2,11 +2,11 @@
 
 from bethelab.model import presets
 from bethelab_gui.base import naming, text
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.scene import Scene
 
 
-def describe(scene: Scene, part: Parts) -> str:
+def describe(scene: Scene, part: Selection) -> str:
     graph, frame, structure = scene.graph, scene.frame, scene.graph.structure
     if part.variable is not None:
         lines = [text.pretty(graph.names[part.variable])]

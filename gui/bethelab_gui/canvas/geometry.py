@@ -9,7 +9,7 @@ from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.layout import place_factors
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.camera import Camera
 
 VARIABLE_RADIUS = 0.17
@@ -33,7 +33,7 @@ class Geometry:
         self.box = box_around(np.concatenate([self.variables, self.factors]))
         self.cells = _heat_map_cells(self.variables)
 
-    def points(self, parts: Parts) -> Floats:
+    def points(self, parts: Selection) -> Floats:
         edges = np.concatenate([parts.edges, parts.messages % max(self.structure.edge_count, 1)])
         nodes = [self.variables[parts.variables], self.factors[parts.factors]]
         return np.concatenate([*nodes, self.edge_variables[edges], self.edge_factors[edges]])
@@ -55,11 +55,11 @@ class Geometry:
         room = length[:, 0] - VARIABLE_RADIUS - FACTOR_HALF_SIDE
         return middle + LANE * way[:, ::-1] * [-1, 1], way, room
 
-    def within(self, low: Floats, high: Floats) -> Parts:
+    def within(self, low: Floats, high: Floats) -> Selection:
         def inside(points: Floats) -> Ints:
             return np.flatnonzero(((points >= low) & (points <= high)).all(axis=1))
 
-        return Parts.of(inside(self.variables), inside(self.factors))
+        return Selection.of(inside(self.variables), inside(self.factors))
 
 
 def box_around(points: Floats) -> tuple[Floats, Floats]:
@@ -151,32 +151,32 @@ class Visible:
     def _seen(self, low: Floats, high: Floats) -> Ints:
         return np.flatnonzero(self.camera.sees(low, high, _MARGIN))
 
-    def part_at(self, point: Floats, ignored: Parts | None = None) -> Parts:
+    def part_at(self, point: Floats, ignored: Selection | None = None) -> Selection:
         """The node at this point, or else the message whose lane it is in."""
         pixel, geometry = 1 / self.camera.scale, self.geometry
         if self.detail is Detail.HEAT_MAP:
-            return Parts.of(_nearest(geometry.variables, self.variables, point, 0.75))
+            return Selection.of(_nearest(geometry.variables, self.variables, point, 0.75))
         variables, factors = self.variables, self.factors
         if ignored:
             variables = np.setdiff1d(variables, ignored.variables, assume_unique=True)
             factors = np.setdiff1d(factors, ignored.factors, assume_unique=True)
         reach = max(VARIABLE_RADIUS * self.camera.swell + 3 * pixel, 5 * pixel)
         if len(found := _nearest(geometry.variables, variables, point, reach)):
-            return Parts.of(variables=found)
+            return Selection.of(variables=found)
         reach = max(1.3 * FACTOR_HALF_SIDE * self.camera.swell + pixel, 5 * pixel)
         if len(found := _nearest(geometry.factors, factors, point, reach)):
-            return Parts.of(factors=found)
+            return Selection.of(factors=found)
         if ignored or self.detail < Detail.NODES or len(self.edges) == 0:
-            return Parts.of()
+            return Selection.of()
         start = geometry.edge_variables[self.edges]
         along, offset = geometry.edge_factors[self.edges] - start, point - start
         share = (offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
         distance = np.hypot(*(offset - along * share.clip(0, 1)[:, None]).T)
         best = int(distance.argmin())
         if distance[best] > max(1.7 * LANE, 5 * pixel):
-            return Parts.of()
+            return Selection.of()
         on_the_left = along[best, 0] * offset[best, 1] < along[best, 1] * offset[best, 0]
-        return Parts.of(messages=self.edges[best] + on_the_left * geometry.structure.edge_count)
+        return Selection.of(messages=self.edges[best] + on_the_left * geometry.structure.edge_count)
 
 
 def _nearest(points: Floats, among: Ints, point: Floats, reach: float) -> Ints:

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from bethelab.arrays import Floats
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.batches import pen
@@ -40,17 +40,17 @@ class Link(Gesture):
     """From one node to another joins them. Into the open, it grows a new variable there."""
 
     def __init__(
-        self, workspace: Workspace, scene: Scene, start: Floats, source: Parts, grid: float
+        self, workspace: Workspace, scene: Scene, start: Floats, source: Selection, grid: float
     ) -> None:
         super().__init__(workspace, scene, start)
-        self.source, self.target, self.grid = source, NO_PARTS, grid
+        self.source, self.target, self.grid = source, NO_SELECTION, grid
 
     def move(self, scene: Scene, here: Floats) -> None:
         self.here = here
         # Looked up in the picture as it was at the start, before anything moved.
         self.target = self.scene.visible.part_at(here, ignored=self.source)
         if self.joining() is None:
-            self.target = NO_PARTS
+            self.target = NO_SELECTION
 
     def joining(self) -> Command | None:
         both = self.source | self.target
@@ -118,7 +118,7 @@ class Move(Link):
 
 
 class RubberBand(Gesture):
-    def __init__(self, workspace: Workspace, scene: Scene, start: Floats, kept: Parts) -> None:
+    def __init__(self, workspace: Workspace, scene: Scene, start: Floats, kept: Selection) -> None:
         super().__init__(workspace, scene, start)
         self._kept = kept
 
@@ -131,7 +131,7 @@ class RubberBand(Gesture):
         self.workspace.document.select(self._kept | self._caught())
 
     def cancel(self) -> None:
-        self.workspace.light(NO_PARTS)
+        self.workspace.light(NO_SELECTION)
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         painter.setPen(pen(scene.theme.accent, 1.2))
@@ -142,7 +142,7 @@ class RubberBand(Gesture):
         (left, top), (right, bottom) = self.start, self.here
         return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
-    def _caught(self) -> Parts:
+    def _caught(self) -> Selection:
         outline = self._outline()
         return self.scene.geometry.within(outline.min(axis=0), outline.max(axis=0))
 
@@ -152,7 +152,7 @@ class Lasso(RubberBand):
 
     _MOST_NODES = 3_000
 
-    def __init__(self, workspace: Workspace, scene: Scene, start: Floats, kept: Parts) -> None:
+    def __init__(self, workspace: Workspace, scene: Scene, start: Floats, kept: Selection) -> None:
         super().__init__(workspace, scene, start, kept)
         self._path = [start]
 
@@ -164,14 +164,14 @@ class Lasso(RubberBand):
     def _outline(self) -> Floats:
         return np.array(self._path)
 
-    def _caught(self) -> Parts:
+    def _caught(self) -> Selection:
         boxed, geometry, polygon = super()._caught(), self.scene.geometry, _polygon(self._outline())
 
         def inside(points: Floats) -> list[bool]:
             rule = Qt.FillRule.WindingFill
             return [polygon.containsPoint(QPointF(*point), rule) for point in points.tolist()]
 
-        return Parts.of(
+        return Selection.of(
             boxed.variables[inside(geometry.variables[boxed.variables])],
             boxed.factors[inside(geometry.factors[boxed.factors])],
         )

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from bethelab.arrays import Floats
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.describing import describe
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
@@ -74,7 +74,7 @@ class Interaction(QObject):
             self._forget_gesture()
             gesture.cancel()
         else:
-            self.workspace.document.select(NO_PARTS)
+            self.workspace.document.select(NO_SELECTION)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
@@ -85,7 +85,7 @@ class Interaction(QObject):
                 self.canvas.zoom(1 + event.value(), event.position())
         elif kind == QEvent.Type.Leave:
             self._pointer = self._pointer if QApplication.activePopupWidget() else None
-            self.workspace.hover(NO_PARTS)
+            self.workspace.hover(NO_SELECTION)
         elif isinstance(event, QContextMenuEvent):
             if event.reason() == QContextMenuEvent.Reason.Keyboard:
                 self.menu_asked.emit(event.globalPos())
@@ -106,7 +106,7 @@ class Interaction(QObject):
     def _point(self, pixel: QPointF) -> Floats:
         return self.canvas.camera.to_model(pixel)
 
-    def _part_at(self, pixel: QPointF) -> Parts:
+    def _part_at(self, pixel: QPointF) -> Selection:
         return self.canvas.scene.visible.part_at(self._point(pixel))
 
     def _pill_at(self, pixel: QPointF) -> int | None:
@@ -114,7 +114,7 @@ class Interaction(QObject):
         pills = [] if variable is None else marks.state_pills(self.canvas.scene, variable)
         return next((state for state, pill in enumerate(pills) if pill.contains(pixel)), None)
 
-    def _on_rim(self, part: Parts, pixel: QPointF) -> bool:
+    def _on_rim(self, part: Selection, pixel: QPointF) -> bool:
         scene = self.canvas.scene
         if part.variable is None or scene.visible.detail < Detail.NODES or scene.camera.scale < 40:
             return False
@@ -160,7 +160,7 @@ class Interaction(QObject):
 
     def _hover(self, here: QPointF) -> None:
         on_pill = self._pill_at(here) is not None
-        part = NO_PARTS if on_pill else self._part_at(here)
+        part = NO_SELECTION if on_pill else self._part_at(here)
         self.workspace.hover(part)
         if self.workspace.lassoing or self._on_rim(part, here):
             self.canvas.setCursor(Qt.CursorShape.CrossCursor)
@@ -175,10 +175,10 @@ class Interaction(QObject):
         part, selection = self._part_at(pixel).nodes, self.workspace.document.selection.nodes
         start = self.workspace, self.canvas.scene, self._point(pixel)
         if self.workspace.lassoing:
-            return Lasso(*start, NO_PARTS)
+            return Lasso(*start, NO_SELECTION)
         if not part or self.canvas.scene.visible.detail is Detail.HEAT_MAP:
             band = Lasso if modifiers & Qt.KeyboardModifier.AltModifier else RubberBand
-            return band(*start, selection if modifiers & _ADDING else NO_PARTS)
+            return band(*start, selection if modifiers & _ADDING else NO_SELECTION)
         if self._on_rim(part, pixel):
             return Link(*start, part, self.grid)
         return Move(*start, selection | part, self.grid)

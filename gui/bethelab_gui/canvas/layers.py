@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail
@@ -79,7 +79,12 @@ class Layers:
         self._stale = True
 
     def picture(
-        self, scene: Scene, ratio: float, selection: Parts, lit: Parts, underlays: list[Underlay]
+        self,
+        scene: Scene,
+        ratio: float,
+        selection: Selection,
+        lit: Selection,
+        underlays: list[Underlay],
     ) -> QImage:
         wiring = self._advance_wiring(scene, ratio)
         size = round(scene.camera.width * ratio), round(scene.camera.height * ratio)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
@@ -17,7 +17,7 @@ _MOST_MARKS = 4_000
 _MOST_PILLS = 6
 
 
-def draw_glow(painter: QPainter, scene: Scene, parts: Parts, colour: QColor) -> None:
+def draw_glow(painter: QPainter, scene: Scene, parts: Selection, colour: QColor) -> None:
     """A halo, to go under the graph."""
     geometry, camera = scene.geometry, scene.camera
     rim = min(max(0.035 * camera.scale, 2.0), 9.0)
@@ -44,7 +44,7 @@ def draw_glow(painter: QPainter, scene: Scene, parts: Parts, colour: QColor) -> 
         painter.restore()
 
 
-def draw_pointer(painter: QPainter, scene: Scene, parts: Parts, colour: str) -> None:
+def draw_pointer(painter: QPainter, scene: Scene, parts: Selection, colour: str) -> None:
     """A thin outline, to go over the graph."""
     geometry, camera = scene.geometry, scene.camera
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -58,12 +58,12 @@ def draw_pointer(painter: QPainter, scene: Scene, parts: Parts, colour: str) -> 
         draw_resting(painter, scene, parts.messages[:200], colour)
 
 
-def culprit(scene: Scene) -> Parts:
+def culprit(scene: Scene) -> Selection:
     """Where a contradiction showed."""
     if scene.frame is None:
-        return NO_PARTS
+        return NO_SELECTION
     places = scene.frame.verdict.variable, scene.frame.verdict.factor
-    return Parts.of(*([] if place is None else [place] for place in places))
+    return Selection.of(*([] if place is None else [place] for place in places))
 
 
 def draw_working(painter: QPainter, scene: Scene, message: int) -> None:

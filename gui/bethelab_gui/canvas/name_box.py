@@ -5,7 +5,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from bethelab_gui.base import naming
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.view import Canvas
 from bethelab_gui.document import commands
@@ -14,14 +14,14 @@ from bethelab_gui.document import commands
 class NameBox(QLineEdit):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
-        self._canvas, self._node = canvas, NO_PARTS
+        self._canvas, self._node = canvas, NO_SELECTION
         self.setAccessibleName("Name")
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hide()
         self.editingFinished.connect(self._accept)
         canvas.workspace.document.structure_changed.connect(self._close)
 
-    def open(self, node: Parts) -> None:
+    def open(self, node: Selection) -> None:
         self._canvas.reveal(node)
         self._node = node
         self.setText(naming.node_name(self._canvas.workspace.graph, node))
@@ -50,7 +50,7 @@ class NameBox(QLineEdit):
             workspace.edit(commands.rename_node(node, name))
 
     def _close(self) -> None:
-        self._node = NO_PARTS
+        self._node = NO_SELECTION
         if self.hasFocus():
             self._canvas.setFocus()
         self.hide()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from PySide6.QtGui import QColor, QPainter
 
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import batches, marks, messages, nodes
 from bethelab_gui.canvas.geometry import Detail
@@ -34,7 +34,11 @@ def paint_wiring(painter: QPainter, scene: Scene) -> Iterator[None]:
 
 
 def paint_under(
-    painter: QPainter, scene: Scene, selection: Parts, lit: Parts, underlays: Iterable[Underlay]
+    painter: QPainter,
+    scene: Scene,
+    selection: Selection,
+    lit: Selection,
+    underlays: Iterable[Underlay],
 ) -> None:
     theme = scene.theme
     painter.fillRect(0, 0, scene.camera.width, scene.camera.height, QColor(theme.canvas))
@@ -45,7 +49,7 @@ def paint_under(
         underlay(painter, scene)
         painter.restore()
     if selection.message is not None:
-        lit = lit | Parts.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
+        lit = lit | Selection.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
     for parts, colour in (
         (lit, faded(theme.lit, 0.5)),
         (marks.culprit(scene), faded(theme.bad, 0.8)),
@@ -55,7 +59,7 @@ def paint_under(
             marks.draw_glow(painter, scene, parts, colour)
 
 
-def paint_over(painter: QPainter, scene: Scene, selection: Parts) -> None:
+def paint_over(painter: QPainter, scene: Scene, selection: Selection) -> None:
     visible, edge_count = scene.visible, scene.geometry.structure.edge_count
     if visible.detail is Detail.DOTS:
         batches.draw_variable_dots(painter, scene)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 
 from bethelab import FactorGraph
 from bethelab.run.frames import Frame
-from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
@@ -32,7 +32,7 @@ def thumbnail(
         blank_image(camera, ratio, opaque=True),
     )
     with smooth_painter(image) as painter:
-        painting.paint_under(painter, scene, NO_PARTS, NO_PARTS, ())
+        painting.paint_under(painter, scene, NO_SELECTION, NO_SELECTION, ())
         list(islice(painting.paint_wiring(painter, scene), _MOST_BATCHES))
-        painting.paint_over(painter, scene, NO_PARTS)
+        painting.paint_over(painter, scene, NO_SELECTION)
     return image

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph
 from bethelab_gui.base.jobs import Job
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.camera import Camera
@@ -106,7 +106,7 @@ class Canvas(QWidget):
     def fit(self) -> None:
         self.look(fitted_camera(self.scene.geometry, self.width(), self.height()), fitting=True)
 
-    def reveal(self, parts: Parts) -> None:
+    def reveal(self, parts: Selection) -> None:
         """Move the camera if these are out of sight, or too small to make out."""
         if not (parts and self.is_current):
             return
@@ -195,7 +195,7 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         scene, workspace = self.scene, self.workspace
         selection, lit = (
-            (in_focus(workspace), workspace.lit) if self.is_current else (Parts.of(),) * 2
+            (in_focus(workspace), workspace.lit) if self.is_current else (Selection.of(),) * 2
         )
         underlays = list(workspace.underlays.values()) if self.is_current else []
         picture = self._layers.picture(scene, self.devicePixelRatioF(), selection, lit, underlays)
@@ -208,7 +208,7 @@ class Canvas(QWidget):
             self._again.start()
         self.painted.emit()
 
-    def _paint_live(self, painter: QPainter, selection: Parts) -> None:
+    def _paint_live(self, painter: QPainter, selection: Selection) -> None:
         scene, player = self.scene, self.workspace.player
         if advice := self.advice:
             middle = advice is _EMPTY

@@ -25,7 +25,7 @@ from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.thumbnail import thumbnail
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
 from bethelab_gui.widgets.number_box import NumberBox
 
@@ -34,11 +34,11 @@ _PREVIEW = 400, 340
 
 
 class FamilyDialog(QDialog):
-    def __init__(self, window: QWidget, filing: Filing) -> None:
+    def __init__(self, window: QWidget, files: FileActions) -> None:
         super().__init__(window)
         self.setWindowTitle("New from family")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._filing, self._job = filing, Job(filing.jobs)
+        self._filing, self._job = files, Job(files.jobs)
         self._graph: FactorGraph | None = None
         self._create_when_built = False
         self.fields: dict[str, _Field] = {}

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QMenu, QWidget
 
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.widgets.basics import column, label
@@ -75,7 +75,7 @@ class SearchBox(QFrame):
 def find_node(window: QWidget, workspace: Workspace) -> SearchBox:
     graph = workspace.graph
 
-    def match(name: str, kind: str, node: Parts) -> Match:
+    def match(name: str, kind: str, node: Selection) -> Match:
         def go() -> None:
             if workspace.graph.structure is graph.structure:
                 workspace.document.select(node)
@@ -99,11 +99,11 @@ def find_node(window: QWidget, workspace: Workspace) -> SearchBox:
             some = list(dict.fromkeys([int(typed[1:]), *some]))
         factors = (a for a in some if typed in (given[a] or f"f{a}").casefold())
         found = [
-            match(names[i], labels[i] or "variable", Parts.of(i))
+            match(names[i], labels[i] or "variable", Selection.of(i))
             for i in islice(variables, _MOST_MATCHES)
         ]
         found += [
-            match(graph.factor_name(a), "factor", Parts.of(factors=a))
+            match(graph.factor_name(a), "factor", Selection.of(factors=a))
             for a in islice(factors, _MOST_MATCHES)
         ]
         return sorted(found, key=lambda each: each[0].casefold() != typed)

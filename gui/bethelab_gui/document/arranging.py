@@ -5,7 +5,7 @@ import numpy as np
 from bethelab import FactorGraph
 from bethelab.arrays import Floats
 from bethelab.layout import place_factors
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document.document import Command
 
 GRID = 0.25
@@ -15,7 +15,7 @@ def snapped(points: Floats, grid: float) -> Floats:
     return np.round(points / grid) * grid if grid else points
 
 
-def shift_nodes(graph: FactorGraph, parts: Parts, shift: Floats) -> Command:
+def shift_nodes(graph: FactorGraph, parts: Selection, shift: Floats) -> Command:
     """Factors that lie wholly among the moved variables go with them."""
     carried = graph.structure.factors_within(parts.variables)
     pulled = np.setdiff1d(parts.factors, carried, assume_unique=True)
@@ -32,7 +32,7 @@ def shift_nodes(graph: FactorGraph, parts: Parts, shift: Floats) -> Command:
     return Command("Move", change)
 
 
-def align_variables(parts: Parts, axis: int) -> Command:
+def align_variables(parts: Selection, axis: int) -> Command:
     """Into a column for axis 0, or a row for axis 1."""
 
     def change(graph: FactorGraph) -> None:
@@ -43,7 +43,7 @@ def align_variables(parts: Parts, axis: int) -> Command:
     return Command("Align", change)
 
 
-def space_evenly(parts: Parts) -> Command:
+def space_evenly(parts: Selection) -> Command:
     """Along the direction in which they spread most."""
 
     def change(graph: FactorGraph) -> None:
@@ -55,7 +55,7 @@ def space_evenly(parts: Parts) -> Command:
     return Command("Space evenly", change)
 
 
-def snap_variables(parts: Parts) -> Command:
+def snap_variables(parts: Selection) -> Command:
     return Command(
         "Snap to grid",
         lambda graph: _place(graph, parts, snapped(graph.positions[parts.variables], GRID)),
@@ -70,6 +70,6 @@ def adopt_layout(arranged: FactorGraph) -> Command:
     return Command("Lay out", change)
 
 
-def _place(graph: FactorGraph, parts: Parts, positions: Floats) -> None:
+def _place(graph: FactorGraph, parts: Selection, positions: Floats) -> None:
     graph.move_variables(parts.variables, positions)
     graph.move_factors(graph.structure.factors_within(parts.variables), (np.nan, np.nan))

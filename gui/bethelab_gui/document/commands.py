@@ -12,7 +12,7 @@ from bethelab.model import UNOBSERVED, editing, presets
 from bethelab.model.graph import Position
 from bethelab.model.tables import SPIN_STATES
 from bethelab.run.methods import method_of
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.document import Command
 
 # Building
@@ -21,13 +21,13 @@ from bethelab_gui.document.document import Command
 def add_variable(position: Position, joined_to: int | None = None) -> Command:
     """A spin; or, joined to another variable, one with the same states as that."""
 
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         (name,) = editing.fresh_names(graph, [f"x{graph.variable_count + 1}"])
         states = SPIN_STATES if joined_to is None else graph.states(joined_to)
         variable = graph.add_variable(name, states, position=position)
         if joined_to is not None:
             graph.add(presets.default_factor(graph, (joined_to, variable)))
-        return Parts.of(variables=variable)
+        return Selection.of(variables=variable)
 
     return Command("Add variable", change)
 
@@ -35,67 +35,67 @@ def add_variable(position: Position, joined_to: int | None = None) -> Command:
 def add_factor(scope: Sequence[int], position: Position | None = None) -> Command:
     return Command(
         "Add field" if len(scope) == 1 else "Add factor",
-        lambda graph: Parts.of(
+        lambda graph: Selection.of(
             factors=graph.add(presets.default_factor(graph, tuple(scope)), position=position)
         ),
     )
 
 
 def add_fields(variables: Ints) -> Command:
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         first, states = graph.factor_count, graph.structure.cardinalities[variables]
         for count in np.unique(states).tolist():
             table = presets.FIELD.table((count,), presets.FIELD.default)
             graph.add_factors(variables[states == count, None], table)
-        return Parts.of(factors=np.arange(first, graph.factor_count))
+        return Selection.of(factors=np.arange(first, graph.factor_count))
 
     return Command("Add field", change)
 
 
-def delete_parts(parts: Parts) -> Command:
+def delete_parts(parts: Selection) -> Command:
     """Nodes go. A selected message stands for its edge, which is cut."""
 
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         structure = graph.structure
         for edge in (parts.messages % max(structure.edge_count, 1)).tolist():
             editing.detach(graph, structure.edge_factor[edge], structure.edge_variable[edge])
         editing.delete(graph, parts.variables, parts.factors)
-        return NO_PARTS
+        return NO_SELECTION
 
     return Command("Delete", change)
 
 
 def paste_graph(excerpt: FactorGraph, shift: Floats, text: str = "Paste") -> Command:
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         variables = graph.variable_count + np.arange(excerpt.variable_count)
         factors = graph.factor_count + np.arange(excerpt.factor_count)
         graph.extend(excerpt, editing.fresh_names(graph, excerpt.names))
         graph.move_variables(variables, excerpt.positions + shift)
         graph.move_factors(factors, excerpt.factor_positions + shift)
-        return Parts.of(variables, factors)
+        return Selection.of(variables, factors)
 
     return Command(text, change)
 
 
 def attach_variables(factor: int, variables: Sequence[int]) -> Command:
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         for variable in variables:
             editing.attach(graph, factor, variable)
-        return Parts.of(factors=factor)
+        return Selection.of(factors=factor)
 
     return Command("Attach variable", change)
 
 
 def detach_variables(factor: int, variables: Sequence[int]) -> Command:
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         for variable in variables:
             editing.detach(graph, factor, variable)
-        return Parts.of(factors=factor)
+        return Selection.of(factors=factor)
 
     return Command("Detach variable", change)
 
 
-def rename_node(node: Parts, name: str) -> Command:
+def rename_node(node: Selection, name: str) -> Command:
     def change(graph: FactorGraph) -> None:
         if node.variable is not None:
             graph.rename(node.variable, name)

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from bethelab import FactorGraph
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.origin import Origin
 
 UNTITLED = "Untitled"
@@ -23,7 +23,7 @@ class Command:
     """
 
     text: str
-    change: Callable[[FactorGraph], Parts | None]
+    change: Callable[[FactorGraph], Selection | None]
     minor: bool = False
 
 
@@ -32,9 +32,9 @@ class _State:
     """Graphs share every array that an edit left alone, so keeping states is cheap and exact."""
 
     graph: FactorGraph
-    selection: Parts = NO_PARTS
+    selection: Selection = NO_SELECTION
     command: Command | None = None
-    selection_before: Parts = NO_PARTS
+    selection_before: Selection = NO_SELECTION
     is_work: bool = False  # whether any command that led here was more than minor
     bytes_so_far: int = 0
 
@@ -54,7 +54,7 @@ class Document(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.graph = FactorGraph()
-        self.selection = NO_PARTS
+        self.selection = NO_SELECTION
         self.origin: Origin | None = None  # where Save writes
         self.title = UNTITLED
         self._history = [_State(self.graph)]
@@ -73,9 +73,9 @@ class Document(QObject):
         self.title, self.origin = title, origin
         self._history, self._index, self._previewed = [_State(graph)], 0, None
         self._saved = None if unsaved else graph
-        self._show(graph, NO_PARTS, replaced=True)
+        self._show(graph, NO_SELECTION, replaced=True)
 
-    def select(self, parts: Parts) -> None:
+    def select(self, parts: Selection) -> None:
         if parts != self.selection:
             self.selection = parts
             self.selection_changed.emit()
@@ -109,7 +109,7 @@ class Document(QObject):
             self._previewed = None
             self._show(self._history[self._index].graph, self.selection)
 
-    def _outcome(self, command: Command) -> tuple[FactorGraph, Parts]:
+    def _outcome(self, command: Command) -> tuple[FactorGraph, Selection]:
         base = self._history[self._index].graph
         graph = base.copy()
         selection = command.change(graph)
@@ -119,7 +119,7 @@ class Document(QObject):
         return graph, selection
 
     def _record(
-        self, graph: FactorGraph, selection: Parts, command: Command, before: Parts
+        self, graph: FactorGraph, selection: Selection, command: Command, before: Selection
     ) -> None:
         """The oldest steps are forgotten where they would fill the memory."""
         history, last = self._history, self._history[self._index]
@@ -165,7 +165,7 @@ class Document(QObject):
         self._saved, self.origin, self.title = graph, origin, origin.path.name
         self.history_changed.emit()
 
-    def _show(self, graph: FactorGraph, selection: Parts, *, replaced: bool = False) -> None:
+    def _show(self, graph: FactorGraph, selection: Selection, *, replaced: bool = False) -> None:
         old, reselected = self.graph, selection != self.selection
         self.graph, self.selection = graph, selection
         new_model = graph.freeze() is not old.freeze() or graph.settings != old.settings

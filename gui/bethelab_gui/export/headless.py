@@ -24,7 +24,7 @@ from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.export import writing
 from bethelab_gui.export.kinds import Kind
 from bethelab_gui.export.subject import Subject
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.lessons.lesson import Scene, Staging
 from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.lessons.staging import set_view, set_workspace
@@ -104,7 +104,7 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
 
 def _finished_view(name: str, scene: Scene, workspace: Workspace, holder: QWidget) -> AnalysisView:
     """A view may pause between its jobs, so it is finished once all has been quiet for a moment."""
-    view = ANALYSES[name].view()(workspace, Filing(holder, workspace))
+    view = ANALYSES[name].view()(workspace, FileActions(holder, workspace))
     view.setParent(holder)
     view.resize(*_VIEW_SIZE)
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)

@@ -11,7 +11,7 @@ from bethelab import InputError
 from bethelab.progress import Progress
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
@@ -39,7 +39,7 @@ class Sheet:
     rest: Drawing | None
     scene: Scene | None = None
     underlays: Sequence[Drawing] = ()
-    lit: Parts = NO_PARTS
+    lit: Selection = NO_SELECTION
 
     def paint(self, painter: QPainter, progress: Progress) -> None:
         # Past the edges, since a PDF's page is rounded to whole points.
@@ -47,10 +47,10 @@ class Sheet:
         if scene := self.scene:
             painter.save()
             painter.setClipRect(0, 0, scene.camera.width, scene.camera.height)
-            painting.paint_under(painter, scene, NO_PARTS, self.lit, [self._paint_underlays])
+            painting.paint_under(painter, scene, NO_SELECTION, self.lit, [self._paint_underlays])
             for _ in painting.paint_wiring(painter, scene):
                 progress(0)
-            painting.paint_over(painter, scene, NO_PARTS)
+            painting.paint_over(painter, scene, NO_SELECTION)
             draw_legend(painter, scene)
             painter.restore()
         if self.rest:

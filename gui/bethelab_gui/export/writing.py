@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bethelab import save
 from bethelab_gui.base.jobs import Job, Jobs, Task
-from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.export import picture
 from bethelab_gui.export.kinds import FILMS, STILLS, Kind
 from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
@@ -36,7 +36,7 @@ def start(
     elif suffix in FILMS:
         _ = subject.frame
         # What a view has lit belongs to one position.
-        subject.workspace.lit, subject.workspace.underlays = NO_PARTS, {}
+        subject.workspace.lit, subject.workspace.underlays = NO_SELECTION, {}
         layout = RunLayout(subject, kind.what)
         is_small = subject.workspace.graph.structure.edge_count <= LARGE
         subject.workspace.player.want_messages(layout.shows_messages or is_small)  # sets the step

@@ -32,7 +32,7 @@ def recent_files() -> list[Path]:
     return [Path(name) for name in saved] if isinstance(saved, list) else []
 
 
-class Filing(QObject):
+class FileActions(QObject):
     opened = Signal()  # a model, from a file
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from bethelab.model import Kind, presets
 from bethelab.model.presets import PRESETS, Preset
 from bethelab_gui.base import naming, text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
@@ -39,7 +39,7 @@ class FactorPage(Page):
         super().__init__(workspace)
         self._preset: Preset | None = None
         # Random and free tables cannot be told from their numbers, so the choice is remembered.
-        self._picked: tuple[Parts, object, Preset, float] | None = None
+        self._picked: tuple[Selection, object, Preset, float] | None = None
         self._seed = 0
         self._shown: tuple[object, ...] = ()
         self._title, self._name = label(role="title"), NameField(workspace)
@@ -62,7 +62,7 @@ class FactorPage(Page):
         self.arrivals = Arrivals(workspace)
         self.setLayout(column(heading, self._strength, about, self.editor, self.arrivals, STRETCH))
 
-    def suits(self, selection: Parts) -> bool:
+    def suits(self, selection: Selection) -> bool:
         return len(selection.factors) > 0 and len(selection.variables) == 0
 
     def refresh(self) -> None:
@@ -165,4 +165,4 @@ class FactorPage(Page):
     def release(self) -> None:
         self._picked, self._shown = None, ()
         self.arrivals.table.empty()
-        self.editor.show_factors(NO_PARTS.factors, [])
+        self.editor.show_factors(NO_SELECTION.factors, [])

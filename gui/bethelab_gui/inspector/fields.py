@@ -6,7 +6,7 @@ import re
 from PySide6.QtWidgets import QLineEdit
 
 from bethelab_gui.base import naming
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.workspace import Workspace
@@ -21,12 +21,12 @@ class _Field(QLineEdit):
         super().__init__()
         self.setAccessibleName(name)
         self.setToolTip(tip)
-        self._workspace, self._nodes = workspace, NO_PARTS
+        self._workspace, self._nodes = workspace, NO_SELECTION
         self.editingFinished.connect(self._accept)
         self.returnPressed.connect(self.clearFocus)
         workspace.document.structure_changed.connect(self._forget)
 
-    def show_nodes(self, nodes: Parts) -> None:
+    def show_nodes(self, nodes: Selection) -> None:
         """New answers disturb neither what is being typed nor the cursor."""
         if nodes == self._nodes and self.isModified():
             return
@@ -36,14 +36,14 @@ class _Field(QLineEdit):
             self.setText(words)
             self.setCursorPosition(0)
 
-    def _words(self, nodes: Parts) -> str:
+    def _words(self, nodes: Selection) -> str:
         raise NotImplementedError
 
-    def _command(self, nodes: Parts, typed: str) -> Command:
+    def _command(self, nodes: Selection, typed: str) -> Command:
         raise NotImplementedError
 
     def _forget(self) -> None:
-        self._nodes = NO_PARTS
+        self._nodes = NO_SELECTION
 
     def _accept(self) -> None:
         nodes, typed = self._nodes, self.text().strip()
@@ -57,10 +57,10 @@ class NameField(_Field):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Name", "Name")
 
-    def _words(self, nodes: Parts) -> str:
+    def _words(self, nodes: Selection) -> str:
         return naming.node_name(self._workspace.graph, nodes)
 
-    def _command(self, nodes: Parts, typed: str) -> Command:
+    def _command(self, nodes: Selection, typed: str) -> Command:
         return commands.rename_node(nodes, typed)
 
 
@@ -71,17 +71,17 @@ class StatesField(_Field):
         super().__init__(workspace, "State names", "The states, with commas between them")
         self.setPlaceholderText("low, normal, high")
 
-    def suits(self, nodes: Parts) -> bool:
+    def suits(self, nodes: Selection) -> bool:
         counts = self._workspace.graph.structure.cardinalities[nodes.variables]
         return 0 < len(counts) <= _MOST_VARIABLES and bool(counts.max() <= _MOST_STATES)
 
-    def _words(self, nodes: Parts) -> str:
+    def _words(self, nodes: Selection) -> str:
         if not self.suits(nodes):
             return ""
         first, *others = set(map(self._workspace.graph.states, nodes.variables.tolist()))
         return "" if others else ", ".join(map(_quoted, first))
 
-    def _command(self, nodes: Parts, typed: str) -> Command:
+    def _command(self, nodes: Selection, typed: str) -> Command:
         (cells,) = csv.reader([" ".join(typed.splitlines())], skipinitialspace=True)
         names = [cell.strip() for cell in cells if cell.strip()]
         return commands.name_states(nodes.variables.tolist(), names)

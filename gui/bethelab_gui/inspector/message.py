@@ -10,7 +10,7 @@ from bethelab.analysis.notation import Notation
 from bethelab.run.methods import method_of
 from bethelab_gui.base import naming
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import Theme, theme
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.message_table import MessageTable
@@ -45,10 +45,10 @@ class MessagePage(Page):
         self.setLayout(column(heading, self._formulas, self.key, self.inputs, STRETCH, spacing=8))
 
     @property
-    def selection(self) -> Parts:
+    def selection(self) -> Selection:
         return in_focus(self.workspace)
 
-    def suits(self, selection: Parts) -> bool:
+    def suits(self, selection: Selection) -> bool:
         return selection.message is not None
 
     def refresh(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab.arrays import Ints
 from bethelab_gui.base import naming, text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.widgets.basics import column, label
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace
@@ -66,8 +66,12 @@ class MessageTable(Table):
         self._listed = np.arange(0)
         self.fill(0, lambda *_: "")
 
-    def _message_at(self, line: int) -> Parts:
-        return Parts.of(messages=self._listed[line]) if 0 <= line < len(self._listed) else NO_PARTS
+    def _message_at(self, line: int) -> Selection:
+        return (
+            Selection.of(messages=self._listed[line])
+            if 0 <= line < len(self._listed)
+            else NO_SELECTION
+        )
 
     def _follow(self, line: int) -> None:
         self.clearSelection()
@@ -84,7 +88,7 @@ class Arrivals(QWidget):
         self.setLayout(column(label("The messages that reach it", "muted"), self.table, spacing=4))
         self.setContentsMargins(0, 6, 0, 0)
 
-    def show_node(self, node: Parts) -> None:
+    def show_node(self, node: Selection) -> None:
         frame, structure = self._workspace.frame, self._workspace.graph.structure
         listed: Ints = np.arange(0)
         if node.variable is not None:

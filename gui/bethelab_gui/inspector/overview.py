@@ -6,7 +6,7 @@ from bethelab.analysis.errors import marginal_errors
 from bethelab.arrays import Ints
 from bethelab.model import UNOBSERVED
 from bethelab_gui.base import naming, text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import StatesField
@@ -43,7 +43,7 @@ class OverviewPage(Page):
         self.table.pointed.connect(self._point)
         self.table.chosen.connect(self._choose)
 
-    def suits(self, selection: Parts) -> bool:
+    def suits(self, selection: Selection) -> bool:
         return True
 
     def refresh(self) -> None:
@@ -95,14 +95,14 @@ class OverviewPage(Page):
         self.table.setColumnWidth(_NAME, round(min(max(widest, least), most)))
 
     def _point(self, line: int) -> None:
-        self.workspace.hover(NO_PARTS if line < 0 else Parts.of(self._variables[line]))
+        self.workspace.hover(NO_SELECTION if line < 0 else Selection.of(self._variables[line]))
 
     def _choose(self, line: int) -> None:
-        chosen = Parts.of(self._variables[line])
+        chosen = Selection.of(self._variables[line])
         self.table.clearSelection()
         self.workspace.document.select(chosen)
         self.workspace.reveal_asked.emit(chosen)
 
     def _select_factors(self) -> None:
         factors = self.workspace.graph.structure.factors_within(self._variables)
-        self.workspace.document.select(Parts.of(factors=factors))
+        self.workspace.document.select(Selection.of(factors=factors))

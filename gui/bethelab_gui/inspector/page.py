@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.workspace import Workspace
 
 
@@ -12,10 +12,10 @@ class Page(QWidget):
         self.workspace = workspace
 
     @property
-    def selection(self) -> Parts:
+    def selection(self) -> Selection:
         return self.workspace.document.selection
 
-    def suits(self, selection: Parts) -> bool:
+    def suits(self, selection: Selection) -> bool:
         raise NotImplementedError
 
     def refresh(self) -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import NameField, StatesField
@@ -62,7 +62,7 @@ class VariablePage(Page):
         self.states.chosen.connect(self._choose)
         self.states.edited.connect(self._rename)
 
-    def suits(self, selection: Parts) -> bool:
+    def suits(self, selection: Selection) -> bool:
         return selection.variable is not None
 
     @property

@@ -9,7 +9,7 @@ from bethelab import FactorGraph, InputError, formats
 from bethelab.progress import Progress
 from bethelab.run.snapshot import warm_numbers
 from bethelab_gui.app.shell import Shell
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.lesson import NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
 from bethelab_gui.lessons.reading import read_lesson
@@ -86,7 +86,7 @@ def _staging_lines(shell: Shell) -> list[str]:
     return [*lines, f"exact: {'hidden' if workspace.exact_hidden else 'shown'}"]
 
 
-def _selection_words(parts: Parts, graph: FactorGraph) -> str:
+def _selection_words(parts: Selection, graph: FactorGraph) -> str:
     """Empty where no line could name it: edges, very many parts, or names that clash."""
     structure = graph.structure
     if parts.message is not None:
@@ -94,7 +94,7 @@ def _selection_words(parts: Parts, graph: FactorGraph) -> str:
         words = [graph.names[structure.edge_variable[edge]], "→", f"f{structure.edge_factor[edge]}"]
         words = words[::-1] if back else words
     else:
-        parts = parts.nodes if len(parts.nodes) <= _MOST_SELECTED else NO_PARTS
+        parts = parts.nodes if len(parts.nodes) <= _MOST_SELECTED else NO_SELECTION
         words = [*graph.names[parts.variables], *(f"f{index}" for index in parts.factors)]
     line = " ".join(word if word == "→" else shlex.quote(word) for word in words)
     try:

@@ -126,9 +126,7 @@ class Course(QObject):
         notices, scene = self._workspace.notices, lesson.scenes[index]
         is_scene = self._owns_document and self._workspace.document.path is None
         self._workspace.commit()
-        self._stage(
-            partial(self._shell.filing.show_model, scene.graph, scene.title or lesson.title)
-        )
+        self._stage(partial(self._shell.files.show_model, scene.graph, scene.title or lesson.title))
         if is_scene and self.lesson and notices.latest:
             self._set_aside[self.lesson.path, self.index] = notices.latest
             notices.dismiss()

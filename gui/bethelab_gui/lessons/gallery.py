@@ -28,7 +28,7 @@ from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import appearance, mixed, theme
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.thumbnail import thumbnail
-from bethelab_gui.files.file_actions import Filing, read_model, recent_files
+from bethelab_gui.files.file_actions import FileActions, read_model, recent_files
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.models import ready_to_show, scene_model
 from bethelab_gui.lessons.outline import outline
@@ -110,15 +110,15 @@ class Card(QAbstractButton):
 class Gallery(QDialog):
     """Not modal. It lists what there is when it opens, and is thrown away when it closes."""
 
-    def __init__(self, window: QWidget, filing: Filing) -> None:
+    def __init__(self, window: QWidget, files: FileActions) -> None:
         super().__init__(window)
         self.setWindowTitle("Welcome to Bethe Lab")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.cards: dict[str, list[Card]] = {}
         self._grids: dict[str, QGridLayout] = {}
-        self._job = Job(filing.jobs)
+        self._job = Job(files.jobs)
         page = column(spacing=_GAP, margin=14)
-        for heading, exhibits in _exhibits(filing).items():
+        for heading, exhibits in _exhibits(files).items():
             self.cards[heading] = [Card(each) for each in exhibits]
             self._grids[heading] = QGridLayout()
             self._grids[heading].setSpacing(_GAP)
@@ -171,19 +171,19 @@ class Gallery(QDialog):
         self._arrange()
 
 
-def _exhibits(filing: Filing) -> dict[str, list[Exhibit]]:
+def _exhibits(files: FileActions) -> dict[str, list[Exhibit]]:
     def lesson(number: int, path: Path) -> Exhibit:
         found = outline(path)
-        opening = partial(filing.open, path)
+        opening = partial(files.open, path)
         return Exhibit(f"{number}. {found.title}", found.summary, opening, partial(_cover, path))
 
     def example(each: Example) -> Exhibit:
-        opening = partial(filing.open_example, each.name)
+        opening = partial(files.open_example, each.name)
         return Exhibit(each.title, each.hint, opening, lambda _: each.build())
 
     def recent(path: Path) -> Exhibit:
         folder = f"in {path.parent.name or path.parent}"
-        return Exhibit(path.name, folder, partial(filing.open, path), partial(_cover, path))
+        return Exhibit(path.name, folder, partial(files.open, path), partial(_cover, path))
 
     return {
         "Lessons": [lesson(*each) for each in enumerate(shipped_lessons(), 1)],

@@ -11,7 +11,7 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.quantities import Request
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.prose import Number, Paragraph
 
 SUFFIX = ".lesson"
@@ -88,7 +88,7 @@ class Staging:
     warm_start: Floats | None = None
     nudges: tuple[int, ...] = ()
     step: Step = Step.HALF_SWEEP
-    selection: Parts = NO_PARTS
+    selection: Selection = NO_SELECTION
     view: str | None = None
     view_options: tuple[str, ...] = ()
     notation: Notation = Notation.PROBABILITY

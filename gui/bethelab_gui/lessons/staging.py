@@ -13,7 +13,7 @@ from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.lessons.lesson import NOTATIONS, Scene, Staging
 from bethelab_gui.lessons.outline import STAGING_KEYS, Section
 from bethelab_gui.lessons.prose import split
@@ -87,10 +87,10 @@ def _warm_start(text: str, graph: FactorGraph, progress: Progress) -> Floats:
     return numbers
 
 
-def selection(words: list[str], graph: FactorGraph) -> Parts:
+def selection(words: list[str], graph: FactorGraph) -> Selection:
     if len(words) == 3 and words[1] in ("->", "→"):
-        return Parts.of(messages=[naming.message(graph, words[0], words[2])])
-    return Parts.of(
+        return Selection.of(messages=[naming.message(graph, words[0], words[2])])
+    return Selection.of(
         variables=[graph.index(word) for word in words if naming.is_variable(graph, word)],
         factors=[
             naming.factor(graph, word) for word in words if not naming.is_variable(graph, word)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QKeySequence
 
 from bethelab_gui.app.shell import Shell, submenu
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.dialogs.search import find_node
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
@@ -20,7 +20,7 @@ def build(shell: Shell) -> None:
     menu, workspace = shell.menu("&Edit"), shell.workspace
     add, document = partial(shell.actions.add, menu), workspace.document
 
-    def nodes() -> Parts:
+    def nodes() -> Selection:
         return document.selection.nodes
 
     def idle() -> bool:
@@ -100,7 +100,7 @@ def _verb(verb: str, command: Command | None) -> str:
 
 def _select_all(workspace: Workspace, variables: bool, factors: bool) -> None:
     counts = workspace.graph.variable_count * variables, workspace.graph.factor_count * factors
-    workspace.document.select(Parts.of(*map(np.arange, counts)))
+    workspace.document.select(Selection.of(*map(np.arange, counts)))
 
 
 class _Walk:
@@ -118,7 +118,11 @@ class _Walk:
         numbers = [*start.variables[-1:], *(start.factors[-1:] + graph.variable_count)]
         number = (numbers[-1] + by) % count if numbers else min(by, 0) % count
         is_variable = number < graph.variable_count
-        node = Parts.of(number) if is_variable else Parts.of(factors=number - graph.variable_count)
+        node = (
+            Selection.of(number)
+            if is_variable
+            else Selection.of(factors=number - graph.variable_count)
+        )
         (workspace.hover if extend else workspace.document.select)(node)
         workspace.reveal_asked.emit(node)
 
@@ -135,5 +139,5 @@ class _Walk:
         current = -1 if selection.message is None else selection.message
         around = self._around[self._around < total]
         later = np.concatenate([around[around > current], around, [(current + 1) % total]])
-        self._workspace.document.select(chosen := Parts.of(messages=later[0]))
+        self._workspace.document.select(chosen := Selection.of(messages=later[0]))
         self._workspace.reveal_asked.emit(chosen)

@@ -38,7 +38,7 @@ def build(shell: Shell, menu: QMenu) -> None:
         if kind.name == "canvas":
             as_on_screen = partial(write, kind, as_on_screen=True)
             add("Graph as &on screen…", as_on_screen, name="export canvas as on screen")
-    add("&Model…", shell.filing.export, name="export model")
+    add("&Model…", shell.files.export, name="export model")
     menu.addSeparator()
     add("&Copy picture", lambda: exporter().copy_picture(), "Ctrl+Shift+C")
     add("Copy as P&ython", lambda: exporter().copy_script())

@@ -22,7 +22,7 @@ class Exporter:
 
     def write(self, kind: Kind, *, as_on_screen: bool = False) -> None:
         shell = self._shell
-        stem = shell.filing.stem + f" {kind.name}" * (kind.name in ("trace", "marginals"))
+        stem = shell.files.stem + f" {kind.name}" * (kind.name in ("trace", "marginals"))
         if path := prompts.ask_where_to_save(
             shell.window, f"Export {kind.name}", stem, kind.formats
         ):

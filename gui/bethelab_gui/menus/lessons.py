@@ -15,7 +15,7 @@ def build(shell: Shell) -> None:
     menu, course = shell.menu("&Lessons"), Course(shell)
     panel = LessonPanel(course, shell.workspace, shell.canvas)
     shell.stage.insertWidget(0, panel)
-    shell.filing.openers[SUFFIX] = course.open
+    shell.files.openers[SUFFIX] = course.open
     add = partial(shell.actions.add, menu)
     in_lesson = partial(add, enabled=lambda: course.lesson)
 
@@ -36,7 +36,7 @@ def build(shell: Shell) -> None:
 
 def _show_gallery(shell: Shell) -> None:
     shown = [each for each in shell.window.findChildren(Gallery) if each.isVisible()]
-    gallery = shown[0] if shown else Gallery(shell.window, shell.filing)
+    gallery = shown[0] if shown else Gallery(shell.window, shell.files)
     gallery.show()
     gallery.raise_()
     gallery.activateWindow()

@@ -11,7 +11,7 @@ from bethelab.layout import LAYOUTS, arrange
 from bethelab.model import UNOBSERVED
 from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.base.jobs import Job
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import arranging, commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.workspace import Workspace
@@ -23,7 +23,7 @@ def build(shell: Shell) -> None:
     menu, workspace = shell.menu("&Model"), shell.workspace
     add, document, edit = partial(shell.actions.add, menu), workspace.document, workspace.edit
 
-    def on_selection(command: Callable[[Parts], Command]) -> Callable[[], object]:
+    def on_selection(command: Callable[[Selection], Command]) -> Callable[[], object]:
         return lambda: edit(command(document.selection))
 
     def variables(least: int = 1) -> Callable[[], bool]:

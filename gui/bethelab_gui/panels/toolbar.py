@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton
 from bethelab.model import Structure
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.controls.binding import bind
@@ -94,7 +94,7 @@ class Toolbar(QFrame):
 
     def _light_cycles(self, pointed: bool) -> None:
         self._cycles.drop()
-        self._workspace.light(NO_PARTS)
+        self._workspace.light(NO_SELECTION)
         if pointed:
             self._cycles.start(
                 partial(_cycles, self._workspace.graph.structure), self._workspace.light
@@ -108,8 +108,8 @@ class Toolbar(QFrame):
         self.beta.show_value(self._workspace.graph.beta)
 
 
-def _cycles(structure: Structure, _: Task) -> Parts:
+def _cycles(structure: Structure, _: Task) -> Selection:
     from bethelab.analysis.loops.cycles import edges_on_cycles
 
     edges = edges_on_cycles(structure)
-    return Parts.of(structure.edge_variable[edges], structure.edge_factor[edges], edges)
+    return Selection.of(structure.edge_variable[edges], structure.edge_factor[edges], edges)

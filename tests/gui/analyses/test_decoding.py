@@ -90,7 +90,7 @@ def test_a_word_sent_through_an_open_code_saves_and_reopens(lab, tmp_path):
     bethelab.save(lab.graph, tmp_path / "word.bethe")
     lab.example("tree")
     pick(lab, view.channel, "Erasures")
-    lab.window.filing.open(tmp_path / "word.bethe")
+    lab.window.files.open(tmp_path / "word.bethe")
     lab.settle()
     lab.keys("End")
     assert shown(view) == before and view.channel.currentText() == "Gaussian noise"

@@ -23,7 +23,7 @@ from bethelab.layout import ensure_positions
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base.jobs import busy_threads
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import PRESENTING_SCALE, appearance
 from bethelab_gui.document import commands
 from bethelab_gui.files import prompts
@@ -124,7 +124,7 @@ def test_edits_in_mid_computation_leave_what_a_fresh_window_shows(lab, new_windo
     lab.settle()
     shown(view)  # so that its tables hold their cells
     for variable in range(lab.graph.variable_count):
-        lab.workspace.edit(commands.rename_node(Parts.of(variable), f"y{variable}"))
+        lab.workspace.edit(commands.rename_node(Selection.of(variable), f"y{variable}"))
     lab.settle()
     fresh = new_window()
     fresh.show(lab.graph.copy())
@@ -134,7 +134,7 @@ def test_edits_in_mid_computation_leave_what_a_fresh_window_shows(lab, new_windo
 
 def test_a_window_closes_while_the_views_work_on_a_large_lattice(lab, monkeypatch):
     monkeypatch.setattr(prompts, "ask_to_save", lambda *_: False)
-    lab.window.filing.show_model(ensure_positions(families.grid(60, 60, J=0.4, h=0.01)), "Large")
+    lab.window.files.show_model(ensure_positions(families.grid(60, 60, J=0.4, h=0.01)), "Large")
     for name in (*ANALYSES, "temperature"):
         lab.window.side.open_analysis(name)
         QTest.qWait(30)
@@ -164,7 +164,7 @@ def gesture(lab, view, chance):
                 lab.player.run_to_end,
                 lambda: lab.workspace.edit(commands.set_beta(chance.choice([0, 0.5, 40]))),
                 lambda: lab.workspace.hide_exact(not lab.workspace.exact_hidden),
-                lambda: lab.window.filing.show_model(ensure_positions(graph), "Odd"),
+                lambda: lab.window.files.show_model(ensure_positions(graph), "Odd"),
                 lambda: [job.cancel() for job in list(lab.workspace.jobs.active) if job.title],
             ]
         )()
@@ -198,7 +198,7 @@ def test_careless_use_breaks_nothing(lab, name, monkeypatch):
         QTest.qWait(chance.choice([0, 1, 15]))
         assert "went wrong" not in lab.notice
         if done % 20 == 0:
-            lab.window.filing.show_model(ensure_positions(suitable(name)), "Again")
+            lab.window.files.show_model(ensure_positions(suitable(name)), "Again")
 
 
 def has_name(widget):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from bethelab import families, save
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.files import prompts
@@ -47,7 +47,7 @@ def test_a_file_is_matched_by_name_and_a_mismatch_is_explained(lab, tmp_path, mo
     view = lab.analyse("evidence")
     press(lab, view.choose)
     assert float(view.factor.number.text()) == pytest.approx((1 + math.exp(-1)) / 2, rel=1e-3)
-    lab.workspace.edit(commands.rename_node(Parts.of(0), "first"))
+    lab.workspace.edit(commands.rename_node(Selection.of(0), "first"))
     lab.settle()
     assert "no variable named 'first'" in view.verdict.text()
     assert (view.factor.number.text(), view.tiles["exact"].number.text()) == ("–", "0.5")

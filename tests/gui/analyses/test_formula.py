@@ -6,7 +6,7 @@ import pytest
 
 import bethelab
 from bethelab import FactorGraph, families
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
 from view_driver import press
 
@@ -146,7 +146,7 @@ def test_an_edit_stops_the_decimation_where_it_is(lab):
 def test_the_list_and_the_canvas_select_the_same_clause(lab):
     view = opened(lab, families.ksat())
     lab.click_cell(view.clauses, 3, 1)
-    assert lab.document.selection == Parts.of(factors=3)
+    assert lab.document.selection == Selection.of(factors=3)
     lab.select(factors=20)
     assert view.clauses.currentIndex().row() == 20
 

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from bethelab import FactorGraph, families
 from bethelab_gui.analyses import interim
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
 from bethelab_gui.workspace import Colouring
 from oracle import enumerate_graph
@@ -57,7 +57,7 @@ def test_other_edits_outlast_the_fade(lab):
     lab.show(families.hamming())
     original, view = lab.graph.freeze(), lab.analyse("tree_and_loops")
     view.set_strength(0.5)
-    lab.workspace.edit(commands.rename_node(Parts.of(factors=0), "first"))
+    lab.workspace.edit(commands.rename_node(Selection.of(factors=0), "first"))
     lab.settle()
     view.set_strength(0)
     lab.workspace.edit(commands.set_beta(0.3))
@@ -239,7 +239,7 @@ def test_each_term_lights_its_node(lab):
         assert view.table.model().rowCount() == rows
         assert sum(cell(view.table, k, 4) for k in range(rows)) == pytest.approx(bethe, abs=1e-3)
         lab.click_cell(view.table, 4)
-        assert lab.workspace.lit == Parts.of(variables=1)
+        assert lab.workspace.lit == Selection.of(variables=1)
         assert cell(view.table, 4, 1) == (-1 if rows == 6 else 1)
         view.split.setFocus()
         lab.keys("Down")

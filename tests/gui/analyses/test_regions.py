@@ -118,7 +118,7 @@ def test_clusters_drawn_on_an_example_are_work_that_is_kept(lab, view):
     clusters = lab.graph.settings.clusters
     assert clusters and lab.document.modified
     lab.example("tree")
-    [draft] = lab.window.filing.drafts()
+    [draft] = lab.window.files.drafts()
     assert bethelab.load(draft.file).settings.clusters == clusters
 
 

@@ -5,7 +5,7 @@ import pytest
 from bethelab import FactorGraph, families
 from bethelab.analysis.temperature.scan import Axis, Curve
 from bethelab_gui.analyses.thermodynamics import temperature
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
 from view_driver import captions, click_at, enter, press
 
@@ -41,7 +41,7 @@ def test_a_click_loads_the_point_and_keeps_the_curves_but_an_edit_does_not(lab):
     view.slider.setFocus()
     lab.keys("Right")
     assert lab.graph.beta == 0.65
-    lab.workspace.edit(commands.delete_parts(Parts.of(factors=0)))
+    lab.workspace.edit(commands.delete_parts(Selection.of(factors=0)))
     lab.settle()
     assert view.scan is not before and view.scan.marks == {}
 

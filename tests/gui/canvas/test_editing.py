@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from bethelab import FactorGraph, families
 from bethelab.formats import to_text
 from bethelab.model import Kind, presets
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.dialogs.family import FamilyDialog
@@ -83,7 +83,7 @@ def test_a_factor_joins_any_number_of_selected_variables(chain):
 
 def test_a_rubber_band_selects_and_delete_removes(chain):
     chain.drag(chain.variable("x3") + QPoint(-45, -70), chain.variable("x4") + QPoint(45, 70))
-    assert chain.document.selection == Parts.of([2, 3], [2])
+    assert chain.document.selection == Selection.of([2, 3], [2])
     one_step(chain, lambda: chain.keys("Del"))
     assert (list(chain.graph.names), chain.graph.factor_count) == (["x1", "x2"], 1)
 

@@ -377,7 +377,7 @@ def test_a_large_models_script_loads_a_file_and_replaces_none(lab, export, tmp_p
 
 def test_a_saved_large_model_is_loaded_by_the_copied_script(lab, tmp_path):
     bethelab.save(families.grid(15, 15, J=0.3, h=0.1), tmp_path / "it's.bethe")
-    lab.window.filing.open(tmp_path / "it's.bethe")
+    lab.window.files.open(tmp_path / "it's.bethe")
     lab.settle()
     go_to(lab, 3)
     assert_reproduces(lab, run_the_copied_script(lab))
@@ -462,7 +462,7 @@ def test_a_model_that_arrives_during_a_copy_stays_out_of_the_picture(lab):
     lab.example("grid")
     lab.analyse("regions")
     QGuiApplication.clipboard().clear()
-    Task(lab.workspace.jobs).publish(lab.window.filing.open_example, "triangle")
+    Task(lab.workspace.jobs).publish(lab.window.files.open_example, "triangle")
     lab.do("copy picture")
     assert not QGuiApplication.clipboard().image().isNull()
 

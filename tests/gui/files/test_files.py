@@ -132,7 +132,7 @@ def test_work_is_recovered_after_the_process_is_killed(lab, tmp_path):
             assert recovery.drafts() == []  # its window is still alive
         finally:
             child.kill()
-    lab.window.filing.offer_recovery()
+    lab.window.files.offer_recovery()
     lab.window.notice.offers.itemAt(0).widget().click()
     lab.settle()
     assert lab.graph.positions.tolist() == [[3, 4]]

@@ -23,7 +23,7 @@ def file(tmp_path):
 
 
 def opened(lab, path):
-    lab.window.filing.open(path)
+    lab.window.files.open(path)
     lab.settle()
     return lab
 
@@ -72,7 +72,7 @@ def test_a_change_on_disk_is_offered_and_reloading_keeps_unsaved_work(new_window
 
 def test_opening_the_open_file_and_saving_first_does_not_bring_back_the_old_one(lab, file):
     opened(lab, file).keys("V")
-    lab.window.filing.open(file)
+    lab.window.files.open(file)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(prompts, "ask_to_save", lambda *_: True)
         lab.settle()
@@ -95,7 +95,7 @@ def test_discarding_a_draft_spares_it_once_another_window_has_recovered_it(new_w
     draft.write(families.chain(6))
     first, second = new_window(), new_window()
     for lab in (first, second):
-        lab.window.filing.offer_recovery()
+        lab.window.files.offer_recovery()
     second.accept("Recover")
     first.accept("Discard")
     assert size(draft.file) == 6
@@ -152,7 +152,7 @@ def test_a_failed_save_offers_another_place(lab, file, monkeypatch):
     opened(lab, file).keys("V")
     file.unlink()
     file.mkdir()
-    lab.window.filing.write(file)
+    lab.window.files.write(file)
     lab.settle()
     monkeypatch.setattr(prompts, "ask_where_to_save", lambda *_: file.with_stem("other"))
     lab.accept("Save elsewhere…")
@@ -172,7 +172,7 @@ def test_with_no_data_folder_work_is_kept_in_memory_and_the_warning_comes_once(l
     lab.example("loop")
     press("Cancel")
     assert not lab.window.close()
-    lab.window.filing.recover(*lab.window.filing.drafts())
+    lab.window.files.recover(*lab.window.files.drafts())
     assert lab.graph.variable_count == 2
 
 

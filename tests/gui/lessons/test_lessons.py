@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 import bethelab
 from bethelab import families
 from bethelab.analysis.notation import Notation
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.controls import presenting
 from bethelab_gui.document import commands, recovery
@@ -49,7 +49,7 @@ def mine(lab, tmp_path):
 
 
 def open_file(lab, path):
-    lab.window.filing.open(path)
+    lab.window.files.open(path)
     lab.settle()
 
 
@@ -99,7 +99,7 @@ def test_numbers_and_answers_follow_an_edit(lab, panel, mine):
 
 def test_a_number_that_has_lost_its_variable_is_a_dash(lab, panel, mine):
     open_file(lab, mine)
-    lab.workspace.edit(commands.rename_node(Parts.of(variables=[0]), "y"))
+    lab.workspace.edit(commands.rename_node(Selection.of(variables=[0]), "y"))
     lab.settle()
     assert "x1 has –." in words(panel) and not lab.notice
 
@@ -223,7 +223,7 @@ def test_a_lesson_captured_by_the_first_release_still_opens(lab, panel):
     panel.course.go_to(1)
     view = lab.window.side.views["temperature"]
     assert (view.axis.name, view.quantity.attribute) == ("TEMPERATURE", "heat_capacity")
-    assert lab.document.selection == Parts.of(variables=[1], factors=[0])
+    assert lab.document.selection == Selection.of(variables=[1], factors=[0])
     lab.wait(lambda: lab.player.at_end)
     assert lab.workspace.frame.free_energy == pytest.approx(-1.693325731122565)
     panel.course.go_to(2)

@@ -58,7 +58,7 @@ def test_a_bayesian_networks_z_is_given_as_a_probability(lab):
 
 
 def test_the_rounding_of_a_published_network_does_not_fill_the_plot(lab, reference_data):
-    lab.window.filing.open(reference_data / "corpus/bif/alarm.bif")
+    lab.window.files.open(reference_data / "corpus/bif/alarm.bif")
     lab.settle()
     lab.do("run to the end")
     assert "Z = 1 until you observe" in lab.readout.note.text()

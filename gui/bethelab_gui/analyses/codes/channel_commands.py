@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from bethelab import FactorGraph, codes
 from bethelab.arrays import Bools
 from bethelab.codes.channels import ERASURES, Channel
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.document import Command
 
 
 def send_word(word: Bools, channel: Channel, noise: float, seed: int) -> Command:
-    def change(graph: FactorGraph) -> Parts:
+    def change(graph: FactorGraph) -> Selection:
         codes.transmit(graph, word, channel, noise, seed)
-        return NO_PARTS
+        return NO_SELECTION
 
     return Command("Send word", change, minor=True)
 

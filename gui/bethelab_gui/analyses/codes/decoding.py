@@ -27,11 +27,11 @@ from bethelab_gui.analyses.codes.controls import (
 )
 from bethelab_gui.analyses.codes.decoding_marks import DecodingMarks
 from bethelab_gui.analyses.codes.decoding_plot import DecodingPlot
-from bethelab_gui.analyses.view import Remedy
+from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.base.selection import NO_SELECTION
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.playback.player import LARGE
 from bethelab_gui.widgets.basics import button, choice, column, holder, label, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
@@ -70,8 +70,8 @@ class View(BpView):
     activity = "Reading the code"
     allows_max_product = builds_models = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.sent: Transmission | None = None
         self.history: Floats | None = None
         self._marks: DecodingMarks | None = None
@@ -121,7 +121,7 @@ class View(BpView):
             make = partial(_ldpc, length, self.degrees.bits.text(), self.degrees.checks.text())
         self._sending.start(
             lambda task: codes.send(make(), channel, noise, seed=_FIRST_WORD, progress=task),
-            lambda graph: self.filing.show_model(graph, f"{title} code", _HINT),
+            lambda graph: self.files.show_model(graph, f"{title} code", _HINT),
         )
 
     def send(self, first_seed: int = 0) -> None:
@@ -184,7 +184,7 @@ class View(BpView):
         """The bit is let go, or the buttons that observe it would cover its neighbours."""
         if self.sent and self.isVisible():
             self._toggle([bit])
-            self.workspace.document.select(NO_PARTS)
+            self.workspace.document.select(NO_SELECTION)
 
     def _toggle(self, bits: list[int]) -> None:
         if self.sent:
@@ -193,24 +193,24 @@ class View(BpView):
     # Following the run
 
     @property
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         if not self.workspace.graph.structure.edge_count:
             return "There is no code yet."
-        return super().obstacle
+        return super().unavailable_reason
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         self.history = self._optimal = self._marks = None
         self.compute(partial(_arrival, self.workspace.graph), self._draw)
 
-    def say(self, words: str, remedy: Remedy | None = None) -> None:
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
         self.sent = None
-        self.send_button.setEnabled(remedy is not None and remedy.action == self.send)
-        super().say(words, remedy)
+        self.send_button.setEnabled(fallback is not None and fallback.action == self.send)
+        super().show_message(words, fallback)
 
-    def remedy(self) -> Remedy | None:
-        if self.obstacle and self.workspace.graph.structure.edge_count:
-            return super().remedy()
-        return Remedy("Build a code", self.build)
+    def fallback_action(self) -> FallbackAction | None:
+        if self.unavailable_reason and self.workspace.graph.structure.edge_count:
+            return super().fallback_action()
+        return FallbackAction("Build a code", self.build)
 
     def follow_run(self) -> None:
         self.redraw()
@@ -224,7 +224,7 @@ class View(BpView):
         """A code that has just been opened bare has nothing to lose, and gets a word at once."""
         graph = self.workspace.graph
         is_bare = not graph.observations and (graph.freeze().kinds != Kind.TABLE).all()
-        self.say(why, Remedy("Send a word", self.send))
+        self.show_message(why, FallbackAction("Send a word", self.send))
         if (
             is_bare
             and self._greeted is not graph.structure

@@ -16,7 +16,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.labels import LINE
 from bethelab_gui.plots.plot import Plot, line_pen
@@ -63,8 +63,8 @@ class View(AnalysisView):
     activity = "Sending words"
     follows_model = False
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.results: Results | None = None
         self.degrees, self.channel = DegreeBoxes(self.refresh), channel_choice(self._choose_channel)
         self.decoder = choice("Decoder", ("BP", "MAP"), lambda _: self.refresh())
@@ -103,11 +103,11 @@ class View(AnalysisView):
         self.results = None
         self.refresh()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         try:
             experiment = self._experiment()
         except InputError as error:
-            self.say(str(error))
+            self.show_message(str(error))
             return
         known = self.results
         if known and known.experiment == experiment and len(known.rows) == known.total:

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from bethelab.codes.channels import ERASURES
+from bethelab.run.methods import BP, EXACT
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.labels import text_width
@@ -22,16 +23,14 @@ def mark_thresholds(plot: Plot, places: "Thresholds", noises: "Thresholds") -> N
     room, (left, right) = text_width("MAP 0.0000") * plot.pixel_size()[0], plot.x_range
     # BP's name ends at its pole, unless the edge of the plot or the other name is in the way.
     first = min(max(places.bp, left + room), right - room)
-    for name, method, place, noise in (
-        ("BP", "bp", places.bp, noises.bp),
-        ("MAP", "exact", places.map, noises.map),
+    for name, method, place, noise, written_at, anchor in (
+        ("BP", BP.name, places.bp, noises.bp, first, (1, 0)),
+        ("MAP", EXACT.name, places.map, noises.map, max(first, places.map), (0, 0)),
     ):
         plot.curve(method_pen(method, 1, 0.6), np.full(2, place), np.array([low, high]))
-        at, anchor = (
-            (first if method == "bp" else max(first, place), high),
-            (float(method == "bp"), 0),
+        plot.write(
+            f"{name} {text.short(noise)}", look.method(method)[0], (written_at, high), anchor
         )
-        plot.write(f"{name} {text.short(noise)}", look.method(method)[0], at, anchor)
 
 
 class ExitPlot(Plot):

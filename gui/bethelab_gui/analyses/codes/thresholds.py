@@ -13,7 +13,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, method_pen
 from bethelab_gui.widgets.basics import row, set_role
 from bethelab_gui.widgets.fitting import Fitted
@@ -32,8 +32,8 @@ class View(AnalysisView):
     activity = "Density evolution"
     follows_model = False
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.chart: ExitChart | None = None
         self.errors: Floats | None = None
         self._evolving = Job(workspace.jobs)
@@ -56,12 +56,12 @@ class View(AnalysisView):
         self.noise.changed.connect(self._evolve)
         self.exit.pressed.connect(self._press)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         channel = CHANNELS[self.channel.currentIndex()]
         try:
             ensemble = self.degrees.ensemble()
         except InputError as error:
-            self.say(str(error))
+            self.show_message(str(error))
             return
         if self.chart and (self.chart.ensemble, self.chart.channel) == (ensemble, channel):
             self.recall(self._draw, self.chart)

@@ -19,7 +19,7 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.caption import Caption
 from bethelab_gui.plots.key import ink
 from bethelab_gui.plots.label_placement import Clearings, along
@@ -63,8 +63,8 @@ class View(BpView):
     activity = "Racing the schedules"
     example = examples.OSCILLATION
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.lanes: list[Lane] = []
         self._start = "uniform"
         self._point: Snapshot | None = None
@@ -95,7 +95,7 @@ class View(BpView):
         self.plot.pointed.connect(lambda x, y: self._point_at(self._lane_at(x, y)))
         self.plot.clicked.connect(lambda x, y: self.adopt(self._lane_at(x, y)))
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph = self.workspace.graph
         flat, settings = graph.freeze(), graph.settings
 
@@ -157,7 +157,7 @@ class View(BpView):
     def _draw(self, standings: _Standings) -> None:
         lanes, settings = standings.lanes, self.workspace.graph.settings
         if lanes[0].verdict.phase is Phase.CONTRADICTION:
-            self.say(lanes[0].verdict.text)
+            self.show_message(lanes[0].verdict.text)
             return
         self.lanes, self._start = lanes, standings.start
         own = next((lane for lane in lanes if self._is_in_use(lane)), None)

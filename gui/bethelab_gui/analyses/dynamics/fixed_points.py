@@ -16,7 +16,7 @@ from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.nodes import draw_ring
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.widgets.table import Bar, Cell, Table
@@ -38,8 +38,8 @@ class View(BpView):
     activity = "Searching for fixed points"
     example = examples.COLD_FERROMAGNET
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.points: list[FixedPoint] = []
         self._previewed: FixedPoint | None = None
         self.starts = choice("Starts", (f"{n} starts" for n in _STARTS), lambda _: self.refresh())
@@ -57,7 +57,7 @@ class View(BpView):
         self.plot.clicked.connect(lambda x, y: self.load(self._point_at(x, y)))
         self.plot.pointed.connect(lambda x, y: self._preview(self._point_at(x, y)))
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph, starts = self.workspace.graph, _STARTS[self.starts.currentIndex()]
         flat = graph.freeze()
         self._preview(-1)

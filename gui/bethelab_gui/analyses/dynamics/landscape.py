@@ -14,8 +14,8 @@ from bethelab_gui.analyses.dynamics.contour_plot import Relief, ReliefPlot
 from bethelab_gui.analyses.dynamics.fixed_point_marks import point_mark
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import choice, label, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.workspace import Workspace
@@ -44,8 +44,8 @@ class View(BpView):
     activity = "Mapping the free energy"
     example = examples.COLD_FERROMAGNET
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.landscape: Landscape | None = None
         self.path: Path | None = None
         self._directions: tuple[Direction, Direction] | None = None
@@ -72,7 +72,7 @@ class View(BpView):
         workspace.document.replaced.connect(self._forget_directions)
         workspace.document.selection_changed.connect(self._reselected)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         flat, last = self.workspace.graph.freeze(), self.landscape
         points = last.points if last and last.flat is flat else None
         chosen = self.workspace.document.selection.variables.tolist()
@@ -154,7 +154,7 @@ class View(BpView):
         self.note.tell(_NOTE * (not self.is_narrow))
         chosen = self.workspace.document.selection.variables
         self.workspace.light(
-            Parts.of(chosen) if Direction.CHOSEN in landscape.directions else NO_PARTS
+            Selection.of(chosen) if Direction.CHOSEN in landscape.directions else NO_SELECTION
         )
         self.follow_run()
 

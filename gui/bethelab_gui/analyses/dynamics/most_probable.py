@@ -17,10 +17,10 @@ from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, method_pen
 from bethelab_gui.widgets.basics import row, switch
 from bethelab_gui.widgets.table import Bar, Cell, Table
@@ -60,8 +60,8 @@ class View(BpView):
     example = examples.SPIN_GLASS
     allows_max_product = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self._best: _Best | None = None
         self._course = np.empty((0, 2))
         self._order: Ints = np.arange(0)
@@ -96,7 +96,7 @@ class View(BpView):
         self._show_switch()
         super().refresh()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph = self.workspace.graph
         self._course = np.empty((0, 2))
         if self._best is None or self._best.flat is not graph.freeze():
@@ -120,12 +120,12 @@ class View(BpView):
 
     def _read(self) -> None:
         frame, graph = self.workspace.frame, self.workspace.graph
-        if not self.isVisible() or self.obstacle:
+        if not self.isVisible() or self.unavailable_reason:
             return
         if frame is None or frame.bp is None:
-            self.say(self.workspace.player.problem or COMPUTING)
+            self.show_message(self.workspace.player.problem or COMPUTING)
         elif frame.beliefs is None:
-            self.say(frame.verdict.text)
+            self.show_message(frame.verdict.text)
         else:
             self.compute(partial(_compare, frame.bp, self._best), self._draw)
             if graph.structure.edge_count <= _MOST_EDGES_PLOTTED:
@@ -135,8 +135,8 @@ class View(BpView):
         self._course = course
         self.redraw()
 
-    def _variable_at(self, line: int) -> Parts:
-        return Parts.of(self._order[line]) if line >= 0 and self.has_answer else NO_PARTS
+    def _variable_at(self, line: int) -> Selection:
+        return Selection.of(self._order[line]) if line >= 0 and self.has_answer else NO_SELECTION
 
     def _draw(self, answer: _Answer) -> None:
         comparison = None if self.workspace.exact_hidden else answer.comparison
@@ -144,7 +144,7 @@ class View(BpView):
         best = answer.best.states if comparison and answer.best else None
         self._tell(answer, comparison)
         self._plot(answer, comparison.best_log_weight if comparison else math.nan)
-        self.workspace.light(Parts.of(differing))
+        self.workspace.light(Selection.of(differing))
         graph, snapshot = self.workspace.graph, answer.snapshot
         same = np.ones(graph.variable_count, bool)
         same[differing] = False

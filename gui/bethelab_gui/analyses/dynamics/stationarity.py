@@ -14,9 +14,9 @@ from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.dial import Dial
@@ -45,8 +45,8 @@ class View(BpView):
     )
     activity = "Slicing the free energy"
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self._answer: _Answer | None = None
         self._here: SlicePoint | None = None
         self._moving = self.side_job()
@@ -69,7 +69,7 @@ class View(BpView):
         self.dial.changed.connect(self.shift_to)
         workspace.document.selection_changed.connect(self._reselected)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         flat, selection = self.workspace.graph.freeze(), self.workspace.document.selection
         kept = self._answer.slice.point if self._answer else None
         kept = kept if kept and kept.flat is flat else None
@@ -138,7 +138,7 @@ class View(BpView):
                 " or message to shift. Space lets BP run on."
             )
         self.workspace.light(
-            Parts.of(along.moved, messages=() if along.message is None else along.message)
+            Selection.of(along.moved, messages=() if along.message is None else along.message)
         )
         shifts, rises = np.array([(point.shift, point.rise) for point in answer.curve]).T
         self.plot.frame(shifts, np.append(rises, 1e-8), room=0.2)  # rounding is not a shape
@@ -205,7 +205,7 @@ class View(BpView):
         self.value.tell(text.number(now), f"{text.number(rest)} {wording.AT_REST}")
 
 
-def _slice(flat: FlatGraph, near: "Snapshot | None", selection: Parts, task: Task) -> _Answer:
+def _slice(flat: FlatGraph, near: "Snapshot | None", selection: Selection, task: Task) -> _Answer:
     from bethelab.analysis.fixed_points.search import fixed_point
     from bethelab.analysis.fixed_points.slices import Slice, freest_variable
 

@@ -11,8 +11,8 @@ from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import Parts
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.base.selection import Selection
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.workspace import Workspace
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
 
 
-def along(structure: Structure, edges: Ints) -> Parts:
+def along(structure: Structure, edges: Ints) -> Selection:
     """These edges, with the nodes at their ends."""
-    return Parts.of(structure.edge_variable[edges], structure.edge_factor[edges], edges)
+    return Selection.of(structure.edge_variable[edges], structure.edge_factor[edges], edges)
 
 
 class BeliefsView(BpView):
@@ -31,8 +31,8 @@ class BeliefsView(BpView):
     A subclass finds it with `locator`, and keeps the one that it has drawn in `subject`.
     """
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.subject: Snapshot | None = None
         self._given: Snapshot | None = None
         self._truth: Result | None = None
@@ -48,7 +48,7 @@ class BeliefsView(BpView):
         graph, given = self.workspace.graph, self._on_canvas()
         self._given, self.subject = given, None
         if given is None and self.moment.currentIndex():
-            self.say(self.workspace.player.problem or COMPUTING)
+            self.show_message(self.workspace.player.problem or COMPUTING)
             return None
 
         def locate(task: Task) -> "Snapshot":
@@ -73,7 +73,7 @@ class BeliefsView(BpView):
     def _follow(self) -> None:
         wanted, is_new_truth = self._on_canvas(), self.workspace.exact is not self._truth
         self._truth = self.workspace.exact
-        if not self.isVisible() or self.obstacle:
+        if not self.isVisible() or self.unavailable_reason:
             return
         is_new = wanted is not None and wanted is not self._given
         subject = None if self.moment.currentIndex() else self.subject

@@ -13,9 +13,9 @@ from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, mixed, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import name_columns
 from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen
@@ -51,8 +51,8 @@ class View(BpView):
     activity = "Unrolling the graph"
     example = examples.LOOP
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.root, self.sweeps = 0, 0
         self.unrolled: _Unrolled | None = None
         self.drawn: ComputationTree | None = None
@@ -91,7 +91,7 @@ class View(BpView):
         self.title.clear()
         super().refresh()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph, root, sweeps = self.workspace.graph, self.root, self.sweeps
         self.title.setText(
             f"Root {text.clipped(naming.variable(graph, root), 20)}, sweep {sweeps:,}"
@@ -231,20 +231,20 @@ class View(BpView):
             words += " No configuration of this tree has any weight, so Z = 0."
         self.note.tell(words.strip())
 
-    def _original_at(self, x: float, y: float) -> Parts:
+    def _original_at(self, x: float, y: float) -> Selection:
         if (tree := self.drawn) is None or not self.has_answer:
-            return NO_PARTS
+            return NO_SELECTION
         if (node := self.plot.nearest(self._columns, -tree.level / 2, x, y)) is None:
-            return NO_PARTS
+            return NO_SELECTION
         original = tree.original[node]
-        return Parts.of(factors=original) if tree.level[node] % 2 else Parts.of(original)
+        return Selection.of(factors=original) if tree.level[node] % 2 else Selection.of(original)
 
     def _light_copies(self) -> None:
         if self.drawn is None or not self.has_answer:
             return
         graph, tree, look = self.workspace.graph, self.drawn, theme()
         parts = self.workspace.hovered.nodes or self.workspace.document.selection.nodes
-        parts = parts or Parts.of(self.root)
+        parts = parts or Selection.of(self.root)
         copies = tree.copies(parts.variables, parts.factors)
         self.lit.setData(
             self._columns[copies],

@@ -10,11 +10,11 @@ from PySide6.QtCore import Qt
 from bethelab.analysis.errors import marginal_errors
 from bethelab.arrays import Floats, Ints, row_of_each
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
-from bethelab_gui.analyses.view import Remedy
+from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import naming, text
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import column, holder, label, row, switch
@@ -36,8 +36,8 @@ class View(BeliefsView):
     activity = "Running BP to its end"
     reveals_exact = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.colour = switch("Colour the nodes by their error", self._switch_colouring)
         self._has_coloured = False
         self.largest, self.mean = Tile("Largest error"), Tile("Mean error")
@@ -66,20 +66,25 @@ class View(BeliefsView):
         self._show_colouring()
 
     @property
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         truth, reference = self.workspace.exact, self.workspace.reference
-        if super().obstacle or truth is None or len(truth.marginals) or reference.is_solving:
-            return super().obstacle
+        if (
+            super().unavailable_reason
+            or truth is None
+            or len(truth.marginals)
+            or reference.is_solving
+        ):
+            return super().unavailable_reason
         why = "their computation was cancelled" if reference.cancelled else truth.note
         return f"There are no exact marginals to compare: {why}."
 
-    def remedy(self) -> Remedy | None:
+    def fallback_action(self) -> FallbackAction | None:
         reference = self.workspace.reference
-        if reference.cancelled and not super().obstacle:
-            return Remedy("Solve exactly", reference.try_again)
-        return super().remedy()
+        if reference.cancelled and not super().unavailable_reason:
+            return FallbackAction("Solve exactly", reference.try_again)
+        return super().fallback_action()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         if locate := self.locator():
             self.compute(locate, self._draw)
 
@@ -161,9 +166,11 @@ class View(BeliefsView):
         self.dots.setData(xs, ys, size=size, brush=faded(look.accent, 0.85), pen=None)
         self._mark()
 
-    def _variable_at(self, x: float, y: float) -> Parts:
+    def _variable_at(self, x: float, y: float) -> Selection:
         dot = self.plot.nearest(self._spots[:, 0], self._spots[:, 1], x, y)
-        return Parts.of(self._owners[dot]) if self.has_answer and dot is not None else NO_PARTS
+        return (
+            Selection.of(self._owners[dot]) if self.has_answer and dot is not None else NO_SELECTION
+        )
 
     def _mark(self) -> None:
         if not self.has_answer:

@@ -16,7 +16,7 @@ from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import draw_dots
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import Plot
@@ -43,8 +43,8 @@ class View(BeliefsView):
     activity = "Listing the configurations"
     example = examples.TRIANGLE
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.found: Factorisation | None = None
         self.controls.addWidget(self.moment)
         self.add_example_button()
@@ -73,7 +73,7 @@ class View(BeliefsView):
         self.plot.pointed.connect(lambda x, _: self._point(self._rank_at(x)))
         self.plot.pressed.connect(lambda x, _: self.table.selectRow(self._rank_at(x)))
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         if not (locate := self.locator()):
             return
         flat = self.workspace.graph.freeze()

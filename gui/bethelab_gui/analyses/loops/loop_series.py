@@ -11,9 +11,9 @@ from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView, along
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
@@ -41,8 +41,8 @@ class View(BeliefsView):
     activity = "Summing loops"
     reveals_exact = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.series: LoopSeries | None = None
         self.chosen = 0
         self.bethe, self.summed, self.exact = (
@@ -68,7 +68,7 @@ class View(BeliefsView):
         self.plot.pointed.connect(lambda x, _: self._light(self._loop_at(x)))
         workspace.document.structure_changed.connect(self._forget)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph, locate = self.workspace.graph, self.locator()
         assert locate is not None
 
@@ -101,7 +101,7 @@ class View(BeliefsView):
         self.series, self.subject = series, series.fixed_point
         count, energies = len(series.loops), 0.0 - series.partial_ln_z
         if not count and series.complete:
-            self.say("There is no loop to add: the Bethe free energy is exact already.")
+            self.show_message("There is no loop to add: the Bethe free energy is exact already.")
             return
         exact = wording.exact_level(self.workspace)
         total = None if series.corrected_ln_z is None else float(energies[-1])
@@ -198,7 +198,7 @@ class View(BeliefsView):
         series, look = self.series, theme()
         if series is None or not self.has_answer:
             return
-        parts, words, place = NO_PARTS, "", None
+        parts, words, place = NO_SELECTION, "", None
         if loop < len(series.loops):
             parts = along(series.fixed_point.flat.structure, series.loops[loop])
             place = self._borders()[loop : loop + 2].mean()

@@ -12,12 +12,12 @@ from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.nodes import draw_text
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import choice
@@ -52,14 +52,14 @@ class View(BeliefsView):
     )
     activity = "Adding up the terms"
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.split = choice("How to split F", _SPLITS, lambda _: self.redraw())
         self.controls.addWidget(self.split)
         self.controls.addWidget(self.moment)
         self.controls.addStretch(1)
         self.terms: Terms | None = None
-        self._followed = NO_PARTS
+        self._followed = NO_SELECTION
         self.sum = Fitted(role="title")
         self.plot = Plot("The parts of the free energy", "", "free energy F")
         self._bars, self._steps, self._exact = Bars(self.plot), self.plot.curve(), self.plot.curve()
@@ -75,7 +75,7 @@ class View(BeliefsView):
         workspace.pointing_changed.connect(self._follow_canvas)
         workspace.document.selection_changed.connect(self._follow_canvas)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         if not (locate := self.locator()):
             return
 
@@ -157,12 +157,12 @@ class View(BeliefsView):
         sizes = structure.factor_count, structure.variable_count, structure.edge_count
         return [0, *np.cumsum(sizes).tolist()]
 
-    def _parts(self, start: int, stop: int) -> Parts:
+    def _parts(self, start: int, stop: int) -> Selection:
         borders = self._borders()
         factors, variables, edges = (
             np.arange(max(start, low), min(stop, high)) - low for low, high in pairwise(borders)
         )
-        return Parts.of(variables, factors, edges)
+        return Selection.of(variables, factors, edges)
 
     def _name(self, line: int) -> str:
         graph, parts = self.workspace.graph, self._parts(line, line + 1)
@@ -183,7 +183,7 @@ class View(BeliefsView):
         kind = round(x) if self.split.currentIndex() else round(x) // 2
         self._light(self._parts(*self._borders()[kind : kind + 2]))
 
-    def _light(self, parts: Parts) -> None:
+    def _light(self, parts: Selection) -> None:
         if self.has_answer and self.terms is not None:
             self.workspace.light(parts)
             self.workspace.set_underlay(self, partial(_draw_counts, self.terms, parts))
@@ -201,7 +201,7 @@ class View(BeliefsView):
                 self.table.selectRow(line)
 
 
-def _draw_counts(terms: "Terms", parts: Parts, painter: QPainter, scene: Scene) -> None:
+def _draw_counts(terms: "Terms", parts: Selection, painter: QPainter, scene: Scene) -> None:
     """The counting number beside each of these parts."""
     if scene.visible.detail < Detail.NODES or len(parts) > _MOST_BADGES:
         return

@@ -14,16 +14,16 @@ from bethelab.layout import place_factors
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bp_view import BpView
-from bethelab_gui.analyses.view import Remedy
+from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import Parts
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document.document import Command
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.playback.player import LARGE
 from bethelab_gui.plots.bars import name_columns
 from bethelab_gui.plots.label_placement import Clearings, along
@@ -77,8 +77,8 @@ class View(BpView):
     )
     activity = "Cutting to a tree"
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         # Every stage that has been shown is known again by its tables, also after an undo.
         self._stages: dict[object, tuple[_Fade, float]] = {}
         self._fade: _Fade | None = None
@@ -110,7 +110,7 @@ class View(BpView):
         self._slide(strength)
         self.workspace.commit()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph = self.workspace.graph
         if known := self._stages.get(_tables_of(graph)):
             self.job.drop()
@@ -125,8 +125,8 @@ class View(BpView):
         self._fade = None
         self.compute(work, self._enter)
 
-    def say(self, words: str, remedy: Remedy | None = None) -> None:
-        super().say(words, remedy)
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
+        super().show_message(words, fallback)
         self._fade = None
         self._show_controls()
 
@@ -136,7 +136,9 @@ class View(BpView):
     def _enter(self, stage: tuple[_Fade, float]) -> None:
         graph, fade = self.workspace.graph, stage[0]
         if not len(fade.tree.cut_edges):
-            self.say("This model has no loops, so there is nothing to cut: Bethe is exact.")
+            self.show_message(
+                "This model has no loops, so there is nothing to cut: Bethe is exact."
+            )
             return
         self._fade, self.strength = self._stages[_tables_of(graph)] = stage
         conditions = graph.beta, graph.settings, graph.freeze().observed.tobytes()
@@ -182,9 +184,9 @@ class View(BpView):
         if fade is None or not self.has_answer:
             return
         self.dial.show_value(strength)
-        selected = Parts.of(self.workspace.document.selection.variables)
+        selected = Selection.of(self.workspace.document.selection.variables)
 
-        def change(graph: FactorGraph) -> Parts:
+        def change(graph: FactorGraph) -> Selection:
             fade.apply(graph, strength)
             self._stages[_tables_of(graph)] = fade, strength
             return selected

@@ -7,7 +7,7 @@ import numpy as np
 from bethelab import FactorGraph
 from bethelab.sat.formula import Formula
 from bethelab_gui.base import naming
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.widgets.table import Cell, Table
 from bethelab_gui.workspace import Workspace
@@ -39,9 +39,9 @@ class ClauseList(Table):
         self._factors = self._factors[:0]
         self.clearSelection()
 
-    def _factor_of(self, index: int) -> Parts:
+    def _factor_of(self, index: int) -> Selection:
         is_row = 0 <= index < len(self._factors)
-        return Parts.of(factors=self._factors[index]) if is_row else NO_PARTS
+        return Selection.of(factors=self._factors[index]) if is_row else NO_SELECTION
 
     def _follow_selection(self) -> None:
         rows = np.flatnonzero(self._factors == self._workspace.document.selection.factor)

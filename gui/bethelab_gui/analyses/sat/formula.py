@@ -16,13 +16,13 @@ from bethelab_gui.analyses.sat.clause_list import ClauseList
 from bethelab_gui.analyses.sat.decimating import Decimator
 from bethelab_gui.analyses.sat.decimation_plots import DecimationPlots
 from bethelab_gui.analyses.sat.random_formula import RandomFormula
-from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.analyses.wording import exponential
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.document.document import Command
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -39,14 +39,14 @@ class View(AnalysisView):
     activity = "Reading the formula"
     builds_models = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self._settled: Snapshot | None = None
         self._asked_about: FlatGraph | None = None
         self._counting = self.side_job("Running BP", self.redraw)
         self._described: Structure | None = None
         self.decimator = Decimator(workspace, self)
-        self.random = RandomFormula(filing)
+        self.random = RandomFormula(files)
         self.controls.addWidget(self.random)
 
         self.bethe, self.true, self.ratio = map(
@@ -77,14 +77,14 @@ class View(AnalysisView):
     def decimate(self, *, by_surveys: bool = False) -> None:
         self.decimator.start(by_surveys=by_surveys, seed=self.random.seed.value())
 
-    def remedy(self) -> Remedy:
-        return Remedy("Build a random formula", self.random.build)
+    def fallback_action(self) -> FallbackAction:
+        return FallbackAction("Build a random formula", self.random.build)
 
     @property
-    def obstacle(self) -> str:
-        return super().obstacle and "There is no formula yet."
+    def unavailable_reason(self) -> str:
+        return super().unavailable_reason and "There is no formula yet."
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph = self.workspace.graph
         self._counting.drop()
         self._settled = self._asked_about = None
@@ -97,7 +97,7 @@ class View(AnalysisView):
             except InputError as error:
                 raise InputError(f"{error}. Build one, or open a DIMACS file.") from None
 
-        self.workspace.light(NO_PARTS)
+        self.workspace.light(NO_SELECTION)
         self.compute(read, self._draw)
 
     def leave(self) -> None:

@@ -9,7 +9,7 @@ from bethelab.sat.formula import Formula
 from bethelab_gui.analyses import wording
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import Note, button, column, holder, label, row
 
 _HINT = "A dashed edge is a negated literal."
@@ -17,9 +17,9 @@ _FEW_EDGES = 500
 
 
 class RandomFormula(QWidget):
-    def __init__(self, filing: Filing) -> None:
+    def __init__(self, files: FileActions) -> None:
         super().__init__()
-        self._filing, self._job = filing, Job(filing.jobs, "Building the formula")
+        self._filing, self._job = files, Job(files.jobs, "Building the formula")
         self.n = QSpinBox(minimum=1, maximum=limits.VARIABLES, value=15, singleStep=10)
         self.alpha = QDoubleSpinBox(maximum=10_000, decimals=3, value=3.0, singleStep=0.1)
         self.K = QSpinBox(minimum=1, maximum=1000, value=3)

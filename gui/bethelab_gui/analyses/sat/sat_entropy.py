@@ -15,7 +15,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import line_pen, method_pen
 from bethelab_gui.widgets.basics import button, choice, row
@@ -35,8 +35,8 @@ class View(AnalysisView):
     )
     follows_model = False
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.K, self.n = _LENGTHS[0], density.VARIABLES
         self._found: dict[tuple[int, int], dict[float, Density]] = {}
         self._is_paused = False
@@ -102,10 +102,10 @@ class View(AnalysisView):
         self.alpha.setCurrentIndex(self.alpha.findData(alpha))
         self._building.start(
             lambda _: families.ksat(n, alpha, K),
-            lambda graph: self.filing.show_model(graph, title, hint),
+            lambda graph: self.files.show_model(graph, title, hint),
         )
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         found, K, n = self._found.setdefault((self.K, self.n), {}), self.K, self.n
         missing = [alpha for alpha in _coarse_to_fine(K) if alpha not in found]
 

@@ -13,7 +13,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import button, label, row
 from bethelab_gui.widgets.dial import Dial, Slider
@@ -48,8 +48,8 @@ class View(AnalysisView):
     activity = "Summing over the magnetisation"
     follows_model = False
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.growth: Growth | None = None
         self.coupling = Dial("J", 0, 3, 0.01, "Coupling J, at β = 1")
         self.field = Dial("h", -0.5, 0.5, 0.01, "Field h, at β = 1")
@@ -85,7 +85,7 @@ class View(AnalysisView):
         super().arrange()
         self.size_label.setFixedWidth(theme().px(76))
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         wanted = self.coupling.value, self.field.value
         if self.growth and (self.growth.coupling, self.growth.field) == wanted:
             self.recall(self._draw, self.growth)
@@ -95,7 +95,7 @@ class View(AnalysisView):
     def _open(self) -> None:
         assert self.growth
         graph = families.curie_weiss(self.count, J=self.growth.coupling, h=self.growth.field)
-        self.filing.show_model(graph, f"Curie-Weiss, N = {self.count}")
+        self.files.show_model(graph, f"Curie-Weiss, N = {self.count}")
 
     def _pressed(self, power: float, _: float) -> None:
         self.slider.setValue(int(np.abs(np.log10(SIZES) - power).argmin()))

@@ -14,7 +14,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import LINE
 from bethelab_gui.plots.plot import Plot, line_pen
 from bethelab_gui.widgets.basics import row
@@ -33,8 +33,8 @@ class View(AnalysisView):
     activity = "Counting configurations"
     reveals_exact = True
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.answer: Answer | None = None
         names = (
             ("Configurations", ""),
@@ -54,7 +54,7 @@ class View(AnalysisView):
         self.body.addWidget(self.entropy, 1)
         self.body.addWidget(self.reading)
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         self.compute(partial(_count, self.workspace.graph, self.answer), self._draw)
 
     def _draw(self, answer: "Answer") -> None:

@@ -17,15 +17,16 @@ from bethelab.analysis.evidence import (
     with_observations,
 )
 from bethelab.errors import AmbiguousFormat
+from bethelab.run.methods import BP, EXACT
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.analyses.wording import exponential
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.files import prompts
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, method_pen
 from bethelab_gui.widgets.basics import STRETCH, Note, button, row
@@ -35,6 +36,9 @@ from bethelab_gui.workspace import Workspace
 
 _MOST_STEPS = 12
 _MOST_EDGES_IN_STEPS = 5_000
+
+_METHODS = EXACT.name, BP.name
+"""In the order of the tiles and of the table's columns."""
 
 _Lane = tuple[int, str]
 """0 for the open model or 1 for the second, and a method."""
@@ -68,8 +72,8 @@ class View(AnalysisView):
     activity = "Weighing the evidence"
     example = examples.NETWORK
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.second: tuple[FactorGraph, str] | None = None
         self.findings: Findings | None = None
         self._reading = Job(workspace.jobs, "Opening the second model")
@@ -79,7 +83,7 @@ class View(AnalysisView):
         self.controls.addLayout(row(self.keep, self.choose, self.forget, STRETCH))
         self.tiles = {
             method: Tile(f"P(data), {METHOD_NAMES[method]}", f"P, {METHOD_NAMES[method]}")
-            for method in ("exact", "bp")
+            for method in _METHODS
         }
         self.factor = Tile("Bayes factor")
         self.verdict = Note()
@@ -126,10 +130,12 @@ class View(AnalysisView):
         self.forget.setVisible(self.second is not None)
         super().refresh()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph = self.workspace.graph
         if (graph.freeze().observed < 0).all():
-            self.say("There are no data yet. Select a variable and observe one of its states.")
+            self.show_message(
+                "There are no data yet. Select a variable and observe one of its states."
+            )
         else:
             self.compute(partial(self._work, graph, self.second and self.second[0]), self._draw)
 
@@ -149,7 +155,7 @@ class View(AnalysisView):
         steps = [len(observations) * step // count for step in range(1, count + 1)]
         is_network = is_bayesian_network(graph.freeze(), as_published=True)
         found = Findings(observations, steps, is_network, problem)
-        lanes = [(model, method) for method in ("bp", "exact") for model in range(len(models))]
+        lanes = [(model, method) for method in _METHODS[::-1] for model in range(len(models))]
         interim = self.interim(task, self._draw)
         # The whole of the data comes first, in every lane, since that is the answer.
         streams = {
@@ -178,7 +184,7 @@ class View(AnalysisView):
 
     def _draw(self, found: Findings) -> None:
         self.findings = found
-        methods = ["bp"] if self.workspace.exact_hidden else ["exact", "bp"]
+        methods = [BP.name] if self.workspace.exact_hidden else list(_METHODS)
         for method, tile in self.tiles.items():
             if method in methods:
                 _tell(tile, found.whole(0, method))
@@ -187,7 +193,7 @@ class View(AnalysisView):
         self._draw_factor(found, methods)
         lanes = [
             lane
-            for lane in sorted(found.lanes, key=lambda lane: (lane[0], lane[1] == "bp"))
+            for lane in sorted(found.lanes, key=lambda lane: (lane[0], _METHODS.index(lane[1])))
             if lane[1] in methods and not np.isnan(found.logs(lane)[1:]).all()
         ]
         self._draw_plot(found, lanes)
@@ -209,29 +215,25 @@ class View(AnalysisView):
             if (factor := BayesFactor(first, second)).ln_factor is not None
         }
         if self.second is None:
-            self.factor.tell(text.NOTHING, "needs a second model" * (not self.is_narrow))
+            self.factor.tell(text.NOTHING, "" if self.is_narrow else "needs a second model")
             hint = "For a Bayes factor, keep a copy and edit this model, or compare it with a file."
-            self.verdict.tell(hint * (not self.is_narrow))
+            self.verdict.tell("" if self.is_narrow else hint)
             return
         if not factors:
             is_coming = self.job.task is not None and not found.problem
             self.factor.tell(wording.PENDING if is_coming else text.NOTHING)
             words = f"No Bayes factor against {self.second[1]}"
-            unknown = (found.whole(model, "bp") for model in (0, 1))
+            unknown = (found.whole(model, BP.name) for model in (0, 1))
             notes = (each.note for each in unknown if each and each.ln_probability is None)
             cause = found.problem or next(notes, "")
             words += f": {cause}." if cause else " is known."
-            self.verdict.tell(words * (not is_coming), role="bad" if found.problem else "")
+            self.verdict.tell("" if is_coming else words, role="bad" if found.problem else "")
             return
         method, factor = next(iter(factors.items()))
         ln_factor = factor.ln_factor or 0.0
-        other = f"; Bethe {exponential(factors['bp'].ln_factor)}" if len(factors) > 1 else ""
+        other = f"; Bethe {exponential(factors[BP.name].ln_factor)}" if len(factors) > 1 else ""
         doubt = Status.NOT_CONVERGED in (factor.first.status, factor.second.status)
-        self.factor.tell(
-            exponential(ln_factor),
-            METHOD_NAMES[method] + other + ", not converged" * doubt,
-            "warning" if doubt else "muted",
-        )
+        _tell_with_doubt(self.factor, exponential(ln_factor), METHOD_NAMES[method] + other, doubt)
         models = "this model", f"the second ({self.second[1]})"
         better, worse = models if ln_factor >= 0 else models[::-1]
         if doubt:
@@ -275,7 +277,7 @@ class View(AnalysisView):
             listed = ", ".join(
                 f"{naming.shown(name)} = {naming.shown(state)}" for name, state in taken[:3]
             )
-            return listed + f" and {len(taken) - 3:,} more" * (len(taken) > 3)
+            return f"{listed} and {len(taken) - 3:,} more" if len(taken) > 3 else listed
 
         self.table.fill_grid(len(found.steps), len(titles), cell, titles.__getitem__, None)
         header = self.table.horizontalHeader()
@@ -288,10 +290,10 @@ class View(AnalysisView):
         start, stop = [0, *self.findings.steps][step : step + 2]
         return self.findings.observations[start:stop]
 
-    def _parts(self, step: int) -> Parts:
+    def _parts(self, step: int) -> Selection:
         if step < 0 or not self.has_answer:
-            return NO_PARTS
-        return Parts.of([self.workspace.graph.index(name) for name, _ in self._taken(step)])
+            return NO_SELECTION
+        return Selection.of([self.workspace.graph.index(name) for name, _ in self._taken(step)])
 
 
 def _tell(tile: Tile, found: Evidence | None) -> None:
@@ -305,9 +307,16 @@ def _tell(tile: Tile, found: Evidence | None) -> None:
         tile.tell("0", "these data cannot occur", "bad")
     else:
         doubt = found.status is Status.NOT_CONVERGED
-        words = f"ln P = {text.number(found.ln_probability)}" + ", not converged" * doubt
-        tile.tell(exponential(found.ln_probability), words, "warning" if doubt else "muted")
+        words = f"ln P = {text.number(found.ln_probability)}"
+        _tell_with_doubt(tile, exponential(found.ln_probability), words, doubt)
+
+
+def _tell_with_doubt(tile: Tile, number: str, meaning: str, doubt: bool) -> None:
+    if doubt:
+        tile.tell(number, f"{meaning}, not converged", "warning")
+    else:
+        tile.tell(number, meaning)
 
 
 def _lane_name(lane: _Lane) -> str:
-    return "2nd: " * lane[0] + METHOD_NAMES[lane[1]]
+    return f"2nd: {METHOD_NAMES[lane[1]]}" if lane[0] else METHOD_NAMES[lane[1]]

@@ -17,14 +17,14 @@ from bethelab.arrays import Floats
 from bethelab.model import FlatGraph
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.thermodynamics.scan_plot import QUANTITIES, Scan, ScanPlot
-from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.spreadsheet import read_number
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import METHOD_NAMES
 from bethelab_gui.widgets.basics import choice, column, entry, label, row, switch
 from bethelab_gui.widgets.dial import Slider
@@ -46,8 +46,8 @@ class View(AnalysisView):
     activity = "Sweeping"
     example = examples.TORUS
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.axis, self.quantity = Axis.BETA, QUANTITIES[4]
         self.scan: Scan | None = None
         self._range: tuple[float, float] | None = None
@@ -137,7 +137,7 @@ class View(AnalysisView):
 
     # Sweeping
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         if not self._lies_on_scan(self.workspace.graph):
             self._start()
         elif self.scan:
@@ -149,9 +149,9 @@ class View(AnalysisView):
         if self.job.task:
             self._scanned = None
 
-    def say(self, words: str, remedy: Remedy | None = None) -> None:
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
         self._scanned = None
-        super().say(words, remedy)
+        super().show_message(words, fallback)
 
     def _lies_on_scan(self, graph: FactorGraph) -> bool:
         """Whether it differs from the scanned model only by a move along the axis."""
@@ -170,7 +170,7 @@ class View(AnalysisView):
         graph, self._chosen = self.workspace.graph, None
         self.scan, self._scanned, self._on_scan = None, graph, WeakSet([graph.freeze()])
         if graph.structure.edge_count > _MOST_EDGES:
-            self.say(f"This view ends at {_MOST_EDGES:,} edges. Use bethelab-cli sweep.")
+            self.show_message(f"This view ends at {_MOST_EDGES:,} edges. Use bethelab-cli sweep.")
         else:
             both_ways = self.both_ways.isChecked()
             self.compute(partial(self._work, graph, self.axis, self._range, both_ways), self._draw)

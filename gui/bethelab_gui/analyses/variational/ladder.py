@@ -17,7 +17,7 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import mixed, theme
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import METHOD_NAMES, swatch
 from bethelab_gui.plots.plot import method_pen
 from bethelab_gui.widgets.table import Cell, Table, numeric
@@ -47,8 +47,8 @@ class View(AnalysisView):
     )
     activity = "Comparing the methods"
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.plot = LadderPlot()
         self.table = Table(
             "Free energies",
@@ -84,7 +84,7 @@ class View(AnalysisView):
         else:
             super().model_changed()
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph, self._asked = self.workspace.graph, self._question()
 
         def work(task: Task) -> "list[Rung]":

@@ -27,13 +27,13 @@ from bethelab_gui.analyses.variational.region_shapes import (
     RegionShapes,
 )
 from bethelab_gui.analyses.variational.region_sum import RegionSum, Term
-from bethelab_gui.analyses.view import AnalysisView, Remedy
+from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_PARTS, Parts
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import Filing
+from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, row, switch
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.widgets.tile import Tile
@@ -66,8 +66,8 @@ class View(AnalysisView):
     )
     activity = "Solving Kikuchi"
 
-    def __init__(self, workspace: Workspace, filing: Filing) -> None:
-        super().__init__(workspace, filing)
+    def __init__(self, workspace: Workspace, files: FileActions) -> None:
+        super().__init__(workspace, files)
         self.lasso = switch(
             _LASSO,
             self._toggle_lasso,
@@ -104,7 +104,7 @@ class View(AnalysisView):
         workspace.answers_changed.connect(self._follow_exact)
         workspace.pointing_changed.connect(self._follow_hover)
         workspace.document.replaced.connect(self._stop_lasso)
-        self._hovered = NO_PARTS
+        self._hovered = NO_SELECTION
 
     # Choosing clusters
 
@@ -165,7 +165,7 @@ class View(AnalysisView):
     def _take_selection(self) -> bool:
         variables = self.workspace.document.selection.variables.tolist()
         if len(variables) > 1:
-            self.workspace.document.select(NO_PARTS)
+            self.workspace.document.select(NO_SELECTION)
             self.add_cluster(variables)
         return len(variables) > 1
 
@@ -194,7 +194,9 @@ class View(AnalysisView):
         shapes.lit = lit
         self.sum.light(lit)
         self.plot.show_cursor(lit)
-        self.workspace.light(NO_PARTS if lit is None else Parts.of(shapes.terms[lit].variables))
+        self.workspace.light(
+            NO_SELECTION if lit is None else Selection.of(shapes.terms[lit].variables)
+        )
         self.workspace.set_underlay(self, partial(shapes.paint))
 
     def _follow_hover(self) -> None:
@@ -212,7 +214,7 @@ class View(AnalysisView):
 
     # Computing and showing
 
-    def study(self) -> None:
+    def recompute(self) -> None:
         graph, self._answer = self.workspace.graph, None
         self.remove.setEnabled(False)
 
@@ -238,8 +240,8 @@ class View(AnalysisView):
 
         self.compute(work, self._draw)
 
-    def say(self, words: str, remedy: Remedy | None = None) -> None:
-        super().say(words, remedy)
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
+        super().show_message(words, fallback)
         self._answer = None
         self._stop_lasso()
 
