@@ -45,6 +45,17 @@ def test_everything_survives(tmp_path_factory, contents, graph, text, number, la
     assert contents(bethelab.load(path)) == contents(from_text(to_text(graph))) == contents(graph)
 
 
+@pytest.mark.parametrize("path", [LINES, COLUMNS])
+def test_version_2_adds_the_look(path, contents):
+    graph = bethelab.load(path)
+    assert graph.look is None and "look" not in strict(to_text(graph))
+    graph.look = "edges"
+    graph.remove(factors=[0])
+    text = to_text(graph.copy())
+    assert (strict(text)["version"], from_text(text).look) == (2, "edges")
+    assert contents(from_text(text)) == contents(graph)
+
+
 def test_one_table_spans_many_pieces(contents):
     graph = bethelab.FactorGraph()
     graph.add_factor(graph.add_variables(2, 250), np.random.default_rng(0).random((250, 250)))
@@ -63,9 +74,11 @@ def test_what_is_left_out_takes_its_default(contents):
         (
             LINES,
             '"version": 1',
-            '"version": 2, "new": {"names": 1}',
-            "format version 2, from a newer",
+            '"version": 3, "new": {"names": 1}',
+            "format version 3, from a newer",
         ),
+        (LINES, '"version": 1', '"version": 1, "look": "edges"', "unknown field"),
+        (LINES, '"version": 1', '"version": 2, "look": "dots"', "look: there is no look 'dots'"),
         (LINES, '"bethelab"', '"other"', "not a Bethe Lab model"),
         (LINES, "\n  ]\n}", "", "the file ends early"),
         (LINES, '"beta": 2.0', '"beta": 2.0,', "line 4: this is not JSON"),

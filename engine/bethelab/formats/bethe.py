@@ -24,7 +24,7 @@ from bethelab.model.packed import as_weights
 from bethelab.progress import Progress, silent
 from bethelab.run.methods import method_of
 
-VERSION = 1
+VERSION = 2
 _MARK = "bethelab"
 _MOST_LINES = 3000
 _MOST_NUMBERS_IN_LINES = 40_000
@@ -50,7 +50,8 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
     if version < 1:
         raise InputError(f"there is no format version {quoted(version)}")
     body = ("columns",) if "columns" in document else ("variables", "factors")
-    record(document, ("format", "version", "beta", "settings", *body))
+    added = ("look",) if version >= 2 else ()
+    record(document, ("format", "version", "beta", "settings", *added, *body))
 
     if "columns" in document:
         with naming_place("columns"):
@@ -63,6 +64,8 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
                 with naming_place(f"{key}[{index}]"):
                     add(graph, entry)
     graph.beta = field(document, "beta", *NUMBER, default=1.0)
+    with naming_place("look"):
+        graph.look = field(document, "look", str, default=None)
     with naming_place("settings"):
         known = [setting.name for setting in fields(RunSettings)]
         given = field(document, "settings", dict, default={})
@@ -151,6 +154,8 @@ def _position(entry: dict[str, Any]) -> tuple[float, float] | None:
 
 def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     yield f'{{\n  "format": "{_MARK}",\n  "version": {VERSION},\n  "beta": {_json(graph.beta)},\n'
+    if graph.look is not None:
+        yield f'  "look": {_json(graph.look)},\n'
     yield f'  "settings": {_json(asdict(graph.settings))}'
     if (
         graph.variable_count + graph.factor_count <= _MOST_LINES

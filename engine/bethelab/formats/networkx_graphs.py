@@ -29,6 +29,7 @@ def to_networkx(graph: FactorGraph) -> nx.Graph:
     [('a', ('factor', 0)), ('b', ('factor', 0))]
     """
     network = nx.Graph(beta=graph.beta, settings=asdict(graph.settings))
+    network.graph.update(_given(look=graph.look))
     names, observations = graph.names, graph.observations
     for index, name in enumerate(names):
         given = _given(
@@ -80,7 +81,7 @@ def from_networkx(network: nx.Graph) -> FactorGraph:
         if node in factors:
             with naming_place(f"node {node!r}"):
                 _add_factor(graph, attributes, list(nx.all_neighbors(network, node)))
-    graph.beta = network.graph.get("beta", 1.0)
+    graph.beta, graph.look = network.graph.get("beta", 1.0), network.graph.get("look")
     try:
         graph.settings = RunSettings(**network.graph.get("settings", {}))
     except TypeError:

@@ -29,6 +29,9 @@ from bethelab.model.variables import Variable, Variables, is_listing
 
 Position = tuple[float, float]
 
+LOOK_NAMES = ("factors", "edges", "cards", "matrix", "pixels")
+"""The ways in which the window can draw a graph."""
+
 
 class FactorGraph(Variables):
     """A model p(x) = (1/Z) ∏ₐ fₐ(xₐ)^β over discrete variables.
@@ -52,6 +55,7 @@ class FactorGraph(Variables):
         super().__init__()
         self.settings = RunSettings()
         self._beta = 1.0
+        self._look: str | None = None
         self._factors = _columns_of(PackedFactors.of([]))
         self._factor_names = Column.empty(object)
         self._factor_positions = Column.empty(float, 2)
@@ -73,6 +77,17 @@ class FactorGraph(Variables):
         return twin
 
     __copy__ = copy
+
+    @property
+    def look(self) -> str | None:
+        """How the window draws the graph: one of `LOOK_NAMES`, or None for what suits it."""
+        return self._look
+
+    @look.setter
+    def look(self, name: str | None) -> None:
+        if name is not None and name not in LOOK_NAMES:
+            raise InputError(f"there is no look {name!r}; the looks are {', '.join(LOOK_NAMES)}")
+        self._look = name
 
     # The frozen form
 
@@ -324,7 +339,7 @@ class FactorGraph(Variables):
         part = FactorGraph()
         part._take_variables(self, kept)
         part.settings = self.settings.renaming(lambda name: name if name in part else None)
-        part.beta = self.beta
+        part.beta, part.look = self.beta, self.look
         part._factors, part._factor_names = _columns_of(packed), self._factor_names.take(rows)
         part._factor_positions = self._factor_positions.take(rows)
         return part
