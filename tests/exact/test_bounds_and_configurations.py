@@ -10,7 +10,7 @@ from bethelab import InputError, exact
 from bethelab.exact.elimination.network import network_of
 from bethelab.exact.enumeration import enumerate_configurations
 from bethelab.exact.max_product import most_probable
-from bethelab.exact.mini_bucket import mini_bucket_bound, upper_bound
+from bethelab.exact.mini_bucket import mini_buckets, upper_bound
 from bethelab.exact.pruning import prune
 from bethelab.progress import Meter, silent
 from exact_models import ising, lattice_pairs, random_tables, variables
@@ -59,7 +59,7 @@ def test_mini_buckets_bound_ln_z_in_any_order(graph, limit, seed):
     if model is not None:
         network = network_of(model, Meter(silent))
         order = np.random.default_rng(seed).permutation(network.structure.variable_count)
-        bound, _ = mini_bucket_bound(network, order, limit, Meter(silent))
+        bound = mini_buckets(network, order, limit, Meter(silent)).bound
         assert bound >= ln_z - 1e-10
         assert limit < 10**6 or bound == pytest.approx(ln_z, abs=1e-10)
 

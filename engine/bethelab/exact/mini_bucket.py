@@ -11,6 +11,7 @@ on the marginal of x. This *moment matching* tightens the bound.
 
 import math
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,33 @@ _MOST_AXES = 27
 _OPEN_GROUPS = 8
 
 # Columns of a table.
-_FIRST_AXIS, _FIRST_VALUE, _SIBLING, _GROUP = range(4)
+_FIRST_AXIS, _FIRST_VALUE, _SIBLING, _GROUP, _SENDER = range(5)
 # Columns of a variable.
 _STATES, _RANK, _BUCKET = range(3)
 # Columns of a group; its variables follow, the one to be summed first.
 _ENTRIES, _START, _AXIS_COUNT, _AXES = range(4)
 
 _Pools = tuple[Ints, Ints, Floats, Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class MiniBuckets:
+    """The tables of a mini-bucket elimination: the network's own, and then the messages.
+
+    Their scopes lie end to end in `axes`, and their logarithms in `values`. `senders` has the
+    variable whose elimination made each table, or −1 for one of the network's.
+    """
+
+    axis_start: Ints
+    axes: Ints
+    value_start: Ints
+    values: Floats
+    senders: Ints
+
+    @property
+    def bound(self) -> float:
+        """The upper bound on ln Z: the sum of the tables that have no variables left."""
+        return math.fsum(self.values[self.value_start[:-1][np.diff(self.axis_start) == 0]])
 
 
 def upper_bound(flat: FlatGraph, progress: Progress = silent, *, seconds: float = 1.0) -> float:
@@ -63,18 +84,15 @@ def upper_bound(flat: FlatGraph, progress: Progress = silent, *, seconds: float 
     best, spent, last = math.inf, 0.0, 0.0
     # Larger groups mostly give a tighter bound, but not always.
     while limit <= _LARGEST_GROUP and spent + 4 * last <= seconds:
-        bound, entries = mini_bucket_bound(network, graph.greedy_then_sweep(limit), limit, meter)
-        last = entries * _ENTRY_SECONDS + tables * _TABLE_SECONDS
-        best, spent, limit = min(best, bound), spent + last, 4 * limit
+        buckets = mini_buckets(network, graph.greedy_then_sweep(limit), limit, meter)
+        last = len(buckets.values) * _ENTRY_SECONDS + tables * _TABLE_SECONDS
+        best, spent, limit = min(best, buckets.bound), spent + last, 4 * limit
         meter.report(spent / seconds)
     return best
 
 
-def mini_bucket_bound(network: Network, order: Ints, limit: int, meter: Meter) -> tuple[float, int]:
-    """The bound for one order, with groups of at most `limit` entries (or of a single table).
-
-    Also the number of entries that this took.
-    """
+def mini_buckets(network: Network, order: Ints, limit: int, meter: Meter) -> MiniBuckets:
+    """Eliminate in this order, with groups of at most `limit` entries (or of a single table)."""
     structure, count = network.structure, network.structure.factor_count
     variables = np.full((len(order) + 1, 3), -1)
     variables[:-1, _STATES], variables[order, _RANK] = (
@@ -82,7 +100,7 @@ def mini_bucket_bound(network: Network, order: Ints, limit: int, meter: Meter) -
         np.arange(len(order)),
     )
     meter.advance()
-    tables = np.zeros((count + 1, 4), np.int64)
+    tables = np.full((count + 1, 5), -1)
     tables[:, _FIRST_AXIS] = structure.edge_start
     sizes = table_sizes(structure.arities, structure.cardinalities[structure.edge_variable])
     tables[:, _FIRST_VALUE] = starts_of(sizes)
@@ -103,10 +121,9 @@ def mini_bucket_bound(network: Network, order: Ints, limit: int, meter: Meter) -
         )
         done += finished
         meter.advance()
-    constants = np.diff(tables[: count + 1, _FIRST_AXIS]) == 0
-    return math.fsum(values[tables[:count, _FIRST_VALUE][constants]]), int(
-        tables[count, _FIRST_VALUE]
-    )
+    axis_start, value_start = tables[: count + 1, [_FIRST_AXIS, _FIRST_VALUE]].T.copy()
+    axes, values = axes[: axis_start[-1]], values[: value_start[-1]]
+    return MiniBuckets(axis_start, axes, value_start, values, tables[:count, _SENDER].copy())
 
 
 def _with_room(pool: NDArray[Any], length: int) -> NDArray[Any]:
@@ -254,6 +271,7 @@ def _eliminate(pools: _Pools, turns: Ints, count: int, limit: int) -> tuple[int,
                 values[first_value + entry] = _power_sum(
                     joints, start + entry, states, run, len(groups)
                 )
+            tables[count, _SENDER] = variable
             count += 1
             tables[count, _FIRST_AXIS] = first_axis + groups[group, _AXIS_COUNT] - 1
             tables[count, _FIRST_VALUE] = first_value + run
