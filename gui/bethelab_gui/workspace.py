@@ -19,6 +19,7 @@ from bethelab_gui.document.document import Command, Document
 from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
 from bethelab_gui.playback.player import Player
 from bethelab_gui.playback.reference import Reference
+from bethelab_gui.playback.view_state import ViewState
 
 if TYPE_CHECKING:
     from bethelab_gui.canvas.scene import Scene
@@ -103,6 +104,23 @@ class Workspace(QObject):
     def settled(self) -> bool:
         """False for the moment after an edit in which views keep their last picture."""
         return not self._grace.isActive()
+
+    def view_state(self) -> ViewState:
+        return ViewState(
+            graph=self.graph,
+            frame=self.frame,
+            problem=self.player.problem,
+            curve=self.player.curve,
+            previous_curve=self.player.ghost,
+            lower_free_energy=self.lower.free_energy,
+            exact=self.exact,
+            band=self.band,
+            exact_hidden=self.exact_hidden,
+            exact_cancelled=self.reference.cancelled,
+            is_bayesian_network=self.reference.is_bayesian_network,
+            plots_belief_form=self.plots_belief_form,
+            plots_residual=self.plots_residual,
+        )
 
     # Editing
 

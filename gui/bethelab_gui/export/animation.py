@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,12 +10,14 @@ import numpy as np
 from bethelab.bp.steps import Step
 from bethelab.formats import atomic_write
 from bethelab.run.frames import Frame, frame_of
+from bethelab.run.timeline import AnyRun
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.export import films
 from bethelab_gui.export.picture import Painter, image_of, pixels_of
 from bethelab_gui.export.sheet import RunLayout, Sheet
 from bethelab_gui.export.subject import Subject
+from bethelab_gui.playback.player import LARGE
 
 _Answer = TypeVar("_Answer")
 
@@ -38,15 +39,13 @@ def write(subject: Subject, layout: RunLayout, path: Path, task: Task) -> None:
 
 
 def _film(subject: Subject, layout: RunLayout, sharpness: float, task: Task) -> films.Film:
-    workspace, run = subject.workspace, subject.replay(task)
-    player, with_messages = workspace.player, layout.shows_messages
-    hop = player.step_length(Step.MESSAGE if player.unit is Step.MESSAGE else Step.HALF_SWEEP)
+    run, with_messages = subject.replay(task), layout.shows_messages
+    hop, curve = _hop_length(subject, run, with_messages), subject.state.curve
 
     def compose(frame: Frame) -> Sheet:
-        player.frame = frame
-        curve = player.curve.until(last_sweep)
-        player.extent = replace(player.extent, curve=curve.with_frame(frame, len(curve) + 1))
-        return layout.sheet()
+        nonlocal curve
+        curve = curve.until(last_sweep).with_frame(frame, len(curve) + 1)
+        return layout.sheet(subject.at(frame, curve))
 
     run.seek(subject.stop, task.check)
     last_sweep, stops = run.position / max(run.sweep_length, 1), _stops(hop, run.position)
@@ -77,6 +76,16 @@ def _film(subject: Subject, layout: RunLayout, sharpness: float, task: Task) -> 
         image = image_of(sheet, sharpness, task.check)
         yield pixels_of(image), _CLOSING if stop == stops[-1] else stay
         task(weights[index] / weights[-1])
+
+
+def _hop_length(subject: Subject, run: AnyRun, shows_messages: bool) -> int:
+    """In updates: one where the window steps by message, and else half a sweep or a whole one."""
+    edges = subject.state.graph.structure.edge_count
+    if not shows_messages and edges > LARGE:
+        return max(run.sweep_length, 1)
+    if subject.unit is Step.MESSAGE:
+        return 1
+    return Step.HALF_SWEEP.length(edges) if subject.frame.bp else max(run.sweep_length, 1)
 
 
 def _stops(hop: int, end: int) -> list[int]:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -90,13 +89,14 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
     if workspace.player.problem and not faults:
         raise InputError(workspace.player.problem)
     stop = workspace.player.position or (END if sweeps is None else 0)
-    subject, holder = Subject(workspace, Geometry(scene.graph), stop), QWidget()
+    shown, holder = None, QWidget()
     if kind.what in ("analysis", "canvas") and (name := view or scene.staging.view):
-        subject = replace(subject, view=_finished_view(name, scene, workspace, holder))
+        shown = _finished_view(name, scene, workspace, holder)
     elif kind.what == "analysis":
         raise InputError("this scene has no view: add --view NAME")
     if not faults:
-        writing.start(subject, kind, path, lambda: None, fail)
+        subject = Subject.of(workspace, Geometry(scene.graph), stop, view=shown)
+        writing.start(workspace.jobs, subject, kind, path, lambda: None, fail)
         workspace.jobs.wait()
     if faults:
         raise faults[0]

@@ -1,7 +1,8 @@
 """A picture's layout. It is composed on the GUI thread, and can then be painted on any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -14,25 +15,22 @@ from bethelab_gui.base import text
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
-from bethelab_gui.canvas.camera import Camera
-from bethelab_gui.canvas.geometry import Detail, Visible
+from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.legend import draw_legend
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.canvas.view import fitted_camera
 from bethelab_gui.export.drawing import Drawing
-from bethelab_gui.export.subject import Subject
+from bethelab_gui.export.subject import Subject, paper
 from bethelab_gui.panels.readout import headline
-from bethelab_gui.plots.free_energy import FreeEnergyPlot
+from bethelab_gui.plots.free_energy import FreeEnergyFigure
 from bethelab_gui.plots.plot import Plot
 
-_GRAPH_WIDTH, _PLOT_WIDTH, _LONE_PLOT = 720, 480, QSize(720, 480)
-_LOWEST, _TALLEST = 440, 640
+_PLOT_WIDTH, _LONE_PLOT = 480, QSize(720, 480)
 _MARGIN, _HEADLINE_HEIGHT, _TITLE_HEIGHT, _LINE_HEIGHT = 16, 104, 46, 22
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The graph, if there is a `scene`, lies at the top left; `rest` is all else."""
+    """A picture ready to be painted: the graph's `scene`, if any, at top left, and the `rest`."""
 
     size: QSize
     background: str
@@ -62,76 +60,70 @@ class Sheet:
 
 
 class RunLayout:
-    """The graph, the plot under its numbers, or both. Each `sheet` shows the present frame."""
+    """The layout of a run's picture: the graph, the plot under its numbers, or both."""
 
     def __init__(self, subject: Subject, what: str) -> None:
-        self._workspace, self.visible, self._plot = subject.workspace, None, None
-        self._subject = subject
-        px, left = theme().px, 0
-        self.size = _LONE_PLOT * theme().scale
-        if what != "plot":
-            camera = subject.camera or _fitted_camera(subject)
-            self.visible, left = Visible(subject.geometry, camera), camera.width
-            self.size = QSize(left + px(_PLOT_WIDTH) * (what == "both"), camera.height)
+        px, camera = theme().px, subject.scene.camera
+        self._has_graph, self._plot = what != "plot", None
+        left = camera.width if self._has_graph else 0
+        if what == "plot":
+            self.size = _LONE_PLOT * theme().scale
+        else:
+            self.size = QSize(left + (px(_PLOT_WIDTH) if what == "both" else 0), camera.height)
         self._side = QRect(left, 0, self.size.width() - left, self.size.height())
+        self.shows_messages = self._has_graph and subject.scene.visible.detail > Detail.HEAT_MAP
         if what != "canvas":
-            self._plot = FreeEnergyPlot(subject.workspace)
+            self._plot = FreeEnergyFigure(subject.state)
             self._plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             self._plot.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
             self._plot.setFixedSize(
                 self._side.width() - px(8), self._side.height() - px(_HEADLINE_HEIGHT + 8)
             )
+            self._plot.draw(subject.state)
             self._plot.show()
             self._plot.grab()  # lays it out
 
-    @property
-    def shows_messages(self) -> bool:
-        return self.visible is not None and self.visible.detail is not Detail.HEAT_MAP
-
-    def sheet(self) -> Sheet:
-        workspace, rest = self._workspace, Drawing(self._paint_side) if self._plot else None
-        if rest is None and workspace.player.position and not self._subject.is_settled:
-            rest = Drawing(self._paint_status)
-        if self.visible is None:
-            return Sheet(self.size, _paper(), rest)
-        scene = Scene.of(workspace, self.visible, replace(theme(), canvas=_paper()))
-        underlays = [
-            Drawing(lambda painter, underlay=underlay: underlay(painter, scene))  # type: ignore[misc]
-            for underlay in workspace.underlays.values()
-        ]
-        return Sheet(self.size, _paper(), rest, scene, underlays, workspace.lit)
+    def sheet(self, subject: Subject) -> Sheet:
+        rest, frame = None, subject.state.frame
+        if self._plot:
+            rest = Drawing(partial(self._paint_side, subject))
+        elif frame and frame.position and not subject.is_settled:
+            rest = Drawing(partial(self._paint_status, subject))
+        if not self._has_graph:
+            return Sheet(self.size, paper(), rest)
+        return Sheet(self.size, paper(), rest, subject.scene, subject.underlays, subject.lit)
 
     def close(self) -> None:
         if self._plot:
             self._plot.deleteLater()
 
-    @property
-    def _status(self) -> str:
-        if frame := self._workspace.frame:
-            return f"Sweep {text.short(round(frame.sweeps, 2), 9)} · {self._subject.verdict}"
-        return text.sentence(self._workspace.player.problem)
-
-    def _paint_status(self, painter: QPainter) -> None:
+    def _paint_status(self, subject: Subject, painter: QPainter) -> None:
         """Above the graph alone, whose beliefs would pass for the answer."""
         px = theme().px
         start, room = QPointF(px(_MARGIN), px(22)), self.size.width() - 2 * px(_MARGIN)
-        _write(painter, self._status, start, room, 13, theme().muted)
+        _write(painter, _status(subject), start, room, 13, theme().muted)
 
-    def _paint_side(self, painter: QPainter) -> None:
+    def _paint_side(self, subject: Subject, painter: QPainter) -> None:
         assert self._plot is not None
-        workspace, px = self._workspace, theme().px
+        state, px = subject.state, theme().px
         left, width = self._side.left() + px(_MARGIN), self._side.width() - 2 * px(_MARGIN)
-        own_colour, column = theme().method(workspace.graph.settings.method)[0], width // 3
-        for index, (caption, number) in enumerate(headline(workspace)):
+        own_colour, column = theme().method(state.graph.settings.method)[0], width // 3
+        for index, (caption, number) in enumerate(headline(state)):
             x, colour = left + index * column, theme().text if index else own_colour
             _write(painter, caption, QPointF(x, px(32)), column, 13, theme().muted)
             _write(painter, number, QPointF(x, px(60)), column, 22, colour)
-        _write(painter, self._status, QPointF(left, px(88)), width, 13, theme().muted)
-        self._plot.redraw()
+        _write(painter, _status(subject), QPointF(left, px(88)), width, 13, theme().muted)
+        self._plot.draw(state)
         for plot in (self._plot.energy, self._plot.residual):
             if not plot.isHidden():
                 corner = plot.pos() + QPoint(self._side.left(), px(_HEADLINE_HEIGHT))
                 _paint_plot(plot, corner, painter)
+
+
+def _status(subject: Subject) -> str:
+    if frame := subject.state.frame:
+        return f"Sweep {text.short(round(frame.sweeps, 2), 9)} · {subject.verdict}"
+    return text.sentence(subject.state.problem)
 
 
 def analysis_sheet(subject: Subject) -> Sheet:
@@ -166,7 +158,7 @@ def analysis_sheet(subject: Subject) -> Sheet:
 
     bottom = whole.bottom() + len(warnings) * px(_LINE_HEIGHT)
     size = QSize(whole.right() + px(_MARGIN), bottom + px(_MARGIN))
-    return Sheet(size, _paper(), Drawing(paint))
+    return Sheet(size, paper(), Drawing(paint))
 
 
 def plots_of(view: QWidget) -> list[Plot]:
@@ -181,22 +173,6 @@ def plots_of(view: QWidget) -> list[Plot]:
 def _is_thumbnail(plot: Plot, view_width: int) -> bool:
     has_axis = any(plot.item.getAxis(side).isVisible() for side in ("left", "bottom"))
     return not has_axis and plot.width() < view_width / 3
-
-
-def _paper() -> str:
-    """White, since the canvas's own tint would show as a box on a page or a slide."""
-    return "#ffffff" if theme().name == "light" else theme().canvas
-
-
-def _fitted_camera(subject: Subject) -> Camera:
-    """A flat graph gets a lower picture. Long names need room at the sides."""
-    low, high = subject.geometry.box
-    across, down = (high - low).tolist()
-    lowest = _LOWEST + 100 * subject.workspace.plots_residual
-    height = min(max(_GRAPH_WIDTH * down / across + 80, lowest), _TALLEST)
-    px = theme().px
-    camera = fitted_camera(subject.geometry, px(_GRAPH_WIDTH - 2 * _MARGIN), px(height))
-    return replace(camera, width=px(_GRAPH_WIDTH))
 
 
 def _paint_plot(plot: Plot, corner: QPoint, painter: QPainter) -> None:

@@ -1,56 +1,91 @@
-"""What is being exported: a window's state, frozen, so that the window is free to move on."""
+"""The subject of an export: frozen values taken from a window, which is then free to move on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from bethelab import InputError
-from bethelab.run.frames import Extent, Frame
+from bethelab.bp.steps import Step
+from bethelab.run.frames import Curve, Frame
+from bethelab.run.snapshot import WarmStart
 from bethelab.run.timeline import AnyRun
 from bethelab.run.verdict import Phase
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.camera import Camera
-from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.geometry import Geometry, Visible
+from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.canvas.view import fitted_camera
+from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.playback.runner import Runner
+from bethelab_gui.playback.view_state import ViewState
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.view import AnalysisView
 
+_GRAPH_WIDTH, _LOWEST, _TALLEST, _SIDE_MARGIN = 720, 440, 640, 16
+
 
 @dataclass(frozen=True)
 class Subject:
-    """A trace or an animation runs from the start to the position `stop`.
+    """What an export is made from: the run's `state`, and the `scene` with what a view drew on it.
 
-    Without a `camera` the graph is fitted. `view` is the analysis in front. `lower` holds the
-    position shown, and the F of a fixed point that lies below the one there, if any is known.
+    The run began from `start`, and a trace or an animation follows it to the position `stop`.
+    `view` is the analysis in front. It alone is live, and must be drawn at once.
     """
 
-    workspace: Workspace
-    geometry: Geometry
+    state: ViewState
+    scene: Scene
+    lit: Selection
+    underlays: tuple[Drawing, ...]
+    start: WarmStart | None
+    nudges: tuple[int, ...]
+    unit: Step
     stop: int
-    camera: Camera | None = None
-    view: "AnalysisView | None" = None
-    lower: tuple[int, float] | None = None
+    view: "AnalysisView | None"
 
-    def __post_init__(self) -> None:
-        """A frozen workspace searches for nothing, so this is kept from the live one."""
-        if (energy := self.workspace.lower.free_energy) is not None:
-            object.__setattr__(self, "lower", (self.frame.position, energy))
+    @classmethod
+    def of(
+        cls,
+        workspace: Workspace,
+        geometry: Geometry,
+        stop: int,
+        camera: Camera | None = None,
+        view: "AnalysisView | None" = None,
+    ) -> "Subject":
+        """Without a `camera` the graph is fitted.
+
+        The curve of the run before the last edit is left out, as its model is in no picture.
+        """
+        state, player = replace(workspace.view_state(), previous_curve=Curve()), workspace.player
+        visible = Visible(geometry, camera or _fitted_camera(geometry, state))
+        scene = Scene.of(workspace, visible, replace(theme(), canvas=paper()))
+        underlays = tuple(
+            Drawing(lambda painter, underlay=underlay: underlay(painter, scene))  # type: ignore[misc]
+            for underlay in workspace.underlays.values()
+        )
+        run = player.start, player.nudges, player.unit, stop
+        return cls(state, scene, workspace.lit, underlays, *run, view)
+
+    def at(self, frame: Frame, curve: Curve) -> "Subject":
+        """Another moment of the run. What a view drew belongs to this one, and is left out."""
+        is_same = frame.position == self.frame.position
+        lower = self.state.lower_free_energy if is_same else None
+        state = replace(self.state, frame=frame, curve=curve, lower_free_energy=lower)
+        scene = replace(self.scene, frame=frame)
+        return replace(self, state=state, scene=scene, lit=NO_SELECTION, underlays=())
 
     @property
     def frame(self) -> Frame:
-        if self.workspace.frame is None:
-            raise InputError(self.workspace.player.problem or "the run has not been computed yet")
-        return self.workspace.frame
-
-    @property
-    def lower_free_energy(self) -> float | None:
-        return self.lower[1] if self.lower and self.lower[0] == self.frame.position else None
+        if self.state.frame is None:
+            raise InputError(self.state.problem or "the run has not been computed yet")
+        return self.state.frame
 
     @property
     def verdict(self) -> str:
-        if (lower := self.lower_free_energy) is None:
+        if (lower := self.state.lower_free_energy) is None:
             return self.frame.verdict.text
         return f"converged, but another fixed point has F = {text.number(lower)}"
 
@@ -58,36 +93,24 @@ class Subject:
     def is_settled(self) -> bool:
         """Whether the beliefs can stand without the verdict beside them."""
         phase = self.frame.verdict.phase
-        return phase in (Phase.EXACT, Phase.CONVERGED) and self.lower_free_energy is None
+        return phase in (Phase.EXACT, Phase.CONVERGED) and self.state.lower_free_energy is None
 
     def replay(self, task: Task) -> AnyRun:
         """The same run again, on a timeline of its own."""
-        player = self.workspace.player
-        return Runner(self.workspace.graph, player.start).ready(player.nudges, task)
+        return Runner(self.state.graph, self.start).ready(self.nudges, task)
 
 
-def frozen(live: Workspace) -> Workspace:
-    """A workspace that shows the same, computes nothing and never changes by itself.
+def paper() -> str:
+    """The background. A light one is white, since the canvas's tint would show on a page."""
+    return "#ffffff" if theme().name == "light" else theme().canvas
 
-    It leaves out the curve of the run before the last edit, whose model is in no picture.
-    """
-    twin = Workspace()
-    twin.jobs.close()
-    twin.document.replace(live.graph, live.document.title)
-    twin.close()
-    for name in (
-        "notation",
-        "colouring",
-        "exact_hidden",
-        "plots_belief_form",
-        "plots_residual",
-        "lit",
-        "underlays",
-    ):
-        setattr(twin, name, getattr(live, name))
-    for name in ("frame", "problem", "start", "nudges", "unit"):
-        setattr(twin.player, name, getattr(live.player, name))
-    twin.player.extent = Extent(live.player.sweep_length, curve=live.player.curve)
-    for name in ("exact", "band", "cancelled", "is_bayesian_network"):
-        setattr(twin.reference, name, getattr(live.reference, name))
-    return twin
+
+def _fitted_camera(geometry: Geometry, state: ViewState) -> Camera:
+    """A flat graph gets a lower picture. Long names need room at the sides."""
+    low, high = geometry.box
+    across, down = (high - low).tolist()
+    lowest = _LOWEST + 100 if state.plots_residual else _LOWEST
+    height = min(max(_GRAPH_WIDTH * down / across + 80, lowest), _TALLEST)
+    px = theme().px
+    camera = fitted_camera(geometry, px(_GRAPH_WIDTH - 2 * _SIDE_MARGIN), px(height))
+    return replace(camera, width=px(_GRAPH_WIDTH))

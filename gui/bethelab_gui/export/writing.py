@@ -8,38 +8,31 @@ from typing import TYPE_CHECKING
 
 from bethelab import save
 from bethelab_gui.base.jobs import Job, Jobs, Task
-from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.export import picture
 from bethelab_gui.export.kinds import FILMS, STILLS, Kind
 from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
-from bethelab_gui.export.subject import Subject, frozen
-from bethelab_gui.playback.player import LARGE
+from bethelab_gui.export.subject import Subject
 
 if TYPE_CHECKING:
     from bethelab.formats.export.script import Recipe
 
 
 def start(
+    jobs: Jobs,
     subject: Subject,
     kind: Kind,
     path: Path,
     done: Callable[[], object],
     failed: Callable[[Exception], object],
 ) -> None:
-    """Write the subject as it is now, whatever happens to it meanwhile."""
-    jobs: Jobs = subject.workspace.jobs
-    subject, suffix = replace(subject, workspace=frozen(subject.workspace)), path.suffix.lower()
+    suffix = path.suffix.lower()
     layout: RunLayout | None = None
     work: Callable[[Task], None]
     if suffix in STILLS:
         work = partial(picture.write, sheet_of(subject, kind.what), path)
     elif suffix in FILMS:
-        _ = subject.frame
-        # What a view has lit belongs to one position.
-        subject.workspace.lit, subject.workspace.underlays = NO_SELECTION, {}
+        _ = subject.frame  # refuses now if there is no run
         layout = RunLayout(subject, kind.what)
-        is_small = subject.workspace.graph.structure.edge_count <= LARGE
-        subject.workspace.player.want_messages(layout.shows_messages or is_small)  # sets the step
         work = partial(_write_film, subject, layout, path)
     else:
         work = partial(_WRITERS[kind.what], subject, path)
@@ -58,7 +51,7 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
         return analysis_sheet(subject)
     layout = RunLayout(subject, what)
     try:
-        return layout.sheet()
+        return layout.sheet(subject)
     finally:
         layout.close()
 
@@ -66,14 +59,14 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
 def recipe_of(subject: Subject) -> "Recipe":
     from bethelab.formats.export.script import Recipe
 
-    workspace, frame = subject.workspace, subject.frame
+    state, frame = subject.state, subject.frame
     return Recipe(
-        workspace.graph,
+        state.graph,
         frame.position,
-        workspace.player.nudges,
-        workspace.player.start,
+        subject.nudges,
+        subject.start,
         belief_form=frame.uses_belief_form,
-        with_exact=not workspace.exact_hidden,
+        with_exact=not state.exact_hidden,
     )
 
 
@@ -86,22 +79,22 @@ def _write_film(subject: Subject, layout: RunLayout, path: Path, task: Task) -> 
 def _write_trace(subject: Subject, path: Path, task: Task) -> None:
     from bethelab.analysis.run_tables import write_trace
 
-    exact = subject.workspace.exact
+    exact = subject.state.exact
     write_trace(subject.replay(task), path, stop=subject.stop, exact=exact, progress=task)
 
 
 def _write_marginals(subject: Subject, path: Path, task: Task) -> None:
     from bethelab.analysis.run_tables import write_marginals
 
-    graph = subject.workspace.graph
+    graph = subject.state.graph
     result = subject.frame.snapshot.result(graph)
-    if subject.lower_free_energy is not None:
+    if subject.state.lower_free_energy is not None:
         result = replace(result, note=subject.verdict)
-    write_marginals(graph, result, path, exact=subject.workspace.exact, progress=task)
+    write_marginals(graph, result, path, exact=subject.state.exact, progress=task)
 
 
 def _write_tikz(subject: Subject, path: Path, task: Task) -> None:
-    save(subject.workspace.graph, path, progress=task)
+    save(subject.state.graph, path, progress=task)
 
 
 def _write_script(subject: Subject, path: Path, task: Task) -> None:

@@ -28,7 +28,8 @@ class Exporter:
         ):
             done = partial(self._notices.tell, f"Wrote {path}")
             subject = self._subject(as_on_screen=as_on_screen)
-            writing.start(subject, kind_for(path, kind.what), path, done, self._notices.report)
+            kind = kind_for(path, kind.what)
+            writing.start(shell.workspace.jobs, subject, kind, path, done, self._notices.report)
 
     @property
     def in_front(self) -> Kind:
@@ -66,7 +67,7 @@ class Exporter:
         shell, side = self._shell, self._shell.side
         if not shell.canvas.is_current:
             raise InputError("the graph is still being placed: try again in a moment")
-        return Subject(
+        return Subject.of(
             shell.workspace,
             shell.canvas.scene.geometry,
             shell.workspace.player.position or END,

@@ -12,6 +12,7 @@ from bethelab.run.methods import BP, is_max_product, method_of
 from bethelab.run.verdict import Phase
 from bethelab_gui.base import text
 from bethelab_gui.document import commands
+from bethelab_gui.playback.view_state import ViewState
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.workspace import Workspace
@@ -39,28 +40,28 @@ def _is_empty(graph: FactorGraph) -> bool:
     return not (graph.variable_count or graph.factor_count)
 
 
-def headline(workspace: Workspace) -> list[tuple[str, str]]:
+def headline(state: ViewState) -> list[tuple[str, str]]:
     """The captions and the numbers: Bethe, exact, gap."""
-    frame, exact = workspace.frame, workspace.exact
+    frame, exact = state.frame, state.exact
     bethe, truth = frame.free_energy if frame else None, exact.free_energy if exact else None
-    if workspace.reference.is_bayesian_network and not workspace.graph.observations:
+    if state.is_bayesian_network and not state.graph.observations:
         # Here F is 0, and anything past the decimals shown is the rounding of the file's tables.
         bethe, truth = (each and round(each, 4) for each in (bethe, truth))
     bethe_words = text.number(_rounded(bethe))
-    if frame is None and not workspace.player.problem:
+    if frame is None and not state.problem:
         bethe_words = "…"
     elif frame and frame.verdict.phase is Phase.CONTRADICTION:
         bethe_words = "Z = 0"
-    exact_words = "hidden" if workspace.exact_hidden else "…"
+    exact_words = "hidden" if state.exact_hidden else "…"
     if exact is not None:
-        lacking = "cancelled" if workspace.reference.cancelled else "too large"
+        lacking = "cancelled" if state.exact_cancelled else "too large"
         said = {Status.TOO_LARGE: lacking, Status.CONTRADICTION: "Z = 0"}
         exact_words = said.get(exact.status) or text.number(_rounded(truth))
     gap = None if bethe is None or truth is None else bethe - truth
     gap = _rounded(gap, truth or 0)
-    method = method_of(workspace.graph.settings)
+    method = method_of(state.graph.settings)
     title = method.label
-    if _is_empty(workspace.graph):
+    if _is_empty(state.graph):
         bethe_words, exact_words, gap = text.NOTHING, text.NOTHING, None
     caption = f"{title} F"
     if frame and frame.uses_belief_form:
@@ -144,7 +145,7 @@ class Readout(QWidget):
         workspace, frame, exact = self._workspace, self._workspace.frame, self._workspace.exact
         numbers = self.bethe, self.exact, self.gap
         for caption, number, (name, words) in zip(
-            self._captions, numbers, headline(workspace), strict=True
+            self._captions, numbers, headline(workspace.view_state()), strict=True
         ):
             caption.brief = name.split(", ")[-1]
             caption.setText(name)

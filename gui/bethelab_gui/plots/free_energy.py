@@ -14,6 +14,7 @@ from bethelab.run.frames import Curve
 from bethelab.run.methods import METHODS
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
+from bethelab_gui.playback.view_state import ViewState
 from bethelab_gui.plots.label_placement import Clearings, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import column
@@ -25,12 +26,12 @@ _REDRAW_MS = 45
 _SMALLEST_RESIDUAL = 1e-17
 
 
-class FreeEnergyPlot(QWidget):
-    """Solid up to the playhead and faint beyond. A click or a drag moves the playhead."""
+class FreeEnergyFigure(QWidget):
+    """The free energy plot of a view state: solid up to the playhead, and faint beyond."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, state: ViewState) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._state = state
         self.energy = Plot("Free energy by sweep", "sweeps", "free energy F")
         self.residual = Plot("Residual by sweep", "sweeps", "residual", log_y=True)
         self.energy.setMinimumHeight(150)
@@ -47,62 +48,27 @@ class FreeEnergyPlot(QWidget):
         self._residuals = self.residual.curve(), self.residual.curve()
         self._head = pg.ScatterPlotItem()
         self.energy.item.addItem(self._head)
-        self._last_sweep, self._scrubbing, self._pending = 1.0, False, False
-        self._pause = QTimer(self, singleShot=True, interval=_REDRAW_MS)
-        self._pause.timeout.connect(self._catch_up)
-        for plot in (self.energy, self.residual):
-            plot.pressed.connect(self._scrub)
-            plot.released.connect(self._stop_scrubbing)
-        self.energy.resized.connect(self._schedule)
-        workspace.answers_changed.connect(self._schedule)
-        workspace.player.extent_changed.connect(self._schedule)
-        workspace.display_changed.connect(self._follow_options)
-        appearance().changed.connect(self.redraw)
-        self._follow_options()
+        self._last_sweep, self._scrubbing = 1.0, False
 
-    def _follow_options(self) -> None:
-        self.residual.setVisible(self._workspace.plots_residual)
-        self.energy.set_titles("" if self._workspace.plots_residual else "sweeps", "free energy F")
-        self.redraw()
-
-    def _scrub(self, sweeps: float) -> None:
-        self._scrubbing, player = True, self._workspace.player
-        size = player.step_length()
-        player.go_to(round(min(sweeps, self._last_sweep) * player.sweep_length / size) * size)
-
-    def _stop_scrubbing(self) -> None:
-        self._scrubbing = False
-        self._schedule()
-
-    def _schedule(self) -> None:
-        """At once, but not more often than the eye can follow."""
-        self._pending = True
-        if not self._pause.isActive():
-            self._catch_up()
-
-    def _catch_up(self) -> None:
-        if self._pending and self._workspace.settled:
-            self._pending = False
-            self._pause.start()
-            self.redraw()
-
-    def redraw(self) -> None:
-        workspace, frame = self._workspace, self._workspace.frame
-        curve, ghost = workspace.player.curve, workspace.player.ghost
+    def draw(self, state: ViewState) -> None:
+        self._state, frame = state, state.frame
+        self.residual.setVisible(state.plots_residual)
+        self.energy.set_titles("" if state.plots_residual else "sweeps", "free energy F")
+        curve, ghost = state.curve, state.previous_curve
         now = frame.sweeps if frame else 0.0
         if not self._scrubbing:
             known = max(curve.sweeps.max(initial=1), ghost.sweeps.max(initial=1))
             doublings = math.ceil(math.log2(max(1.15 * now / _FIRST_SWEEPS, 1)))
             self._last_sweep = min(known, _FIRST_SWEEPS * 2**doublings)
         curve, ghost = curve.until(self._last_sweep), ghost.until(self._last_sweep)
-        wanted = workspace.plots_belief_form or (frame and frame.uses_belief_form)
+        wanted = state.plots_belief_form or (frame and frame.uses_belief_form)
         belief = curve if wanted and METHODS[self._method].has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
-        exact = _or_nan(workspace.exact.free_energy if workspace.exact else None)
-        if not workspace.graph.variable_count + workspace.graph.factor_count:
+        exact = _or_nan(state.exact.free_energy if state.exact else None)
+        if not state.graph.variable_count + state.graph.factor_count:
             curve, value, exact = Curve(), math.nan, math.nan
 
-        heights = _framed([value, exact, *(workspace.band or ())], curve, belief)
+        heights = _framed([value, exact, *(state.band or ())], curve, belief)
         if len(heights) and len(ghost):
             # The earlier run is there for comparison, and must not squeeze this one out of sight.
             wider = np.append(heights, ghost.message_form[-1])
@@ -125,12 +91,12 @@ class FreeEnergyPlot(QWidget):
         words = "No free energy to show" * (not len(heights))
         middle = self._last_sweep / 2, sum(self._heights) / 2
         self.energy.set_caption(self._captions["empty"], words, theme().muted, middle, (0.5, 0.5))
-        if workspace.plots_residual:
+        if state.plots_residual:
             self._draw_residual(curve, now)
 
     @property
     def _method(self) -> str:
-        return self._workspace.graph.settings.method
+        return self._state.graph.settings.method
 
     @property
     def _heights(self) -> tuple[float, float]:
@@ -150,7 +116,7 @@ class FreeEnergyPlot(QWidget):
         self._line("ghost", line_pen(faded(theme().muted, 0.55), 1.6), *lines["ghost"])
 
     def _draw_band(self) -> None:
-        band = self._workspace.band
+        band = self._state.band
         self._band.setVisible(band is not None)
         if band:
             low, high = np.clip(band, *self._heights)
@@ -172,21 +138,21 @@ class FreeEnergyPlot(QWidget):
         gap: tuple[float, float],
     ) -> None:
         """Where there is room, the run's and the exact line's face away from each other."""
-        look, workspace, room = theme(), self._workspace, Clearings(self.energy, lines.values())
+        look, state, room = theme(), self._state, Clearings(self.energy, lines.values())
 
         def write(name: str, words: str, colour: str, places: list[Place]) -> None:
             self.energy.set_caption(self._captions[name], words, colour, *room.take(words, places))
 
         colour, title = look.method(self._method)[0], METHODS[self._method].label
         title = "message form" if len(lines["belief"][0]) else title
-        solver = workspace.exact.solver if workspace.exact and not look.presenting else ""
+        solver = state.exact.solver if state.exact and not look.presenting else ""
         exact_words = "exact −ln Z" + f" ({solver})" * bool(solver)
         write("exact", exact_words, look.text, along(*lines["exact"], above=not above))
         write("done", title, colour, along(*lines["done"], above=above))
         write("belief", "belief form", colour, along(*lines["belief"], above=above))
         before = "last run" * (len(lines["ghost"][0]) > 1)
         write("ghost", before, look.muted, along(*lines["ghost"], above=True))
-        floor = max(workspace.band[0], self._heights[0]) if workspace.band else math.nan
+        floor = max(state.band[0], self._heights[0]) if state.band else math.nan
         band = along(lines["exact"][0], np.array([floor, floor]), above=False)
         write("band", "−ln Z lies in this band", look.muted, band)
 
@@ -214,6 +180,49 @@ class FreeEnergyPlot(QWidget):
         done.setPen(method_pen(self._method))
         self.residual.set_curve(ahead, curve.sweeps, heights)
         self.residual.set_curve(done, curve.sweeps[so_far], heights[so_far])
+
+
+class FreeEnergyPlot(FreeEnergyFigure):
+    """The figure of a window's own run. A click or a drag in it moves the playhead."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.view_state())
+        self._workspace, self._pending = workspace, False
+        self._pause = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._pause.timeout.connect(self._catch_up)
+        for plot in (self.energy, self.residual):
+            plot.pressed.connect(self._scrub)
+            plot.released.connect(self._stop_scrubbing)
+        self.energy.resized.connect(self._schedule)
+        workspace.answers_changed.connect(self._schedule)
+        workspace.player.extent_changed.connect(self._schedule)
+        workspace.display_changed.connect(self.redraw)
+        appearance().changed.connect(self.redraw)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.draw(self._workspace.view_state())
+
+    def _scrub(self, sweeps: float) -> None:
+        self._scrubbing, player = True, self._workspace.player
+        size = player.step_length()
+        player.go_to(round(min(sweeps, self._last_sweep) * player.sweep_length / size) * size)
+
+    def _stop_scrubbing(self) -> None:
+        self._scrubbing = False
+        self._schedule()
+
+    def _schedule(self) -> None:
+        """At once, but not more often than the eye can follow."""
+        self._pending = True
+        if not self._pause.isActive():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._pending and self._workspace.settled:
+            self._pending = False
+            self._pause.start()
+            self.redraw()
 
 
 def _framed(anchors: list[float], curve: Curve, belief: Curve) -> Floats:
