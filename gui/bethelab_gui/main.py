@@ -6,11 +6,14 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from bethelab import InputError, RunSettings
 from bethelab.families.examples import EXAMPLES
+from bethelab.model.graph import LOOK_NAMES
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.export.kinds import SUFFIXES, WHATS, kind_for
 
@@ -67,6 +70,12 @@ def _parser() -> argparse.ArgumentParser:
         help="the model's format or dialect, if its suffix and content do not say: as in"
         " 'bethelab-cli run --help'",
     )
+    parser.add_argument(
+        "--look",
+        choices=LOOK_NAMES,
+        metavar="NAME",
+        help=f"how the graph is drawn: {', '.join(LOOK_NAMES)}; by default, what suits the model",
+    )
     parser.add_argument("--scene", type=_count, metavar="N", help="this scene of the lesson")
     parser.add_argument("--sweeps", type=_count, metavar="N", help="run N sweeps first")
     parser.add_argument(
@@ -105,6 +114,7 @@ def _show(options: argparse.Namespace) -> int:
 
     from bethelab_gui.app.application import application
     from bethelab_gui.app.precompiling import Precompiler
+    from bethelab_gui.canvas.looks import with_look
     from bethelab_gui.lessons.course import Course
     from bethelab_gui.window import MainWindow, report_unexpected
 
@@ -112,6 +122,8 @@ def _show(options: argparse.Namespace) -> int:
     sys.excepthook = lambda _kind, error, _trace: report_unexpected(error)
     window = MainWindow(engine_waits_for_paint=True)
     workspace = window.workspace
+    if options.look:
+        window.files.prepare_first = partial(with_look, name=options.look)
     if options.sweeps is not None:
         is_read_later = options.file and not _is_lesson(options)
         (window.files.opened if is_read_later else workspace.document.graph_changed).connect(
@@ -142,6 +154,7 @@ def _export(options: argparse.Namespace) -> int:
         raise InputError("--view goes with --what analysis, or with --what canvas")
     if sys.platform == "linux":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from bethelab_gui.canvas.looks import with_look
     from bethelab_gui.export import headless
 
     with headless.own_application(dark=options.theme == "dark"):
@@ -149,6 +162,8 @@ def _export(options: argparse.Namespace) -> int:
             scene = headless.lesson_scene(options.file, options.scene or 1)
         else:
             scene = headless.model_scene(options.file or options.example, options.format)
+        if options.look:
+            scene = replace(scene, graph=with_look(scene.graph, options.look))
         is_staged = _is_lesson(options) or options.sweeps is not None
         if kind.what == "marginals" and not is_staged and scene.graph.settings == RunSettings():
             headless.export_answer(scene.graph, options.export)

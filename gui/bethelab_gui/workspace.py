@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from enum import Enum
-from typing import TYPE_CHECKING
+from functools import reduce
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QPainter
@@ -13,6 +14,7 @@ from bethelab.arrays import Floats
 from bethelab.run.frames import Frame
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base.jobs import Jobs
+from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.notices import Notices
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.document import Command, Document
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from bethelab_gui.canvas.scene import Scene
 
 Underlay = Callable[[QPainter, "Scene"], None]
+_Value = TypeVar("_Value")
 
 # After an edit the old numbers go at once, but the screen waits this long for the new ones
 # rather than blink: first for the run, and then a little more for the exact answer.
@@ -40,7 +43,7 @@ class Colouring(Enum):
 
 class Workspace(QObject):
     answers_changed = Signal()  # `frame`, `exact` or the number of loops
-    pointing_changed = Signal()  # `hovered`, `lit` or `underlays`
+    pointing_changed = Signal()  # `hovered`, `lit`, `underlays`, `overlays` or `layers`
     display_changed = Signal()  # `notation`, `colouring`, `exact_hidden` or what is plotted
     variable_clicked = Signal(int)  # on the canvas, without a drag
     lasso_escaped = Signal()
@@ -57,6 +60,9 @@ class Workspace(QObject):
         self.hovered = NO_SELECTION
         self.lit = NO_SELECTION
         self.underlays: dict[object, Underlay] = {}
+        self.overlays: dict[object, Underlay] = {}
+        self.layers = DEFAULT_LAYERS
+        self._asked_layers: dict[object, Layers] = {}
         self.notation = Notation.PROBABILITY
         self.colouring = Colouring.BELIEF
         self.exact_hidden = False
@@ -174,9 +180,22 @@ class Workspace(QObject):
 
     def set_underlay(self, owner: object, underlay: Underlay | None) -> None:
         """Let a view paint on the canvas, under the graph."""
-        others = {key: value for key, value in self.underlays.items() if key is not owner}
-        self.underlays = others | {owner: underlay} if underlay else others
+        self.underlays = _with_entry(self.underlays, owner, underlay)
         self.pointing_changed.emit()
+
+    def set_overlay(self, owner: object, overlay: Underlay | None) -> None:
+        """Let a view paint on the canvas, over the graph."""
+        self.overlays = _with_entry(self.overlays, owner, overlay)
+        self.pointing_changed.emit()
+
+    def set_layers(self, owner: object, layers: Layers | None) -> None:
+        """Ask for layers of the canvas, or with None withdraw. Unlike marks, they outlast edits."""
+        self._asked_layers = _with_entry(self._asked_layers, owner, layers)
+        self.layers = reduce(Layers.__or__, self._asked_layers.values(), DEFAULT_LAYERS)
+        self.pointing_changed.emit()
+
+    def layers_asked_by(self, owner: object) -> Layers:
+        return self._asked_layers.get(owner, DEFAULT_LAYERS)
 
     def set_notation(self, notation: Notation) -> None:
         self.notation = notation
@@ -206,7 +225,7 @@ class Workspace(QObject):
 
     def _stop_pointing(self) -> None:
         self.hovered = self.lit = NO_SELECTION
-        self.underlays, self._held_back = {}, None
+        self.underlays, self.overlays, self._held_back = {}, {}, None
 
     def _await_answers(self) -> None:
         if self.settled:
@@ -224,3 +243,11 @@ class Workspace(QObject):
         self.answers_changed.emit()
         if self._held_back:
             self.drag(self._held_back)
+
+
+def _with_entry(
+    entries: dict[object, _Value], owner: object, value: _Value | None
+) -> dict[object, _Value]:
+    """A copy with this owner's entry last, or for None without it."""
+    others = {key: each for key, each in entries.items() if key is not owner}
+    return others if value is None else others | {owner: value}

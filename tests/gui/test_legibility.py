@@ -148,7 +148,7 @@ def test_the_states_of_a_variable_in_a_corner_stay_in_view(lab):
     lab.show(families.chain(1))
     camera, (x, y) = lab.canvas.camera, lab.graph.positions[0]
     right, up = (np.array([camera.width, camera.height]) / 2 - 30) / camera.scale
-    lab.canvas.look(replace(camera, x=x + right, y=y - up))
+    lab.canvas.set_camera(replace(camera, x=x + right, y=y - up))
     pills = marks.state_pills(lab.canvas.scene, 0)
     assert [QRectF(lab.canvas.rect()).contains(pill) for pill in pills] == [True, True]
 
@@ -226,7 +226,7 @@ def test_the_numbers_of_messages_never_print_over_each_other(lab, monkeypatch):
         box.moveCenter(centre)
 
     monkeypatch.setattr(messages, "draw_text", note)
-    lab.canvas.look(replace(lab.canvas.camera, scale=150))
+    lab.canvas.set_camera(replace(lab.canvas.camera, scale=150))
     lab.canvas.grab()
     assert len(boxes) > 20
     assert not any(one.intersects(other) for one, other in combinations(boxes.values(), 2))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from bethelab.caching import cached_property
 from bethelab.layout import place_factors
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.camera import Camera
+
+if TYPE_CHECKING:
+    from bethelab_gui.canvas.looks.look import Look
 
 VARIABLE_RADIUS = 0.17
 FACTOR_HALF_SIDE = 0.066
@@ -22,16 +26,29 @@ _HEAT_MAP_CELLS = 1024
 
 
 class Geometry:
-    def __init__(self, graph: FactorGraph) -> None:
+    """Where a graph's nodes and edges lie in one look: by default, at the model's positions."""
+
+    def __init__(
+        self,
+        graph: FactorGraph,
+        look: "Look",
+        variables: Floats | None = None,
+        factors: Floats | None = None,
+    ) -> None:
+        self.look = look
         structure = self.structure = graph.structure
-        self.variables = np.nan_to_num(graph.positions)
-        self.factors = np.nan_to_num(place_factors(graph))
+        self.variables = np.nan_to_num(graph.positions) if variables is None else variables
+        self.factors = np.nan_to_num(place_factors(graph)) if factors is None else factors
         self.edge_variables = self.variables[structure.edge_variable]
         self.edge_factors = self.factors[structure.edge_factor]
         self.edge_low = np.minimum(self.edge_variables, self.edge_factors)
         self.edge_high = np.maximum(self.edge_variables, self.edge_factors)
         self.box = box_around(np.concatenate([self.variables, self.factors]))
         self.cells = _heat_map_cells(self.variables)
+
+    def position_at(self, point: Floats) -> Floats:
+        """The position in the model of a variable that is drawn at this point."""
+        return point
 
     def points(self, parts: Selection) -> Floats:
         edges = np.concatenate([parts.edges, parts.messages % max(self.structure.edge_count, 1)])
@@ -116,16 +133,7 @@ class Visible:
 
     @cached_property
     def detail(self) -> Detail:
-        scale, structure = self.camera.scale, self.geometry.structure
-        if structure.variable_count > 4_000 and (scale < 11 or len(self.variables) > 20_000):
-            return Detail.HEAT_MAP
-        if (
-            scale < 22
-            or len(self.variables) > (450 if scale > 42 else 120)
-            or len(self.factors) > 1_400
-        ):
-            return Detail.DOTS
-        return Detail.NODES if scale < 85 or len(self.edges) > 420 else Detail.MESSAGES
+        return self.geometry.look.detail(self)
 
     @cached_property
     def ink(self) -> float:

@@ -7,11 +7,10 @@ from PySide6.QtGui import QPainter, QPolygonF
 from bethelab.arrays import Floats
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
-from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.document import arranging, commands
+from bethelab_gui.document import arranging
 from bethelab_gui.document.document import Command
 from bethelab_gui.workspace import Workspace
 
@@ -48,22 +47,14 @@ class Link(Gesture):
     def move(self, scene: Scene, here: Floats) -> None:
         self.here = here
         # Looked up in the picture as it was at the start, before anything moved.
-        self.target = self.scene.visible.part_at(here, ignored=self.source)
+        self.target = self.scene.look.part_at(self.scene, here, ignored=self.source)
         if self.joining() is None:
             self.target = NO_SELECTION
 
     def joining(self) -> Command | None:
-        both = self.source | self.target
-        if len(self.source) != 1 or not self.target or len(both.factors) == 2:
+        if len(self.source) != 1 or not self.target:
             return None
-        if len(both.variables) == 2:
-            return commands.add_factor(
-                [*self.source.variables.tolist(), *self.target.variables.tolist()]
-            )
-        factor, variable = int(both.factors[0]), int(both.variables[0])
-        if variable in self.scene.graph.factor(factor).scope:
-            return None
-        return commands.attach_variables(factor, [variable])
+        return self.scene.look.join_command(self.scene.graph, self.source, self.target)
 
     def finish(self) -> None:
         home = self.scene.geometry.points(self.source)[0]
@@ -73,8 +64,8 @@ class Link(Gesture):
             self.source.variable is not None
             and np.hypot(*(self.here - home)) > 2.5 * VARIABLE_RADIUS
         ):
-            x, y = arranging.snapped(self.here, self.grid).tolist()
-            self.workspace.edit(commands.add_variable((x, y), self.source.variable))
+            spot = arranging.snapped(self.here, self.grid)
+            self.workspace.edit(self.scene.look.add_command(self.scene, spot, self.source.variable))
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         end = self.scene.geometry.points(self.target)[0] if self.target else self.here
@@ -90,7 +81,7 @@ class Link(Gesture):
             half = QPointF(1, 1) * FACTOR_HALF_SIDE * scene.camera.node_scale
             middle = (first + last) / 2
             painter.fillRect(QRectF(middle - half, middle + half), scene.theme.accent)
-        marks.draw_pointer(painter, scene, self.target, scene.theme.accent)
+        scene.look.paint_pointer(painter, scene, self.target)
 
 
 class Move(Link):
@@ -103,7 +94,8 @@ class Move(Link):
             return
         geometry = self.scene.geometry
         anchor = min(geometry.points(self.source)[:500], key=lambda p: np.hypot(*(p - self.start)))
-        shift = arranging.snapped(anchor + here - self.start, self.grid) - anchor
+        goal = arranging.snapped(geometry.position_at(anchor + here - self.start), self.grid)
+        shift = goal - geometry.position_at(anchor)
         self.workspace.drag(arranging.shift_nodes(self.scene.graph, self.source, shift))
 
     def finish(self) -> None:

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from bethelab.arrays import Floats
 from bethelab_gui.base import text
 from bethelab_gui.base.selection import NO_SELECTION, Selection
-from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.describing import describe
-from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.gestures import Gesture, Lasso, Link, Move, RubberBand
+from bethelab_gui.canvas.looks.look import Drag
 from bethelab_gui.canvas.name_box import NameBox
 from bethelab_gui.canvas.view import Canvas
-from bethelab_gui.document import arranging, commands
+from bethelab_gui.document import arranging
+from bethelab_gui.document.document import Command
 
 _LEFT = Qt.MouseButton.LeftButton
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
@@ -67,7 +67,8 @@ class Interaction(QObject):
                 0.9 if step.any() else 0.35
             ):
                 break
-        return float(candidate[0]), float(candidate[1])
+        x, y = scene.geometry.position_at(candidate).tolist()
+        return x, y
 
     def escape(self) -> None:
         if gesture := self.canvas.gesture:
@@ -107,19 +108,14 @@ class Interaction(QObject):
         return self.canvas.camera.to_model(pixel)
 
     def _part_at(self, pixel: QPointF) -> Selection:
-        return self.canvas.scene.visible.part_at(self._point(pixel))
+        return self.canvas.scene.look.part_at(self.canvas.scene, self._point(pixel))
 
-    def _pill_at(self, pixel: QPointF) -> int | None:
-        variable = self.workspace.document.selection.variable
-        pills = [] if variable is None else marks.state_pills(self.canvas.scene, variable)
-        return next((state for state, pill in enumerate(pills) if pill.contains(pixel)), None)
+    def _command_at(self, pixel: QPointF) -> Command | None:
+        return self.canvas.scene.look.click_command(self.canvas.scene, pixel)
 
-    def _on_rim(self, part: Selection, pixel: QPointF) -> bool:
+    def _drag_from(self, node: Selection, pixel: QPointF) -> Drag:
         scene = self.canvas.scene
-        if part.variable is None or scene.visible.detail < Detail.NODES or scene.camera.scale < 40:
-            return False
-        offset = self._point(pixel) - scene.geometry.variables[part.variable]
-        return bool(np.hypot(*offset) > 0.72 * VARIABLE_RADIUS * scene.camera.swell)
+        return scene.look.drag_from(scene, node, pixel) if node else Drag.SELECT
 
     def _press(self, event: QMouseEvent) -> None:
         self.canvas.setFocus()
@@ -130,8 +126,8 @@ class Interaction(QObject):
             self._pressed = self._panning = here
         elif self.workspace.lassoing:
             self._pressed = here
-        elif (state := self._pill_at(here)) is not None:
-            self.workspace.edit(commands.toggle_observation(document.selection.variables[0], state))
+        elif command := self._command_at(here):
+            self.workspace.edit(command)
         else:
             self._pressed, part = here, self._part_at(here)
             if event.modifiers() & _ADDING:
@@ -159,14 +155,14 @@ class Interaction(QObject):
             self._hover(here)
 
     def _hover(self, here: QPointF) -> None:
-        on_pill = self._pill_at(here) is not None
-        part = NO_SELECTION if on_pill else self._part_at(here)
+        on_control = self._command_at(here) is not None
+        part = NO_SELECTION if on_control else self._part_at(here)
         self.workspace.hover(part)
-        if self.workspace.lassoing or self._on_rim(part, here):
+        if self.workspace.lassoing or self._drag_from(part.nodes, here) is Drag.LINK:
             self.canvas.setCursor(Qt.CursorShape.CrossCursor)
         elif part.nodes:
             self.canvas.setCursor(Qt.CursorShape.OpenHandCursor)
-        elif part or on_pill:
+        elif part or on_control:
             self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         else:
             self.canvas.unsetCursor()
@@ -176,10 +172,11 @@ class Interaction(QObject):
         start = self.workspace, self.canvas.scene, self._point(pixel)
         if self.workspace.lassoing:
             return Lasso(*start, NO_SELECTION)
-        if not part or self.canvas.scene.visible.detail is Detail.HEAT_MAP:
+        drag = self._drag_from(part, pixel)
+        if drag is Drag.SELECT:
             band = Lasso if modifiers & Qt.KeyboardModifier.AltModifier else RubberBand
             return band(*start, selection if modifiers & _ADDING else NO_SELECTION)
-        if self._on_rim(part, pixel):
+        if drag is Drag.LINK:
             return Link(*start, part, self.grid)
         return Move(*start, selection | part, self.grid)
 
@@ -205,14 +202,14 @@ class Interaction(QObject):
 
     def _double_click(self, event: QMouseEvent) -> None:
         here = event.position()
-        if event.button() != _LEFT or self._pill_at(here) is not None:
+        if event.button() != _LEFT or self._command_at(here):
             self._press(event)
         elif part := self._part_at(here).nodes:
             self.name_box.open(part)
         else:
             self.canvas.fitting = False
-            x, y = arranging.snapped(self._point(here), self.grid).tolist()
-            self.workspace.edit(commands.add_variable((x, y)))
+            scene, spot = self.canvas.scene, arranging.snapped(self._point(here), self.grid)
+            self.workspace.edit(scene.look.add_command(scene, spot))
 
     def _scroll(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""

@@ -1,64 +1,92 @@
-"""The key in the canvas's corner."""
+"""The legend in the canvas's corner."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base import text
+from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
 
-_TICK = "tick"
+_SYMBOL_WIDTHS = {Symbol.NONE: 0.0, Symbol.TICK: 0.6, Symbol.LINE: 1.6, Symbol.DASHES: 1.6}
+_GAP = 0.8  # Both are in heights of a line.
 
 
 def draw_legend(painter: QPainter, scene: Scene) -> None:
-    theme = scene.theme
-    items = _items(scene)
-    if not items:
+    """One line. Where it is too long, the heading goes first, and then the last entries."""
+    theme, entries = scene.theme, [*scene.layers.legend, *scene.look.legend(scene)]
+    if not entries:
         return
     font = theme.font(12)
     metrics = QFontMetricsF(font)
     line = metrics.height()
-    widths = [metrics.horizontalAdvance(w) + line * (1.7 if m else 0.6) for m, w in items]
-    while len(items) > 1 and sum(widths) > scene.camera.width - 16:
-        # The heading goes first, and then the last entries.
-        gone = 0 if items[0][0] is None else -1
-        del items[gone], widths[gone]
-    box = QRectF(8, scene.camera.height - line - 16, sum(widths) + 4, line + 8)
+
+    def indent(entry: LegendEntry) -> float:
+        return line * _SYMBOL_WIDTHS.get(entry.symbol, 1.0)
+
+    widths = [
+        indent(each) + metrics.horizontalAdvance(each.words) + _GAP * line for each in entries
+    ]
+    while len(entries) > 1 and sum(widths) - _GAP * line > scene.camera.width - 20:
+        gone = next((i for i, each in enumerate(entries) if each.symbol is Symbol.NONE), -1)
+        del entries[gone], widths[gone]
+    box = QRectF(8, scene.camera.height - line - 16, sum(widths), line + 8)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(theme.canvas, 0.88))
     painter.drawRoundedRect(box, 6, 6)
     painter.setFont(font)
     x, y = box.left() + 6, box.center().y()
-    for (mark, words), width in zip(items, widths, strict=True):
-        if isinstance(mark, QColor):
-            painter.setPen(pen(theme.border, 1))
-            painter.setBrush(mark)
-            painter.drawRoundedRect(QRectF(x, y - 0.36 * line, 0.72 * line, 0.72 * line), 3, 3)
-        elif mark:
-            painter.setPen(pen(theme.text, 2.2))
-            painter.drawLine(
-                QPointF(x + line / 2, y - 0.36 * line), QPointF(x + line / 2, y + 0.36 * line)
-            )
+    for entry, width in zip(entries, widths, strict=True):
+        place = QRectF(x, y - 0.36 * line, indent(entry) - 0.28 * line, 0.72 * line)
+        _draw_symbol(painter, scene, entry, place)
         painter.setPen(QColor(theme.muted))
-        painter.drawText(QPointF(x + line * bool(mark), y - line / 2 + metrics.ascent()), words)
+        painter.drawText(QPointF(x + indent(entry), y - line / 2 + metrics.ascent()), entry.words)
         x += width
 
 
-def _items(scene: Scene) -> list[tuple[QColor | str | None, str]]:
+def _draw_symbol(painter: QPainter, scene: Scene, entry: LegendEntry, box: QRectF) -> None:
+    colour, middle = QColor(getattr(scene.theme, entry.colour, entry.colour)), box.center()
+    line = QPen(colour, box.height() / 4, c=Qt.PenCapStyle.FlatCap)
+    painter.setPen(pen(scene.theme.border, 1))
+    painter.setBrush(colour)
+    match entry.symbol:
+        case Symbol.SQUARE:
+            painter.drawRoundedRect(box, 3, 3)
+        case Symbol.DOT:
+            painter.drawEllipse(box)
+        case Symbol.RING:
+            painter.setPen(line)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(box)
+        case Symbol.TICK:
+            painter.setPen(pen(colour, 2.2))
+            painter.drawLine(QPointF(middle.x(), box.top()), QPointF(middle.x(), box.bottom()))
+        case Symbol.LINE | Symbol.DASHES:
+            if entry.symbol is Symbol.DASHES:
+                line.setDashPattern([1.8, 1])
+            painter.setPen(line)
+            painter.drawLine(QPointF(box.left(), middle.y()), QPointF(box.right(), middle.y()))
+
+
+def belief_entries(scene: Scene) -> list[LegendEntry]:
+    """What the colours of variables mean."""
     graph = scene.graph
-    if graph.variable_count == 0:
+    if graph.variable_count == 0 or not scene.layers.beliefs:
         return []
     if scene.colouring is not Colouring.BELIEF:
         shades = scene.variable_shades
         if shades.largest is None:
             waits = scene.colouring is Colouring.ERROR and scene.beliefs is not None
-            return [(None, "Errors need the exact marginals")] if waits else []
-        ends = [(shades.colours[0], "0"), (shades.colours[-1], text.short(shades.largest, 2))]
-        return [(None, scene.colouring.value), *ends]
+            return [LegendEntry("Errors need the exact marginals")] if waits else []
+        return [
+            LegendEntry(scene.colouring.value),
+            LegendEntry("0", Symbol.SQUARE, shades.colours[0].name()),
+            LegendEntry(text.short(shades.largest, 2), Symbol.SQUARE, shades.colours[-1].name()),
+        ]
     sample = range(0, graph.variable_count, graph.variable_count // 50 + 1)
     most = min(max(map(graph.cardinality, sample)), len(scene.theme.states))
     named = {
@@ -68,10 +96,11 @@ def _items(scene: Scene) -> list[tuple[QColor | str | None, str]]:
     names = (
         named.pop() if len(named) == 1 else ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th")
     )
-    maxima = is_max_product(graph.settings)
-    heading = "Max-marginal of state" if maxima else "Belief in state"
-    items: list[tuple[QColor | str | None, str]] = [(None, heading)]
-    items += [(scene.theme.state(s), text.clipped(names[s], 10)) for s in range(most)]
+    heading = "Max-marginal of state" if is_max_product(graph.settings) else "Belief in state"
+    entries = [LegendEntry(heading)]
+    for state in range(most):
+        colour = scene.theme.state(state).name()
+        entries.append(LegendEntry(text.clipped(names[state], 10), Symbol.SQUARE, colour))
     if scene.exact is not None and scene.visible.detail >= Detail.NODES:
-        items.append((_TICK, "exact"))
-    return items
+        entries.append(LegendEntry("exact", Symbol.TICK))
+    return entries

@@ -129,7 +129,7 @@ class Flock:
         self.scene, self.frame = scene, frame
         edge_count = scene.geometry.structure.edge_count
         in_view = np.zeros(edge_count, bool)
-        if frame.messages is not None and scene.visible.detail is not Detail.HEAT_MAP:
+        if frame.messages and scene.layers.messages and scene.visible.detail > Detail.HEAT_MAP:
             in_view[scene.visible.edges] = True
         order = np.flatnonzero(in_view[frame.sent % max(edge_count, 1)])
         self._which = frame.sent[order]

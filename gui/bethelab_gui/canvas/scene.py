@@ -1,6 +1,7 @@
 """All that a picture of the graph depends on."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,16 +11,22 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.run.frames import Frame, MessageValues
+from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import Theme
 from bethelab_gui.canvas import shades
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.workspace import Colouring, Workspace
+
+if TYPE_CHECKING:
+    from bethelab_gui.canvas.looks.look import Look
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`frame` and `exact` are None until they are known."""
+    """One picture of a graph, frozen. `frame` and `exact` are None until they are known."""
 
     graph: FactorGraph
     visible: Visible
@@ -28,13 +35,28 @@ class Scene:
     exact: Floats | None = None
     colouring: Colouring = Colouring.BELIEF
     notation: Notation = Notation.PROBABILITY
+    layers: Layers = DEFAULT_LAYERS
+    selection: Selection = NO_SELECTION
+    lit: Selection = NO_SELECTION
 
     @classmethod
     def of(cls, workspace: Workspace, visible: Visible, theme: Theme) -> "Scene":
-        answers = workspace.frame, workspace.exact_marginals
         return cls(
-            workspace.graph, visible, theme, *answers, workspace.colouring, workspace.notation
+            workspace.graph,
+            visible,
+            theme,
+            workspace.frame,
+            workspace.exact_marginals,
+            workspace.colouring,
+            workspace.notation,
+            workspace.layers,
+            in_focus(workspace),
+            workspace.lit,
         )
+
+    @property
+    def look(self) -> "Look":
+        return self.visible.geometry.look
 
     @property
     def geometry(self) -> Geometry:

@@ -7,12 +7,11 @@ from PySide6.QtGui import QImage
 
 from bethelab import FactorGraph
 from bethelab.run.frames import Frame
-from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
+from bethelab_gui.canvas.cache import blank_image, smooth_painter
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
-from bethelab_gui.canvas.layers import blank_image, smooth_painter
 from bethelab_gui.canvas.scene import Scene
 
 _MOST_BATCHES = 12  # of edges: a denser tangle would look the same, and take too long
@@ -32,7 +31,7 @@ def thumbnail(
         blank_image(camera, ratio, opaque=True),
     )
     with smooth_painter(image) as painter:
-        painting.paint_under(painter, scene, NO_SELECTION, NO_SELECTION, ())
-        list(islice(painting.paint_wiring(painter, scene), _MOST_BATCHES))
-        painting.paint_over(painter, scene, NO_SELECTION)
+        painting.paint_under(painter, scene, ())
+        list(islice(scene.look.paint_model(painter, scene), _MOST_BATCHES))
+        scene.look.paint_state(painter, scene)
     return image

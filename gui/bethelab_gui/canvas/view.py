@@ -9,22 +9,24 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph
 from bethelab_gui.base.jobs import Job
-from bethelab_gui.base.selection import Selection
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.canvas import marks
+from bethelab_gui.canvas.cache import PictureCache
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
 from bethelab_gui.canvas.gestures import Gesture
-from bethelab_gui.canvas.layers import Layers
+from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_of
+from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.messages import Flock
-from bethelab_gui.canvas.nodes import shows_names
 from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.canvas.transition import Transition
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.document.document import UNTITLED
 from bethelab_gui.workspace import Workspace
 
 _MOST_EDGES_PLACED_AT_ONCE = 30_000
 _QUICKEST_FLIGHT = 0.06
+_FRAME_MS = 12
 _EMPTY = """Double-click to add a variable.
 Drag out from its ring to grow a neighbour.
 Drag one variable onto another to join them."""
@@ -33,6 +35,8 @@ Select a variable, then click a state to observe it, or press H for a field."""
 
 
 class Canvas(QWidget):
+    """The widget that shows the open graph in its look."""
+
     painted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -41,10 +45,12 @@ class Canvas(QWidget):
         self.gesture: Gesture | None = None
         self.fitting = True  # until the user moves the camera or the graph
         graph = FactorGraph()
-        self.scene = Scene(graph, Visible(Geometry(graph), Camera(800, 600)), theme())
-        self._layers = Layers()
+        self.scene = Scene(graph, Visible(geometry_of(graph), Camera(800, 600)), theme())
+        self._cache = PictureCache()
+        self._automatic: Look | None = None  # chosen when the document opens
+        self._transition: Transition | None = None
         self._flock: Flock | None = None
-        self._pointing: tuple[object, object] = (None, None)
+        self._pointing: tuple[object, ...] = ()
         self._placing = Job(workspace.jobs)
         self._again = QTimer(self, singleShot=True, interval=0)
         self._again.timeout.connect(self.update)
@@ -54,11 +60,11 @@ class Canvas(QWidget):
         self.setMinimumSize(300, 240)
         workspace.document.replaced.connect(self._start_afresh)
         workspace.document.graph_changed.connect(self._follow_graph)
-        workspace.document.selection_changed.connect(self._redraw)
+        workspace.document.selection_changed.connect(self._follow_pointing)
         workspace.answers_changed.connect(self._follow_answers)
         workspace.display_changed.connect(self._follow_answers)
         workspace.pointing_changed.connect(self._follow_pointing)
-        workspace.player.controls_changed.connect(self._redraw)
+        workspace.player.controls_changed.connect(self._follow_pointing)
         workspace.player.flew.connect(self._follow_flight)
         workspace.reveal_asked.connect(self.reveal)
         appearance().changed.connect(self._follow_answers)
@@ -87,7 +93,7 @@ class Canvas(QWidget):
 
     # The camera
 
-    def look(self, camera: Camera, *, fitting: bool = False) -> None:
+    def set_camera(self, camera: Camera, *, fitting: bool = False) -> None:
         self.fitting = fitting
         self._show(replace(self.scene, visible=Visible(self.scene.geometry, camera)))
 
@@ -98,13 +104,15 @@ class Canvas(QWidget):
             points = self.scene.geometry.points(selection)
             middle = QPointF(*self.camera.to_screen(points.mean(axis=0)))
             about = middle if whole.contains(middle) else None
-        self.look(self.camera.zoomed(factor, whole.center() if about is None else about))
+        self.set_camera(self.camera.zoomed(factor, whole.center() if about is None else about))
 
     def pan(self, pixels: QPointF) -> None:
-        self.look(self.camera.panned(pixels))
+        self.set_camera(self.camera.panned(pixels))
 
     def fit(self) -> None:
-        self.look(fitted_camera(self.scene.geometry, self.width(), self.height()), fitting=True)
+        self.set_camera(
+            self.scene.look.fitted(self.scene.geometry, self.width(), self.height()), fitting=True
+        )
 
     def reveal(self, parts: Selection) -> None:
         """Move the camera if these are out of sight, or too small to make out."""
@@ -114,7 +122,9 @@ class Canvas(QWidget):
         in_view = self.camera.sees(points, points, -0.25).all()
         if not in_view or (self.scene.visible.detail < Detail.NODES and len(points) < 20):
             largest = max(self.camera.scale, 110)
-            self.look(self.camera.fitted(*box_around(points), QMargins(20, 50, 20, 30), largest))
+            self.set_camera(
+                self.camera.fitted(*box_around(points), QMargins(20, 50, 20, 30), largest)
+            )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A graph that was wholly in view stays so."""
@@ -124,44 +134,63 @@ class Canvas(QWidget):
         if self.fitting or (was_whole and not is_whole):
             self.fit()
         else:
-            self.look(resized)
+            self.set_camera(resized)
 
     # Following the workspace
 
     def _start_afresh(self) -> None:
         self.fitting, self.gesture = True, None
+        self._automatic = self._transition = None
         self._placing.drop()
 
     def _follow_graph(self) -> None:
-        graph, shown = self.workspace.graph, self.scene.graph
-        if _same_places(graph, shown):
+        graph, shown, automatic = self.workspace.graph, self.scene.graph, self._automatic
+
+        def place(_: object = None) -> tuple[FactorGraph, Geometry, Look]:
+            chosen = automatic or automatic_look(graph)
+            return graph, geometry_of(graph, chosen), chosen
+
+        look = self.scene.look
+        if automatic and look.keeps_geometry(shown, graph) and look_of(graph, automatic) is look:
             self._adopt(graph, self.scene.geometry)
         elif graph.structure.edge_count <= _MOST_EDGES_PLACED_AT_ONCE:
             self._placing.drop()
-            self._adopt(graph, Geometry(graph))
+            self._placed(place())
         elif self._placing.task is None:
             if not self.is_current:
                 self._show(Scene(shown, self.scene.visible, theme()))
-            self._placing.start(lambda _: (graph, Geometry(graph)), self._placed)
+            self._placing.start(place, self._placed)
 
-    def _placed(self, placed: tuple[FactorGraph, Geometry]) -> None:
-        self._adopt(*placed)
-        if placed[0] is not self.workspace.graph:
+    def _placed(self, placed: tuple[FactorGraph, Geometry, Look]) -> None:
+        graph, geometry, automatic = placed
+        if self._automatic and self._is_rearranged(geometry) and self.workspace.player.animated:
+            self._transition = Transition(self._cache.latest, self.scene)
+        self._automatic = automatic
+        self._adopt(graph, geometry)
+        if graph is not self.workspace.graph:
             self._follow_graph()
 
+    def _is_rearranged(self, new: Geometry) -> bool:
+        """Whether the same graph has taken another look, or most of it has moved, undragged."""
+        old = self.scene.geometry
+        if old.structure is not new.structure or self.gesture or not len(old.variables):
+            return False
+        shifts = np.abs(new.variables - old.variables).max(axis=1)
+        return old.look is not new.look or bool(np.median(shifts) > 0.5)
+
     def _adopt(self, graph: FactorGraph, geometry: Geometry) -> None:
-        old = self.scene
-        same_signs = graph.structure is old.graph.structure and np.array_equal(
-            graph.freeze().edge_negated, old.graph.freeze().edge_negated
-        )
-        visible = old.visible
-        if geometry is not old.geometry or not same_signs:
-            fitted = fitted_camera(geometry, self.width(), self.height())
+        old, visible = self.scene, self.scene.visible
+        if geometry is not old.geometry:
+            if geometry.look is not old.look:
+                self.fitting |= not np.array_equal(geometry.variables, old.geometry.variables)
+            fitted = geometry.look.fitted(geometry, self.width(), self.height())
             visible = Visible(geometry, fitted if self.fitting else old.camera)
-        if geometry.structure is old.geometry.structure:
-            self._show(replace(old, graph=graph, visible=visible))
-        else:
-            self._show(Scene(graph, visible, theme(), None, None, old.colouring, old.notation))
+        scene = replace(old, graph=graph, visible=visible)
+        if geometry.structure is not old.geometry.structure:
+            scene = replace(scene, frame=None, exact=None, selection=NO_SELECTION, lit=NO_SELECTION)
+            self._transition = None
+        self._show(scene)
+        self._follow_pointing()
         if self.workspace.settled:
             self._follow_answers()
 
@@ -171,10 +200,18 @@ class Canvas(QWidget):
             self._show(replace(scene, graph=self.scene.graph))
 
     def _follow_pointing(self) -> None:
-        pointing = self.workspace.lit, self.workspace.underlays
-        if pointing != self._pointing:
-            self._pointing = pointing
-            self._layers.invalidate()
+        """A move of the pointer alone leaves the cached picture as it is."""
+        workspace, scene = self.workspace, self.scene
+        selection, lit, layers = in_focus(workspace), workspace.lit, workspace.layers
+        if self.is_current and (selection, lit, layers) != (
+            scene.selection,
+            scene.lit,
+            scene.layers,
+        ):
+            self._show(replace(scene, selection=selection, lit=lit, layers=layers))
+        if (painters := (workspace.underlays, workspace.overlays)) != self._pointing:
+            self._pointing = painters
+            self._cache.invalidate()
         self.update()
 
     def _follow_flight(self) -> None:
@@ -187,28 +224,31 @@ class Canvas(QWidget):
         self._redraw()
 
     def _redraw(self) -> None:
-        self._layers.invalidate()
+        self._cache.invalidate()
         self.update()
 
     # Painting
 
     def paintEvent(self, event: QPaintEvent) -> None:
         scene, workspace = self.scene, self.workspace
-        selection, lit = (
-            (in_focus(workspace), workspace.lit) if self.is_current else (Selection.of(),) * 2
+        under, over = (workspace.underlays, workspace.overlays) if self.is_current else ({}, {})
+        picture = self._cache.picture(
+            scene, self.devicePixelRatioF(), under.values(), over.values()
         )
-        underlays = list(workspace.underlays.values()) if self.is_current else []
-        picture = self._layers.picture(scene, self.devicePixelRatioF(), selection, lit, underlays)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.is_current:
-                self._paint_live(painter, selection)
-        if self._layers.unfinished:
-            self._again.start()
+                self._paint_live(painter)
+            if self._transition:
+                self._transition.paint(painter, scene)
+        if self._transition and self._transition.finished:
+            self._transition = None
+        if self._cache.unfinished or self._transition:
+            self._again.start(0 if self._cache.unfinished else _FRAME_MS)
         self.painted.emit()
 
-    def _paint_live(self, painter: QPainter, selection: Selection) -> None:
+    def _paint_live(self, painter: QPainter) -> None:
         scene, player = self.scene, self.workspace.player
         if advice := self.advice:
             middle = advice is _EMPTY
@@ -220,35 +260,10 @@ class Canvas(QWidget):
         if (flight := player.flight) and player.animated and flight.duration > _QUICKEST_FLIGHT:
             flock = self._flock
             if flock is None or flock.frame is not flight.frame or flock.scene is not scene:
-                flock = self._flock = Flock(scene, flight.frame)
+                flock = self._flock = scene.look.flock(scene, flight.frame)
             flock.draw(painter, flight.share)
         if self.gesture:
             self.gesture.paint(painter, scene)
             return
-        marks.draw_pointer(painter, scene, self.workspace.hovered, scene.theme.accent)
-        if selection.variable is not None:
-            marks.draw_state_pills(painter, scene, selection.variable)
-
-
-def fitted_camera(geometry: Geometry, width: int, height: int) -> Camera:
-    """With room for the hint above and the legend below; a small graph leaves space to draw."""
-    top = 12 if theme().presenting else min(50, height // 10)
-    margins = QMargins(16, top, 16, theme().px(30) + height // 80)
-    fewest_units = 1.6 if theme().presenting else 2.7
-    largest = (
-        max(min(width, height) / fewest_units, 150) if geometry.structure.variable_count else 150
-    )
-    camera = Camera(width, height).fitted(*geometry.box, margins, largest)
-    if shows_names(camera, geometry.structure.variable_count):
-        # Seen from afar, the lowest caption needs more than the box's own margin.
-        margins.setBottom(margins.bottom() + max(round(theme().px(22) - 0.2 * camera.scale), 0))
-        camera = camera.fitted(*geometry.box, margins, largest)
-    return camera
-
-
-def _same_places(one: FactorGraph, other: FactorGraph) -> bool:
-    """Graphs share the arrays that an edit left alone."""
-    pairs = (one.positions, other.positions), (one.factor_positions, other.factor_positions)
-    return one.structure is other.structure and all(
-        len(first) == 0 or np.may_share_memory(first, second) for first, second in pairs
-    )
+        scene.look.paint_pointer(painter, scene, self.workspace.hovered)
+        scene.look.paint_controls(painter, scene)

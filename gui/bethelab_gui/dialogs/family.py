@@ -24,6 +24,7 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.canvas.thumbnail import thumbnail
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
@@ -152,4 +153,4 @@ def _value_of(field: _Field) -> Value:
 
 def _built(build: "partial[FactorGraph]", task: Task) -> tuple[FactorGraph, Geometry]:
     graph = ensure_positions(build(), progress=task)
-    return graph, Geometry(graph)
+    return graph, geometry_of(graph)

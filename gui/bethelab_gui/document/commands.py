@@ -22,6 +22,8 @@ def add_variable(position: Position, joined_to: int | None = None) -> Command:
     """A spin; or, joined to another variable, one with the same states as that."""
 
     def change(graph: FactorGraph) -> Selection:
+        if graph.variable_count == 0:  # What is drawn by hand stays a factor graph.
+            graph.look = graph.look or "factors"
         (name,) = editing.fresh_names(graph, [f"x{graph.variable_count + 1}"])
         states = SPIN_STATES if joined_to is None else graph.states(joined_to)
         variable = graph.add_variable(name, states, position=position)
@@ -184,6 +186,13 @@ def make_conditional(factors: Sequence[int], child: int | None = None) -> Comman
 
 def negate_literal(factor: int, variable: int) -> Command:
     return Command("Flip sign", lambda graph: editing.negate(graph, factor, variable))
+
+
+def set_look(name: str | None) -> Command:
+    def change(graph: FactorGraph) -> None:
+        graph.look = name
+
+    return Command("Change look", change, minor=True)
 
 
 # The run

@@ -12,7 +12,6 @@ from bethelab.formats import atomic_write
 from bethelab.run.frames import Frame, frame_of
 from bethelab.run.timeline import AnyRun
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.export import films
 from bethelab_gui.export.picture import Painter, image_of, pixels_of
 from bethelab_gui.export.sheet import RunLayout, Sheet
@@ -64,7 +63,11 @@ def _film(subject: Subject, layout: RunLayout, sharpness: float, task: Task) -> 
             and len(frame.sent)
             and (index < _CROWDED_FLIGHTS or len(frame.sent) < _CROWD)
         ):
-            flock, ticks, stay = Flock(sheet.scene, frame), _FLIGHTS[index], _LANDING
+            flock, ticks, stay = (
+                sheet.scene.look.flock(sheet.scene, frame),
+                _FLIGHTS[index],
+                _LANDING,
+            )
             for tick in range(1, ticks):
                 task.check()
                 moment = image.copy()

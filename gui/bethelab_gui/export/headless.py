@@ -19,7 +19,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.app.application import application
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance
-from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.export import writing
 from bethelab_gui.export.kinds import Kind
 from bethelab_gui.export.subject import Subject
@@ -95,7 +95,7 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
     elif kind.what == "analysis":
         raise InputError("this scene has no view: add --view NAME")
     if not faults:
-        subject = Subject.of(workspace, Geometry(scene.graph), stop, view=shown)
+        subject = Subject.of(workspace, geometry_of(scene.graph), stop, view=shown)
         writing.start(workspace.jobs, subject, kind, path, lambda: None, fail)
         workspace.jobs.wait()
     if faults:

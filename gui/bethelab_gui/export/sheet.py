@@ -12,17 +12,16 @@ from bethelab import InputError
 from bethelab.progress import Progress
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base import text
-from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.legend import draw_legend
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.subject import Subject, paper
 from bethelab_gui.panels.readout import headline
 from bethelab_gui.plots.free_energy import FreeEnergyFigure
 from bethelab_gui.plots.plot import Plot
+from bethelab_gui.workspace import Underlay
 
 _PLOT_WIDTH, _LONE_PLOT = 480, QSize(720, 480)
 _MARGIN, _HEADLINE_HEIGHT, _TITLE_HEIGHT, _LINE_HEIGHT = 16, 104, 46, 22
@@ -37,7 +36,7 @@ class Sheet:
     rest: Drawing | None
     scene: Scene | None = None
     underlays: Sequence[Drawing] = ()
-    lit: Selection = NO_SELECTION
+    overlays: Sequence[Drawing] = ()
 
     def paint(self, painter: QPainter, progress: Progress) -> None:
         # Past the edges, since a PDF's page is rounded to whole points.
@@ -45,18 +44,15 @@ class Sheet:
         if scene := self.scene:
             painter.save()
             painter.setClipRect(0, 0, scene.camera.width, scene.camera.height)
-            painting.paint_under(painter, scene, NO_SELECTION, self.lit, [self._paint_underlays])
-            for _ in painting.paint_wiring(painter, scene):
-                progress(0)
-            painting.paint_over(painter, scene, NO_SELECTION)
-            draw_legend(painter, scene)
+            under, over = _played(self.underlays), _played(self.overlays)
+            painting.paint_scene(painter, scene, under, over, lambda: progress(0))
             painter.restore()
         if self.rest:
             self.rest.play(painter)
 
-    def _paint_underlays(self, painter: QPainter, _: Scene) -> None:
-        for underlay in self.underlays:
-            underlay.play(painter)
+
+def _played(drawings: Sequence[Drawing]) -> list[Underlay]:
+    return [partial(lambda each, painter, _: each.play(painter), each) for each in drawings]
 
 
 class RunLayout:
@@ -91,7 +87,7 @@ class RunLayout:
             rest = Drawing(partial(self._paint_status, subject))
         if not self._has_graph:
             return Sheet(self.size, paper(), rest)
-        return Sheet(self.size, paper(), rest, subject.scene, subject.underlays, subject.lit)
+        return Sheet(self.size, paper(), rest, subject.scene, subject.underlays, subject.overlays)
 
     def close(self) -> None:
         if self._plot:

@@ -1,6 +1,7 @@
 """The subject of an export: frozen values taken from a window, which is then free to move on."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bethelab import InputError
@@ -11,12 +12,11 @@ from bethelab.run.timeline import AnyRun
 from bethelab.run.verdict import Phase
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Geometry, Visible
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.canvas.view import fitted_camera
 from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.playback.runner import Runner
 from bethelab_gui.playback.view_state import ViewState
@@ -38,8 +38,8 @@ class Subject:
 
     state: ViewState
     scene: Scene
-    lit: Selection
     underlays: tuple[Drawing, ...]
+    overlays: tuple[Drawing, ...]
     start: WarmStart | None
     nudges: tuple[int, ...]
     unit: Step
@@ -62,20 +62,22 @@ class Subject:
         state, player = replace(workspace.view_state(), previous_curve=Curve()), workspace.player
         visible = Visible(geometry, camera or _fitted_camera(geometry, state))
         scene = Scene.of(workspace, visible, replace(theme(), canvas=paper()))
-        underlays = tuple(
-            Drawing(lambda painter, underlay=underlay: underlay(painter, scene))  # type: ignore[misc]
-            for underlay in workspace.underlays.values()
+        underlays, overlays = (
+            tuple(
+                Drawing(partial(lambda draw, on: draw(on, scene), draw)) for draw in each.values()
+            )
+            for each in (workspace.underlays, workspace.overlays)
         )
         run = player.start, player.nudges, player.unit, stop
-        return cls(state, scene, workspace.lit, underlays, *run, view)
+        return cls(state, scene, underlays, overlays, *run, view)
 
     def at(self, frame: Frame, curve: Curve) -> "Subject":
         """Another moment of the run. What a view drew belongs to this one, and is left out."""
         is_same = frame.position == self.frame.position
         lower = self.state.lower_free_energy if is_same else None
         state = replace(self.state, frame=frame, curve=curve, lower_free_energy=lower)
-        scene = replace(self.scene, frame=frame)
-        return replace(self, state=state, scene=scene, lit=NO_SELECTION, underlays=())
+        scene = replace(self.scene, frame=frame, lit=NO_SELECTION)
+        return replace(self, state=state, scene=scene, underlays=(), overlays=())
 
     @property
     def frame(self) -> Frame:
@@ -112,5 +114,5 @@ def _fitted_camera(geometry: Geometry, state: ViewState) -> Camera:
     lowest = _LOWEST + 100 if state.plots_residual else _LOWEST
     height = min(max(_GRAPH_WIDTH * down / across + 80, lowest), _TALLEST)
     px = theme().px
-    camera = fitted_camera(geometry, px(_GRAPH_WIDTH - 2 * _SIDE_MARGIN), px(height))
+    camera = geometry.look.fitted(geometry, px(_GRAPH_WIDTH - 2 * _SIDE_MARGIN), px(height))
     return replace(camera, width=px(_GRAPH_WIDTH))

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from bethelab import FactorGraph, formats
+from bethelab import FactorGraph, InputError, formats
 from bethelab.errors import AmbiguousFormat
 from bethelab.families.examples import EXAMPLES, example
 from bethelab.layout import ensure_positions
@@ -47,6 +47,8 @@ class FileActions(QObject):
         self._last_seen: Origin | None = None  # the version on disk that the user was told of
         # Files that are not models, by suffix.
         self.openers: dict[str, Callable[[Path], object]] = {".evid": self.apply_evidence}
+        # What the command line does to the first model that opens.
+        self.prepare_first: Callable[[FactorGraph], FactorGraph] | None = None
         self.recovery = Recovery(workspace.document, workspace.jobs)
         self.recovery.failed.connect(self._warn_of_no_recovery)
 
@@ -121,6 +123,11 @@ class FileActions(QObject):
         self.recovery.close()
         self._notices.hint = ""
         self._notices.dismiss()
+        prepare, self.prepare_first = self.prepare_first, None
+        try:
+            graph = prepare(graph) if prepare else graph
+        except InputError as error:
+            QTimer.singleShot(0, self, partial(self._notices.report, error))
         self._document.replace(graph, title, origin, unsaved=unsaved)
 
     def notice_changes_on_disk(self) -> None:

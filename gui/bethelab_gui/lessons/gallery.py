@@ -27,6 +27,7 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import appearance, mixed, theme
 from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.canvas.thumbnail import thumbnail
 from bethelab_gui.files.file_actions import FileActions, read_model, recent_files
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
@@ -155,7 +156,9 @@ class Gallery(QDialog):
                 task.check()
                 with suppress(InputError, OSError):  # opening it will say what is wrong
                     graph = card.exhibit.build(task)
-                    task.publish(card.show_model, graph, Geometry(graph), _early_frame(graph, task))
+                    task.publish(
+                        card.show_model, graph, geometry_of(graph), _early_frame(graph, task)
+                    )
 
         self._job.start(work, lambda _: None)
 

@@ -3,10 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QPointF, QSettings
+from PySide6.QtWidgets import QMenu
 
 from bethelab.analysis.notation import Notation
 from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.canvas.looks import LOOKS
+from bethelab_gui.document import commands
 from bethelab_gui.workspace import Colouring
 
 
@@ -22,6 +25,7 @@ def build(shell: Shell) -> None:
             pans, f"Pan {way.lower()}", partial(canvas.pan, QPointF(x, y) * 120), f"Ctrl+{way}"
         )
     menu.addSeparator()
+    _add_looks(shell, submenu(menu, "&Look"))
     colours = submenu(menu, "&Colour variables by")
     for colouring in Colouring:
         shell.actions.add(
@@ -80,3 +84,24 @@ def build(shell: Shell) -> None:
         icon="presentation",
         checked=lambda: shell.presenting.is_on,
     )
+
+
+def _add_looks(shell: Shell, menu: QMenu) -> None:
+    workspace, add = shell.workspace, partial(shell.actions.add, menu)
+
+    def next_look() -> None:
+        shown = shell.canvas.scene.look
+        able = [look for look in LOOKS.values() if look is shown or look.can_show(workspace.graph)]
+        workspace.edit(commands.set_look(able[able.index(shown) - 1].name))
+
+    add("&Next look", next_look, "L")
+    menu.addSeparator()
+    for look in reversed(LOOKS.values()):
+        add(
+            look.title,
+            partial(workspace.edit, commands.set_look(look.name)),
+            enabled=partial(lambda each: each.can_show(workspace.graph), look),
+            checked=partial(lambda each: shell.canvas.scene.look is each, look),
+            name=f"look {look.name}",
+        )
+    menu.aboutToShow.connect(shell.actions.refresh)

@@ -1,16 +1,14 @@
 """The cached pictures under the animation, so that a frame costs one copy and the glyphs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.legend import draw_legend
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Underlay
 
@@ -32,24 +30,32 @@ def blank_image(camera: Camera, ratio: float, *, opaque: bool) -> QImage:
     return image
 
 
-class _Wiring:
-    """One picture of the edges, drawn a slice at a time."""
+class _ModelPicture:
+    """One picture by `Look.paint_model`, drawn a slice at a time."""
 
     def __init__(self, scene: Scene, ratio: float) -> None:
         self.scene, self.ratio, self.finished = scene, ratio, False
         self.image = blank_image(scene.camera, ratio, opaque=False)
         self._painter = QPainter()
-        self._batches: Iterator[None] = painting.paint_wiring(self._painter, scene)
+        self._batches: Iterator[None] = scene.look.paint_model(self._painter, scene)
 
     def fits(self, scene: Scene, ratio: float) -> bool:
-        return self.scene.visible is scene.visible and (self.scene.theme, self.ratio) == (
+        own = self.scene
+        same_model = own.visible is scene.visible and own.graph.freeze() is scene.graph.freeze()
+        return same_model and (own.theme, own.layers, self.ratio) == (
             scene.theme,
+            scene.layers,
             ratio,
         )
+
+    def resembles(self, scene: Scene) -> bool:
+        own = self.scene
+        return own.geometry.structure is scene.geometry.structure and own.look is scene.look
 
     def draw_more(self) -> None:
         deadline = time.perf_counter() + _SECONDS_AT_A_TIME
         self._painter.begin(self.image)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         try:
             self.finished = all(time.perf_counter() < deadline for _ in self._batches)
         finally:
@@ -62,18 +68,22 @@ class _Wiring:
         painter.drawImage(QRectF(*(QPointF(*camera.to_screen(c)) for c in corners)), self.image)
 
 
-class Layers:
-    """Many long edges take a while. Until they are drawn, the last picture of them stands in."""
+class PictureCache:
+    """The canvas as an image. While a large model is being drawn, its last picture stands in."""
 
     def __init__(self) -> None:
-        self._wiring: _Wiring | None = None
-        self._stand_in: _Wiring | None = None
+        self._model: _ModelPicture | None = None
+        self._stand_in: _ModelPicture | None = None
         self._picture = QImage()
         self._stale = True
 
     @property
     def unfinished(self) -> bool:
-        return self._wiring is not None and not self._wiring.finished
+        return self._model is not None and not self._model.finished
+
+    @property
+    def latest(self) -> QImage:
+        return self._picture
 
     def invalidate(self) -> None:
         self._stale = True
@@ -82,40 +92,35 @@ class Layers:
         self,
         scene: Scene,
         ratio: float,
-        selection: Selection,
-        lit: Selection,
-        underlays: list[Underlay],
+        underlays: Iterable[Underlay],
+        overlays: Iterable[Underlay],
     ) -> QImage:
-        wiring = self._advance_wiring(scene, ratio)
+        model = self._advance_model(scene, ratio)
         size = round(scene.camera.width * ratio), round(scene.camera.height * ratio)
         if self._picture.size().toTuple() != size:
             self._picture, self._stale = blank_image(scene.camera, ratio, opaque=True), True
         if self._stale:
             self._stale = False
             with smooth_painter(self._picture) as painter:
-                painting.paint_under(painter, scene, selection, lit, underlays)
-                if wiring is not None:
+                painting.paint_under(painter, scene, underlays)
+                if model is not None:
                     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                    wiring.paint(painter, scene.camera)
+                    model.paint(painter, scene.camera)
                     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painting.paint_over(painter, scene, selection)
-                draw_legend(painter, scene)
+                painting.paint_over(painter, scene, overlays)
         return self._picture
 
-    def _advance_wiring(self, scene: Scene, ratio: float) -> _Wiring | None:
+    def _advance_model(self, scene: Scene, ratio: float) -> _ModelPicture | None:
         if scene.visible.detail is Detail.HEAT_MAP:
-            self._wiring = self._stand_in = None
+            self._model = self._stand_in = None
             return None
-        if self._wiring is None or not self._wiring.fits(scene, ratio):
-            self._wiring = _Wiring(scene, ratio)
-        if (
-            self._stand_in
-            and self._stand_in.scene.geometry.structure is not scene.geometry.structure
-        ):
+        if self._model is None or not self._model.fits(scene, ratio):
+            self._model = _ModelPicture(scene, ratio)
+        if self._stand_in and not self._stand_in.resembles(scene):
             self._stand_in = None
-        if not self._wiring.finished:
-            self._wiring.draw_more()
-            if self._wiring.finished:
-                self._stand_in = self._wiring
-            self._stale |= self._wiring.finished or self._stand_in is None
-        return self._stand_in or self._wiring
+        if not self._model.finished:
+            self._model.draw_more()
+            if self._model.finished:
+                self._stand_in = self._model
+            self._stale |= self._model.finished or self._stand_in is None
+        return self._stand_in or self._model
