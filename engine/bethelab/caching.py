@@ -1,4 +1,4 @@
-"""Keeping what is worked out from a frozen graph for as long as that graph lives."""
+"""Caches for values derived from a frozen graph, which last as long as that graph does."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,8 +10,8 @@ _Value = TypeVar("_Value")
 
 
 class cached_property(Generic[_Owner, _Value]):
-    """As in `functools`, but with no lock: before Python 3.12 one lock serves all instances, so a
-    worker that is busy with a large model would hold up the window's look at a small one."""
+    """`functools.cached_property` without its lock, which before Python 3.12 all instances share:
+    a worker that is busy with a large model would block the window's access to a small one."""
 
     def __init__(self, function: Callable[[_Owner], _Value]) -> None:
         self._function, self.__doc__ = function, function.__doc__
@@ -24,7 +24,7 @@ class cached_property(Generic[_Owner, _Value]):
 
 
 def once_for_each(function: Callable[[_Owner], _Value]) -> Callable[[_Owner], _Value]:
-    """Keep a function's value for as long as its argument lives. The value must not hold it."""
+    """Cache a function's value while its argument lives. The value must not refer to it."""
     values: WeakKeyDictionary[_Owner, _Value] = WeakKeyDictionary()
 
     @wraps(function)

@@ -1,4 +1,4 @@
-"""The numba settings that every kernel shares."""
+"""Decorators that compile a function to machine code (a kernel) with numba, and cache it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,14 +38,15 @@ def bare_kernel(function: _Function) -> _Function:
 
 
 def part(function: _Function) -> _Function:
-    """A piece of bare kernels, inlined into them. Python cannot call it."""
+    """A helper of bare kernels, inlined into them. Python cannot call it."""
     return cast(_Function, numba.njit(**_PART, forceinline=True)(function))
 
 
 def _cached(function: _Function, **options: object) -> _Function:
-    """numba names its cache files after a function's qualified name, so the fingerprint goes there.
+    """Compile with a disk cache that is keyed by the fingerprint of the source.
 
-    Files of other sources are then never opened, which could fail on a type that is gone.
+    numba names its cache files after a function's qualified name, so the fingerprint goes there.
+    Files of other versions are then never opened, which could fail on a type that is gone.
     """
     function.__qualname__ += f"_{fingerprint(function.__module__)}"
     dispatcher = numba.njit(cache=True, **options)(function)

@@ -15,7 +15,7 @@ _IMPORT = re.compile(rb"^(?:from|import) (bethelab[\w.]*)(?: import (\([^)]*\)|.
 
 @cache
 def fingerprint(module: str) -> str:
-    """It changes with the module, and with every module of the engine that it imports in turn."""
+    """A hash of a module's source, and of every engine module that it imports in turn."""
     reached, waiting = {module}, [module]
     while waiting:
         imported = _read(waiting.pop())[1] - reached

@@ -1,4 +1,4 @@
-"""Names that a package imports on first use.
+"""Lazy imports: names that a package imports on first use.
 
 numba, scipy and networkx take longer to import than the window takes to open.
 """

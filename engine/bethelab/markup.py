@@ -1,4 +1,4 @@
-"""Text for people: exponents, and a notebook's HTML tables, which stay short and escape names."""
+"""Formatting for people: numbers, exponents, counts, and short HTML tables for notebooks."""
 
 import html
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ LEFT = 'style="text-align:left;padding:2px 10px"'
 def table(heads: Sequence[str], rows: list[str], count: int) -> str:
     if count > len(rows):
         rows = [*rows, f'<td colspan="3" {LEFT}>and {count - len(rows):,} more</td>']
-    head = f"<thead><tr>{''.join(heads)}</tr></thead>" * bool(heads)
+    head = f"<thead><tr>{''.join(heads)}</tr></thead>" if heads else ""
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f"<table {_PLAIN}>{head}<tbody>{body}</tbody></table>"
 
@@ -27,7 +27,13 @@ def cell(markup: str) -> str:
 
 
 def listed(items: Iterable[str], count: int) -> str:
-    return ", ".join(islice(items, MOST_ITEMS)) + f", … ({count:,} in all)" * (count > MOST_ITEMS)
+    shown = ", ".join(islice(items, MOST_ITEMS))
+    return f"{shown}, … ({count:,} in all)" if count > MOST_ITEMS else shown
+
+
+def counted(count: int, noun: str) -> str:
+    """The count with its noun, in the plural if need be: 1 loop, 1,200 loops."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def escaped(words: str, longest: int = _LONGEST_NAME) -> str:

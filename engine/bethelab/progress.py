@@ -1,4 +1,4 @@
-"""How long work reports to its caller, and how the caller stops it."""
+"""Progress reports: how long computations tell their caller how far they are, and get cancelled."""
 
 import ctypes
 import math
@@ -19,11 +19,11 @@ Progress = Callable[[float], None]
 
 
 def silent(share: float) -> None:
-    """The default: nobody is watching."""
+    """The default `Progress`, which ignores every report."""
 
 
 def stage(progress: Progress, start: float, stop: float) -> Progress:
-    """For a part of the work that takes the whole from share `start` to share `stop`."""
+    """The `Progress` of one part of the work, which covers the shares from `start` to `stop`."""
     if progress is silent:
         return silent
     return lambda share: progress(start + (stop - start) * share)
@@ -34,7 +34,7 @@ Tick = Callable[[], None]
 
 
 def unwatched() -> None:
-    """The tick of work that nobody waits for."""
+    """The default `Tick`, which never cancels."""
 
 
 def throttled(progress: Progress) -> Progress:
@@ -53,7 +53,7 @@ def throttled(progress: Progress) -> Progress:
 
 
 class Meter:
-    """Keeps count of work, and reports it to `progress`: once at once, then 40 times a second."""
+    """A counter of work done, which reports to `progress` at once and then 40 times a second."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress, self.is_watched = throttled(progress), progress is not silent

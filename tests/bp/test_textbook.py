@@ -6,7 +6,7 @@ from hypothesis import assume, given
 
 from bethelab import RunSettings, codes, families
 from bethelab.bp import textbook
-from bethelab.bp.fast.likelihood_ratios import CodeMessages
+from bethelab.bp.fast.likelihood_ratios import LlrMessages
 from bethelab.bp.fast.ratios import RatioMessages
 from bethelab.bp.fast.weights import WeightMessages
 from bethelab.bp.messages import LogMessages
@@ -70,7 +70,7 @@ CODE = codes.send(families.regular_ldpc(24), "awgn", 1.0, seed=0)
         (WeightMessages, POTTS),
         (WeightMessages, CODE),
         (WeightMessages, families.ksat(12, 3.0)),
-        (CodeMessages, CODE),
+        (LlrMessages, CODE),
     ],
 )
 @pytest.mark.parametrize("sweeps", [1, 5])

@@ -1,4 +1,4 @@
-"""All the messages at one moment. They never change: an update makes new ones."""
+"""The messages of BP on every edge, as immutable values: an update returns new ones."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from bethelab.bp.logs.kinds import TABLE, recognised_kinds
 from bethelab.bp.logs.node_terms import Forms, log_beliefs, node_terms
 from bethelab.bp.logs.residual_queue import empty_queue, enqueue, send_by_residual
 from bethelab.bp.logs.sending import MessageBuffers, mark_excluded, send
-from bethelab.bp.logs.updates import Graph, change, graph_of, message, scratch_for
+from bethelab.bp.logs.updates import Graph, graph_of, message, message_residual, scratch_for
 from bethelab.caching import once_for_each
 from bethelab.compiled import bare_kernel
 from bethelab.model import FlatGraph, Structure
@@ -30,7 +30,7 @@ _ORDERS = {
 
 
 class SweepRule(NamedTuple):
-    """How one sweep is made. The schedule is never `auto`, which is a succession of these."""
+    """The schedule and damping of one sweep. `auto` is no such schedule: it picks among them."""
 
     schedule: str
     damping: float = 0.0
@@ -42,6 +42,8 @@ class SweepRule(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Messages(ABC):
+    """All messages at one moment, in any representation: logarithms, or one from `fast/`."""
+
     flat: FlatGraph
     max_product: bool
     SPEEDUP: ClassVar[int] = 1  # of a parallel sweep over one in logarithms, roughly
@@ -80,13 +82,13 @@ class Messages(ABC):
         )
 
     def shaken(self, random: np.random.Generator, size: float, tick: Tick) -> "Messages":
-        """Nudged towards the same state everywhere, whichever that is."""
+        """Perturbed at random, with a tilt towards one random state at every variable."""
         towards = random.integers(2**30) % self.flat.structure.cardinalities
         return self.nudged(random, size, towards, tick)
 
 
 class UniformMessages(Messages):
-    """The usual start. It needs no memory."""
+    """The usual start, with every message uniform. It needs no memory."""
 
     def logs(self) -> "LogMessages":
         logs = np.zeros(message_entries(self.flat.structure))
@@ -94,7 +96,7 @@ class UniformMessages(Messages):
 
 
 class Sent(NamedTuple):
-    """The outcome of some updates. They stop early at the message that shows a contradiction."""
+    """The outcome of some updates. They stop early at a message that shows a contradiction."""
 
     messages: "LogMessages"
     ids: Ints
@@ -104,7 +106,7 @@ class Sent(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LogMessages(Messages):
-    """Laid out by `Structure.message_start`, and not normalised."""
+    """Messages as logarithms, laid out by `Structure.message_start` and not normalised."""
 
     to_factor: Floats
     to_variable: Floats
@@ -121,11 +123,11 @@ class LogMessages(Messages):
     def variable_residuals(self) -> Floats:
         updated = self.updated(schedules.parallel_order(self.flat.structure))
         residuals = np.zeros(self.flat.structure.variable_count)
-        _largest_changes(graph_of(self.flat), self.to_variable, updated.to_variable, residuals)
+        _largest_residuals(graph_of(self.flat), self.to_variable, updated.to_variable, residuals)
         return residuals
 
     def answered(self, tick: Tick = unwatched) -> "LogMessages":
-        """With the messages to factors that follow from those to variables."""
+        """After updating every variable→factor message."""
         return self.updated(self.flat.structure.variable_edges, tick=tick)
 
     def updated(self, order: Ints, damping: float = 0.0, tick: Tick = unwatched) -> "LogMessages":
@@ -136,23 +138,23 @@ class LogMessages(Messages):
             rest = order[first : first + _MESSAGES_IN_A_SLICE]
             while (place := send(graph_of(self.flat), buffers, scratch, rest)) >= 0:
                 rest = rest[place + 1 :]
-        return self._on(buffers)
+        return self._read(buffers)
 
-    def sent(self, method: SweepRule, start: int, stop: int, tick: Tick = unwatched) -> Sent:
+    def sent(self, rule: SweepRule, start: int, stop: int, tick: Tick = unwatched) -> Sent:
         """After the updates from `start` up to `stop` of a sweep."""
         flat, structure = self.flat, self.flat.structure
-        graph, buffers, scratch = graph_of(flat), self._buffers(method.damping), scratch_for(flat)
+        graph, buffers, scratch = graph_of(flat), self._buffers(rule.damping), scratch_for(flat)
         tick()
-        order = method.fixed_order(structure)
+        order = rule.fixed_order(structure)
         known = min(stop, len(order))
         stride = max(1, SLICE_WORK * 2 * structure.edge_count // sweep_work(flat))
 
         def outcome(end: int, contradiction: bool) -> Sent:
             # In parallel, the messages to factors are mere functions of those to variables.
             residual = (
-                buffers.residuals[1] if method.schedule == "parallel" else max(buffers.residuals)
+                buffers.residuals[1] if rule.schedule == "parallel" else max(buffers.residuals)
             )
-            return Sent(self._on(buffers), order[start:end], float(residual), contradiction)
+            return Sent(self._read(buffers), order[start:end], float(residual), contradiction)
 
         for first in range(start, known, stride):
             tick()
@@ -182,13 +184,13 @@ class LogMessages(Messages):
             to_factor, to_variable, excluded, np.zeros(2), float(damping), self.max_product
         )
 
-    def _on(self, buffers: MessageBuffers) -> "LogMessages":
+    def _read(self, buffers: MessageBuffers) -> "LogMessages":
         return LogMessages(self.flat, self.max_product, buffers.to_factor, buffers.to_variable)
 
 
 @once_for_each
 def message_entries(structure: Structure) -> int:
-    """`message_start[-1]`, without that array, which sweeps on ratios never need."""
+    """The number of entries in all messages one way, without building `message_start`."""
     return int(structure.cardinalities.dot(structure.degrees))
 
 
@@ -196,12 +198,12 @@ def message_entries(structure: Structure) -> int:
 def sweep_work(flat: FlatGraph) -> int:
     """Roughly the number of table entries that a sweep in logarithms is worth."""
     kinds, sizes = recognised_kinds(flat).kinds, flat.table_sizes
-    entries = sizes if kinds is flat.kinds else sizes * (kinds == TABLE)
+    entries = sizes if kinds is flat.kinds else np.where(kinds == TABLE, sizes, 0)
     return 1 + int(entries.dot(flat.structure.arities)) + 8 * message_entries(flat.structure)
 
 
 @bare_kernel
-def _largest_changes(graph: Graph, old: Floats, new: Floats, residuals: Floats) -> None:
+def _largest_residuals(graph: Graph, old: Floats, new: Floats, residuals: Floats) -> None:
     for edge, variable in enumerate(graph.edge_variable):
-        residual = change(message(graph, old, edge), message(graph, new, edge))
+        residual = message_residual(message(graph, old, edge), message(graph, new, edge))
         residuals[variable] = max(residuals[variable], residual)

@@ -1,4 +1,4 @@
-"""The spectral radius of a linear map on changes of the messages."""
+"""The spectral radius of a linear map, such as the Jacobian of a sweep of BP."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Whether a fixed point attracts or repels parallel updates.
+"""Linear stability of BP: whether a fixed point attracts or repels parallel updates.
 
 A change δ of the log messages to a factor changes those from it, to first order, by
 
@@ -44,7 +44,9 @@ def spectral_radius(snapshot: Snapshot, progress: Progress = silent) -> float:
 
 
 def _jacobian(snapshot: Snapshot, progress: Progress) -> tuple[int, LinearMap]:
-    """A coordinate is ln m(a→i)(x) − ln m(a→i)(x₀), where x₀ is the first possible state of i.
+    """The Jacobian's size, and a function that multiplies by it.
+
+    A coordinate is ln m(a→i)(x) − ln m(a→i)(x₀), where x₀ is the first possible state of i.
 
     Impossible states and edges on no loop add only zero eigenvalues, which rounding would blow
     up, so they are left out.
@@ -141,12 +143,11 @@ def _differentiate(
             for state in range(len(held)):
                 held[state] = saved[state]
             for entry in range(size):
-                gap = (
-                    scratch.fresh[entry] + weight - whole[entry]
-                    if whole[entry] > LOG_ZERO
-                    else LOG_ZERO
-                )
-                shares[entry] = 1.0 * (gap == 0) if max_product else math.exp(gap)
+                share = 0.0
+                if whole[entry] > LOG_ZERO:
+                    gap = scratch.fresh[entry] + weight - whole[entry]
+                    share = (1.0 if gap == 0 else 0.0) if max_product else math.exp(gap)
+                shares[entry] = share
             for row in range(low, high):
                 if edges[row] != edges[column]:
                     value = shares[entries[row] - origin] - shares[references[row] - origin]

@@ -1,4 +1,4 @@
-"""The units by which a run moves.
+"""The steps by which a run of BP moves: one message, half a sweep, or a sweep.
 
 A message's id is `edge` for variable→factor and `edge_count + edge` for factor→variable. A run's
 position is the number of message updates done.

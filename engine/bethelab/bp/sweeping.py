@@ -1,4 +1,4 @@
-"""Whole sweeps, in the quickest numbers that have range enough."""
+"""Whole sweeps of BP, each in the fastest representation of the messages that has the range."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bethelab.bp.fast.likelihood_ratios import CodeMessages
+from bethelab.bp.fast.likelihood_ratios import LlrMessages
 from bethelab.bp.fast.packed import PackedMessages
 from bethelab.bp.fast.ratios import RatioMessages
 from bethelab.bp.fast.weights import WeightMessages
@@ -19,11 +19,11 @@ NEVER = -1.0
 
 _WORK_A_SECOND = 100 * SLICE_WORK
 _Packed = PackedMessages[Any]
-_QUICKEST_FIRST: tuple[type[_Packed], ...] = RatioMessages, WeightMessages, CodeMessages
+_QUICKEST_FIRST: tuple[type[_Packed], ...] = RatioMessages, WeightMessages, LlrMessages
 
 
 class Swept(NamedTuple):
-    """`residual` is the last sweep's, `peak` the largest. `broken` holds a contradiction."""
+    """The outcome of some sweeps: the last `residual`, the largest, and any contradiction."""
 
     messages: Messages
     sweeps: int
@@ -33,26 +33,26 @@ class Swept(NamedTuple):
 
 
 def sweep(
-    messages: Messages, method: SweepRule, age: int, most: int, threshold: float, tick: Tick
+    messages: Messages, rule: SweepRule, age: int, most: int, threshold: float, tick: Tick
 ) -> Swept:
     """Make from 1 to `most` sweeps; stop at the first whose residual is within `threshold`.
 
     `age` counts the sweeps so far. The numbers do not depend on how a run is cut into calls.
     """
-    for packed in _packings(messages, age, tick) if method.schedule == "parallel" else ():
-        after, residuals = packed.swept(most, method.damping, threshold, tick)
+    for packed in _packings(messages, age, tick) if rule.schedule == "parallel" else ():
+        after, residuals = packed.swept(most, rule.damping, threshold, tick)
         if residuals:
             return Swept(after, len(residuals), residuals[-1], max(residuals))
-    sent = messages.logs().sent(method, 0, 2 * messages.flat.structure.edge_count, tick)
+    sent = messages.logs().sent(rule, 0, 2 * messages.flat.structure.edge_count, tick)
     return Swept(
         sent.messages, 1, sent.residual, sent.residual, sent if sent.contradiction else None
     )
 
 
-def affordable(messages: Messages, method: SweepRule, seconds: float) -> int:
+def affordable(messages: Messages, rule: SweepRule, seconds: float) -> int:
     """Roughly the sweeps that fit in this time. No clock is read, so that runs repeat exactly."""
-    speedup: float = messages.SPEEDUP if method.schedule == "parallel" else 1
-    if method.schedule == "residual":  # Each update has all its neighbours reconsidered.
+    speedup: float = messages.SPEEDUP if rule.schedule == "parallel" else 1
+    if rule.schedule == "residual":  # Each update has all its neighbours reconsidered.
         degrees = messages.flat.structure.degrees
         neighbours = degrees.dot(np.where(degrees > HUB_DEGREE, 1, degrees)) / degrees.sum()
         speedup = max(4, neighbours) ** -1.5
@@ -66,7 +66,7 @@ def half_sweep(messages: Messages, age: int, tick: Tick) -> Messages:
 
 
 def _packings(messages: Messages, age: int, tick: Tick) -> Iterator[_Packed]:
-    """The forms to try. Logarithms hand back at every sweep at first, and then ever more rarely."""
+    """Fast representations to try. After a fall-back to logarithms, at growing intervals."""
     forms = _QUICKEST_FIRST
     if isinstance(messages, PackedMessages):
         yield messages
@@ -80,7 +80,7 @@ def _packings(messages: Messages, age: int, tick: Tick) -> Iterator[_Packed]:
 
 
 def windows(
-    messages: Messages, method: SweepRule, lengths: Iterable[int], threshold: float, tick: Tick
+    messages: Messages, rule: SweepRule, lengths: Iterable[int], threshold: float, tick: Tick
 ) -> Iterator[tuple[Messages, float]]:
     """Look ahead until `threshold` or a contradiction is reached.
 
@@ -91,7 +91,7 @@ def windows(
         end, peak = age + length, 0.0
         while age < end and residual > threshold:
             messages, sweeps, residual, most, broken = sweep(
-                messages, method, age, end - age, threshold, tick
+                messages, rule, age, end - age, threshold, tick
             )
             if broken:
                 return

@@ -1,4 +1,4 @@
-"""The part of a graph that feeds back on itself: its cycles and the paths between them."""
+"""The 2-core of a factor graph: its cycles and the paths between them."""
 
 import numpy as np
 
@@ -8,18 +8,18 @@ from bethelab.model import Structure
 
 
 def two_core(structure: Structure, among: Bools) -> Bools:
-    """Of these edges, those that remain when leaves are plucked until there are none."""
+    """Of these edges, those that remain when leaves are removed until there are none."""
     ends = structure.edge_variable, structure.variable_count + structure.edge_factor
     nodes, kept = np.concatenate([end[among] for end in ends]), among.copy()
     degrees = np.bincount(nodes, minlength=structure.variable_count + structure.factor_count)
     edge_sums = np.zeros_like(degrees)
     np.add.at(edge_sums, nodes, np.tile(np.flatnonzero(kept), 2))
-    _pluck(ends[0], ends[1], degrees, edge_sums, kept)
+    _prune(ends[0], ends[1], degrees, edge_sums, kept)
     return kept
 
 
 @bare_kernel
-def _pluck(one_end: Ints, other_end: Ints, degrees: Ints, edge_sums: Ints, kept: Bools) -> None:
+def _prune(one_end: Ints, other_end: Ints, degrees: Ints, edge_sums: Ints, kept: Bools) -> None:
     """At a leaf, the sum of its edges' numbers names its only edge."""
     for start in range(len(degrees)):
         node = start

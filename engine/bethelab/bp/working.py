@@ -27,7 +27,7 @@ _REPRESENTABLE = 700.0
 
 @dataclass(frozen=True, eq=False)
 class Working:
-    """What a message would become if it were updated now. All vectors are probabilities.
+    """One message update, worked out: its inputs, table and result, all as probabilities.
 
     `used` holds the ids of the incoming messages (in scope order at a factor) and `inputs` their
     values; `left_out` is the id of the reverse message. `table` is fₐ^β for a message from a

@@ -1,4 +1,4 @@
-"""A growing array whose past states stay intact for whoever holds them."""
+"""A copy-on-write array that can grow: the storage behind a graph's cheap copies and undo."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from bethelab.arrays import Ints, read_only
 
 
 class Column:
-    """Appending costs O(1) amortised. Writing copies the array first if a view is out."""
+    """A growing array. Appending is O(1) amortised; writing first copies it if it is shared."""
 
     def __init__(self, values: NDArray[Any]) -> None:
         self._buffer = values

@@ -1,4 +1,4 @@
-"""One factor, of any kind."""
+"""One factor of a graph: a table of weights, a parity check or a clause."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from bethelab.model import limits
 
 
 class Kind(IntEnum):
-    """Parity checks and clauses hold no table. They are 0 or 1, on variables with two states.
+    """The kinds of factor. Parity checks and clauses are 0 or 1, on bits, and hold no table.
 
     A literal is true when its variable is in state 1, or in state 0 if it is negated.
     """
@@ -24,7 +24,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """`scope` holds variable indices. A table has `weights`, the other kinds have `negated`."""
+    """A factor on the variable indices in `scope`: a table of `weights`, or `negated` flags."""
 
     kind: Kind
     scope: tuple[int, ...]
@@ -47,15 +47,16 @@ class Factor:
         return np.asarray(holds, np.float64)
 
     def in_words(self, name_of: Callable[[int], str], most: int = 8) -> str:
-        """As on the board, with at most this many variables written out.
+        """The scope, clause or check as a formula, with at most `most` variables written out.
 
         >>> Factor(Kind.CLAUSE, (0, 1), negated=(False, True)).in_words("xy".__getitem__)
         '(x ∨ ¬y)'
         """
         signs = self.negated or (False,) * len(self.scope)
         shown = zip(self.scope[:most], signs, strict=False)
-        words = ["¬" * negated + name_of(variable) for variable, negated in shown]
-        words += ["…"] * (len(self.scope) > most)
+        words = [f"¬{name_of(index)}" if negated else name_of(index) for index, negated in shown]
+        if len(self.scope) > most:
+            words.append("…")
         if self.kind is Kind.PARITY:
             return f"({' ⊕ '.join(words)} = 0)"
         return f"({(' ∨ ' if self.kind is Kind.CLAUSE else ', ').join(words)})"

@@ -15,7 +15,7 @@ UNOBSERVED = -1
 
 @dataclass(frozen=True, eq=False)
 class FlatGraph:
-    """p(x) ∝ ∏ₐ fₐ(xₐ)^β, over the configurations that agree with `observed`.
+    """A frozen model: p(x) ∝ ∏ₐ fₐ(xₐ)^β, over the configurations that agree with `observed`.
 
     The tables lie end to end in `weights`, each with its last variable fastest. No variable
     stands twice in a scope. All arrays are read-only, so threads can share them.

@@ -181,10 +181,8 @@ class FactorGraph(Variables):
         self, factor: Factor, *, name: str | None = None, position: Position | None = None
     ) -> int:
         """Add a factor of any kind."""
-        packed, place = (
-            PackedFactors.of([self._checked(factor)]),
-            self._checked_positions(position, 1),
-        )
+        packed = PackedFactors.of([self._checked(factor)])
+        place = self._checked_positions(position, 1)
         return self._append(packed, self._checked_text(name), place)[0]
 
     def add_factors(self, scopes: ArrayLike, tables: ArrayLike) -> range:

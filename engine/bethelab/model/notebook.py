@@ -1,16 +1,8 @@
-"""A graph as a notebook shows it."""
+"""The HTML tables that a Jupyter notebook shows for a graph."""
 
 from typing import TYPE_CHECKING
 
-from bethelab.markup import (
-    MOST_ROWS,
-    cell,
-    escaped,
-    headings,
-    listed,
-    number,
-    table,
-)
+from bethelab.markup import MOST_ROWS, cell, escaped, headings, listed, number, table
 from bethelab.model.factor import Kind
 from bethelab.model.flat import UNOBSERVED
 
@@ -44,7 +36,8 @@ def _factor(graph: "FactorGraph", index: int) -> str:
     elif factor.kind is Kind.PARITY:
         weights = "odd parity" if sum(factor.negated) % 2 else "even parity"
     else:
-        names = ("¬" * sign + name for sign, name in zip(factor.negated, names, strict=True))
+        literals = zip(factor.negated, names, strict=True)
+        names = (f"¬{name}" if negated else name for negated, name in literals)
         weights = "clause"
     scope = listed(names, len(factor.scope))
     return "".join(map(cell, (escaped(graph.factor_name(index)), scope, weights)))

@@ -18,7 +18,7 @@ from bethelab.model.structure import Structure
 
 @dataclass(frozen=True, eq=False)
 class PackedFactors:
-    """Scopes lie end to end in `variables` and `negated`, tables in `weights`."""
+    """Many factors: scopes end to end in `variables` and `negated`, tables in `weights`."""
 
     kinds: NDArray[np.int8]
     arities: Ints
@@ -76,7 +76,7 @@ class PackedFactors:
 
 
 def _rows_of(lengths: Ints, rows: Ints, *ragged: NDArray[Any]) -> list[NDArray[Any]]:
-    """These rows of each array. An edit keeps long stretches of them, which are copied whole."""
+    """Select rows of ragged arrays. Long runs of consecutive rows are copied as slices."""
     starts, gaps = starts_of(lengths), np.flatnonzero(np.diff(rows) != 1)
     if 100 * (len(gaps) + 1) > len(rows):
         elements = elements_of(starts, rows)

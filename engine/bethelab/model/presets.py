@@ -1,4 +1,4 @@
-"""The named factors that an editor offers. A factor's preset is read back from its numbers."""
+"""Presets: the named factors that an editor offers, such as an Ising coupling or a clause."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Preset:
-    """With a `symbol` the table is exp(value × pattern). Without, the pattern is the table.
+    """A named factor. With a `symbol` its table is exp(value × pattern), else the pattern.
 
     Parity checks and clauses have no pattern, only their `kind`.
     """

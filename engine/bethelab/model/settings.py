@@ -1,4 +1,4 @@
-"""How a model is to be run. A model carries these so that the window reopens as it was left."""
+"""The settings of a run. A model carries them, so that the window reopens as it was left."""
 
 import math
 from collections.abc import Callable
@@ -14,8 +14,9 @@ STARTS = ("uniform", "random")
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`damping` is the share kept of the old message. `tol=0` runs exactly `max_sweeps` sweeps.
+    """The options of an iterative method: its schedule, damping, start and when to stop.
 
+    `damping` is the share kept of the old message. `tol=0` runs exactly `max_sweeps` sweeps.
     `method` is the one that the window steps. `clusters` are Kikuchi's, by variable name; with
     none, the shortest loops serve.
     """

@@ -1,4 +1,4 @@
-"""Who is joined to whom, without any table."""
+"""The structure of a factor graph: which factors are joined to which variables, without tables."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from bethelab.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Edges are numbered factor by factor, in scope order.
+    """The bipartite graph, as arrays. Edges are numbered factor by factor, in scope order.
 
     A graph keeps the same `Structure` object through edits of tables, observations and β, so
     whatever depends on the structure alone can be cached against it.

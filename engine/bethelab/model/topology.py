@@ -1,4 +1,4 @@
-"""Trees and loops. Loops are those of the factor graph: two factors on one pair make one."""
+"""Counting the loops of a factor graph. Two factors on the same pair of variables make one."""
 
 import numpy as np
 

@@ -28,7 +28,7 @@ _OPPOSITES = (
 
 
 class Variables:
-    """The half of `FactorGraph` that knows nothing of factors."""
+    """The variables of a `FactorGraph`, which adds the factors to this base class."""
 
     def __init__(self) -> None:
         self._names = Column.empty(object)
@@ -200,7 +200,7 @@ class Variables:
         self._observed[new] = other._observed.view()
 
     def _take_variables(self, other: "Variables", rows: Ints) -> None:
-        """Become these of its variables, which must all differ."""
+        """Replace the variables by these rows of another's, which must all differ."""
         for name, column in vars(Variables()).items():
             if isinstance(column, Column):
                 setattr(self, name, getattr(other, name).take(rows))
@@ -302,7 +302,7 @@ class Variables:
 
 
 def is_listing(items: object) -> bool:
-    """A string would be taken letter by letter, and a set in an order that changes between runs."""
+    """Whether this is an ordered collection: not a string, and not a set."""
     return isinstance(items, Iterable) and not isinstance(items, str | set | frozenset)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bethelab import FactorGraph, RunSettings, families
-from bethelab.bp.fast.likelihood_ratios import CodeMessages
+from bethelab.bp.fast.likelihood_ratios import LlrMessages
 from bethelab.bp.fast.ratios import RatioMessages
 from bethelab.bp.fast.weights import WeightMessages
 from bethelab.bp.messages import LogMessages, SweepRule
@@ -151,7 +151,7 @@ def regular_constraints(kind, arity, degree, count, field):
 def test_decoding_hands_over_to_log_likelihood_ratios_as_they_grow(damping, max_product):
     graph = regular_constraints(Kind.PARITY, 6, 3, 120, -1.5)
     forms = follow(graph, damping, max_product, sweeps=20)
-    assert list(dict.fromkeys(forms)) == [WeightMessages, CodeMessages]
+    assert list(dict.fromkeys(forms)) == [WeightMessages, LlrMessages]
 
 
 @given(st.integers(0, 2**32), dampings, st.booleans())
@@ -163,7 +163,7 @@ def test_any_checks_with_strong_evidence_sweep_on_log_likelihood_ratios(seed, da
         graph.add_parity(scope, odd=bool(random.integers(2)))
     fields = random.choice([0.1, 1, 300], 12) * random.uniform(-1, 1, 12)
     graph.add_factors(np.arange(12)[:, None], tables.field([500, *fields[1:]]))
-    assert set(follow(graph, damping, max_product, "random", sweeps=5)) == {CodeMessages}
+    assert set(follow(graph, damping, max_product, "random", sweeps=5)) == {LlrMessages}
 
 
 @given(st.integers(0, 2**32), dampings, st.booleans(), st.sampled_from([1, 1e4]))
@@ -182,7 +182,7 @@ def test_cold_pairs_checks_and_observations_sweep_on_log_likelihood_ratios(
         graph.add_parity([*random.choice(8, 2, False), *range(8, random.integers(8, 13))])
     for variable in range(8, random.integers(8, 13)):
         graph.observe(variable, int(random.integers(2)))
-    assert set(follow(graph, damping, max_product, "random", 5, beta)) == {CodeMessages}
+    assert set(follow(graph, damping, max_product, "random", 5, beta)) == {LlrMessages}
 
 
 def test_a_hub_sweeps_on_log_likelihood_ratios_to_the_closed_form():
@@ -193,7 +193,7 @@ def test_a_hub_sweeps_on_log_likelihood_ratios_to_the_closed_form():
     graph.add_factors(np.arange(count)[:, None] + 1, tables.field(field))
     end = solve(graph.freeze(), RunSettings("parallel"))
     ln_z = np.logaddexp(*(count * np.log(2 * np.cosh(field + s * coupling)) for s in (1, -1)))
-    assert type(end.messages) is CodeMessages
+    assert type(end.messages) is LlrMessages
     assert end.messages.forms() == pytest.approx((-ln_z, -ln_z), rel=1e-12)
 
 

@@ -1,4 +1,4 @@
-"""Combining two fixed points into a start that is better than either.
+"""Fusion: combining two fixed points into a start that is better than either.
 
 Where two fixed points disagree, they do so in separate domains, and each domain can be taken from
 the one that has the lower Bethe free energy there. This finds the best phase of a model whose parts

@@ -75,7 +75,7 @@ def _search_order(structure: Structure) -> Ints:
 def _grow(graph: Graph, order: Ints, preferred: int, scores: Floats, states: Ints) -> None:
     """Give each variable in turn the state that best suits the tables that it completes.
 
-    Factors of one variable have no say: the order is to come from the couplings.
+    Factors of one variable are ignored: the order is to come from the couplings.
     """
     for variable in order:
         count = graph.state_start[variable + 1] - graph.state_start[variable]
@@ -107,7 +107,7 @@ def _grow(graph: Graph, order: Ints, preferred: int, scores: Floats, states: Int
 
 @bare_kernel
 def _log_weight(graph: Graph, states: Ints) -> float:
-    """Of the tables alone."""
+    """ln of a configuration's weight under the tables, ignoring checks and clauses."""
     total = 0.0
     for factor in range(len(graph.kinds)):
         if graph.kinds[factor] == TABLE:

@@ -20,7 +20,7 @@ _MOST_VACANT, _LARGEST_INTERLEAVED = 2**13, 2**14  # entries: of a block, and of
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Blocks stand in order of arity. The last of each shape may have `VACANT` lanes at its end."""
+    """Factors in blocks, in order of arity. The last block of a shape may have `VACANT` lanes."""
 
     factors: Ints
     kinds: NDArray[np.int8]

@@ -1,6 +1,6 @@
-"""Parity checks, and positive tables on one or two bits: a message is one L = ln m(0)/m(1).
+"""Messages as log-likelihood ratios L = ln m(0)/m(1), for checks and tables on one or two bits.
 
-These log-likelihood ratios serve where plain weights have too little range: at a hub, in the cold,
+They serve where plain weights have too little range: at a hub, in the cold,
 and once a word is decoded, when they double at every sweep. A check sends L₁ ⊞ L₂ ⊞ … of its other
 bits, where
 
@@ -45,12 +45,13 @@ _CERTAIN = 1e300
 """The L of an observation, beside which any sum of messages is nothing."""
 
 
-class Plan(NamedTuple):
-    """`given` has a row for each block: a unary factor's L, or −1 for an odd check and else 1.
+class LlrPlan(NamedTuple):
+    """The model, as the kernel takes it.
 
-    The sum at each variable takes two places, from its `ends` on, for twice the usual precision.
-    It starts from `observed`. Vacant lanes send 0 to a spare variable. `pairs` has four rows of
-    logarithms for each block of tables on two bits; those blocks follow the unary ones.
+    `given` has a row for each block: a unary factor's L, or −1 for an odd check and else 1. The sum
+    at each variable takes two places, from its `ends` on, for twice the usual precision. It starts
+    from `observed`. Vacant lanes send 0 to a spare variable. `pairs` has four rows of logarithms
+    for each block of tables on two bits; those blocks follow the unary ones.
     """
 
     arities: Ints
@@ -62,7 +63,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class CodeMessages(PackedMessages[Plan]):
+class LlrMessages(PackedMessages[LlrPlan]):
     SPEEDUP: ClassVar[int] = 12
 
     @classmethod
@@ -102,7 +103,7 @@ class CodeMessages(PackedMessages[Plan]):
 
 
 @once_for_each
-def _plan(flat: FlatGraph) -> Plan | None:
+def _plan(flat: FlatGraph) -> LlrPlan | None:
     structure, (kinds, negated) = flat.structure, recognised_kinds(flat)
     is_unary = (kinds == TABLE) & (structure.arities == 1)
     is_check = (kinds == PARITY) & (structure.arities > 1)
@@ -128,11 +129,11 @@ def _plan(flat: FlatGraph) -> Plan | None:
     tables[:-1][is_pair] = pairs - pairs.max(axis=1, keepdims=True)
     rows = tables[blocks.factors[is_pair[blocks.factors[:, 0]]]].transpose(0, 2, 1).flatten()
     observed = np.append(np.where(is_seen, _CERTAIN * (1 - 2 * flat.observed), 0.0), 0.0)
-    return Plan(blocks.arities, given[blocks.factors].ravel(), rows, observed, ends, edges)
+    return LlrPlan(blocks.arities, given[blocks.factors].ravel(), rows, observed, ends, edges)
 
 
 @bare_kernel
-def _add_up(plan: Plan, numbers: Floats) -> None:
+def _add_up(plan: LlrPlan, numbers: Floats) -> None:
     ends = plan.ends
     sums = numbers[len(ends) :]
     for variable, observed in enumerate(plan.observed):
@@ -145,7 +146,7 @@ def _add_up(plan: Plan, numbers: Floats) -> None:
 
 @bare_kernel
 def _sweep(
-    plan: Plan,
+    plan: LlrPlan,
     space: Floats,
     buffers: Buffers,
     damping: float,
@@ -194,10 +195,8 @@ def _from_pairs(tables: Floats, entry: int, max_product: bool, space: Floats) ->
         incoming = load(space, (3 - axis) * WIDTH)
         zero, one = minimum(incoming, 0.0), minimum(incoming * -1.0, 0.0)
         a, b = load(tables, entry) + zero, load(tables, entry + (1 + axis) * WIDTH) + one
-        c, d = (
-            load(tables, entry + (2 - axis) * WIDTH) + zero,
-            load(tables, entry + 3 * WIDTH) + one,
-        )
+        c = load(tables, entry + (2 - axis) * WIDTH) + zero
+        d = load(tables, entry + 3 * WIDTH) + one
         ratio = maximum(a, b) - maximum(c, d)
         if not max_product:
             ratio += _log_ratio(absolute(a - b), absolute(c - d))

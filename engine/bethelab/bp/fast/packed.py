@@ -1,4 +1,4 @@
-"""What the fast forms of the messages share. They are packed in blocks, one factor to a lane.
+"""The base of the fast representations: messages packed for SIMD, one factor to a lane.
 
 They sweep in parallel only, and store no message to a factor: that is the product of all messages
 to the variable, divided by the factor's own. One array holds the messages and then the products.
@@ -28,9 +28,10 @@ _Model = TypeVar("_Model")
 
 @dataclass(frozen=True, eq=False)
 class PackedMessages(Messages, Generic[_Model]):
-    """`previous` is `numbers` one sweep ago, from which the messages to factors were made.
+    """Messages in one array, `numbers`, that a kernel sweeps in parallel.
 
-    `model` is the graph as this form's kernels take it.
+    `previous` is `numbers` one sweep ago, from which the messages to factors were made. `model` is
+    the graph as this representation's kernels take it.
     """
 
     numbers: Floats
@@ -42,12 +43,12 @@ class PackedMessages(Messages, Generic[_Model]):
     def of(cls, messages: Messages) -> Self | None:
         """The same messages in this form, if it suits them and their model."""
 
-    def holding(self, numbers: Floats, previous: Floats) -> Self:
+    def with_numbers(self, numbers: Floats, previous: Floats) -> Self:
         return type(self)(self.flat, self.max_product, numbers, previous, self.model)
 
     def answered(self) -> Self:
-        """With the messages to factors that follow from those to variables."""
-        return self.holding(self.numbers, self.numbers)
+        """After updating every variable→factor message."""
+        return self.with_numbers(self.numbers, self.numbers)
 
     def swept(
         self,
@@ -79,7 +80,7 @@ class PackedMessages(Messages, Generic[_Model]):
             return self.swept(sweeps, damping, threshold, tick)
         last, other = (odd, even) if sweeps % 2 else (even, odd)
         previous = other if sweeps > 1 else self.numbers
-        return self.holding(last, previous), residuals[:sweeps].tolist()
+        return self.with_numbers(last, previous), residuals[:sweeps].tolist()
 
     @abstractmethod
     def _sweep(self, buffers: Buffers, damping: float, stop: float) -> tuple[int, bool]:

@@ -36,8 +36,8 @@ No product in a kernel has more than five such factors.
 """
 
 
-class Plan(NamedTuple):
-    """The messages from unary factors come first, then two rows for each block of pairs.
+class RatioPlan(NamedTuple):
+    """The model for the kernels: unary messages first, then two rows for each block of pairs.
 
     `ends` has the place of each message's product; vacant lanes send 1 to a spare one.
     `couplings` has rows f₀₁, f₁₀, f₁₁ for each block, or f₀₁ alone if flipping both spins changes
@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 
 
 @part
-def _table(plan: Plan, slot: int) -> tuple[Lanes, Lanes, Lanes]:
+def _table(plan: RatioPlan, slot: int) -> tuple[Lanes, Lanes, Lanes]:
     start = (slot - len(plan.fields)) >> 1
     if plan.is_ising:
         unequal = load(plan.couplings, start)
@@ -62,7 +62,7 @@ def _table(plan: Plan, slot: int) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @bare_kernel
-def fill(plan: Plan, tables: Floats, extremes: Floats) -> float:
+def fill(plan: RatioPlan, tables: Floats, extremes: Floats) -> float:
     """The fields and couplings, from rows of tables that each have a largest entry of 1.
 
     So a table's smallest entry is the most extreme ratio that it can send. Returns Σ ln f₀₀.
@@ -88,10 +88,10 @@ def fill(plan: Plan, tables: Floats, extremes: Floats) -> float:
 
 
 @bare_kernel
-def turn(ends: Indices, singles: int, is_turned: Bools, tables: Floats) -> None:
+def flip(ends: Indices, singles: int, is_flipped: Bools, tables: Floats) -> None:
     """Swap the two states of these variables in the rows of tables. `singles` slots are unary."""
     for slot, end in enumerate(ends):
-        if is_turned[end - len(ends)]:
+        if is_flipped[end - len(ends)]:
             lane = slot % WIDTH
             if slot < singles:
                 _swap(tables, 2 * slot - lane, WIDTH)
@@ -121,14 +121,14 @@ def multiply(ends: Indices, numbers: Floats, bounds: Floats) -> bool:
 
 @bare_kernel
 def sweep(
-    plan: Plan,
+    plan: RatioPlan,
     local: Floats,
     buffers: Buffers,
     damping: float,
     max_product: bool,
     threshold: float,
 ) -> int:
-    """`local` keeps the products of the unary messages, which soon stop changing."""
+    """Make sweeps, and count them. `local` caches the products of the unary messages."""
     old, new, spare, spans, residuals = buffers
     ends, count = plan.ends, len(plan.ends)
     unary_span, still_sweeps = spread(1.0), 0
@@ -184,7 +184,7 @@ def _span(a: Lanes, b: Lanes) -> Lanes:
 
 
 @bare_kernel
-def measure(plan: Plan, numbers: Floats, counting: Floats) -> tuple[float, float]:
+def free_energy(plan: RatioPlan, numbers: Floats, counting: Floats) -> tuple[float, float]:
     """The message form and the belief form. Σ bₐ ln(bₐ/fₐ) = Σᵢ bₐ(xᵢ=1) ln r(i→a) − ln Zₐ.
 
     The lanes' logarithm of 0 is finite, so an observed variable's 0 ln 0 is 0.

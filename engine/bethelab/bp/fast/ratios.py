@@ -1,4 +1,4 @@
-"""Binary pairwise models with positive tables: a message is one ratio, m(1)/m(0).
+"""Messages as ratios m(1)/m(0), for binary pairwise models with positive tables.
 
 A ratio lies within the ratio of its table's extremes, whatever comes in. So it is known before
 the first sweep that no number can leave the range of a float, and no sweep has to check.
@@ -16,7 +16,7 @@ from bethelab.arrays import Floats, Ints, elements_of
 from bethelab.bp.fast import ratio_kernels
 from bethelab.bp.fast.blocks import VACANT, Blocks, aligned
 from bethelab.bp.fast.packed import Buffers, PackedMessages
-from bethelab.bp.fast.ratio_kernels import Plan
+from bethelab.bp.fast.ratio_kernels import RatioPlan
 from bethelab.bp.fast.simd import WIDTH, Indices
 from bethelab.bp.logs.node_terms import Forms
 from bethelab.bp.messages import LogMessages, Messages, UniformMessages
@@ -26,8 +26,8 @@ from bethelab.progress import Tick
 
 
 @dataclass(frozen=True, eq=False)
-class _Layout:
-    """`counting` holds 1 − dᵢ, padded with NaN to whole rows of lanes."""
+class _RatioLayout:
+    """What depends on the structure alone. `counting` is 1 − dᵢ, padded to rows with NaN."""
 
     blocks: Blocks
     edge_start: Ints
@@ -44,25 +44,25 @@ class _Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
-    """`seen` lists the observed variables, and `turned` those of them whose states are swapped."""
+class _RatioModel:
+    """The model for the kernels. `flipped` lists the variables observed in state 1."""
 
-    layout: _Layout
-    plan: Plan
+    layout: _RatioLayout
+    plan: RatioPlan
     log_scale: float
-    seen: Ints
-    turned: Ints
+    observed: Ints
+    flipped: Ints
 
     def multiplied_out(self, numbers: Floats) -> bool:
         """Put the products after the ratios. Returns whether they are safely in range."""
         products = numbers[len(self.plan.ends) :]
         products[:] = 1
-        products[self.seen] = 0
+        products[self.observed] = 0
         return ratio_kernels.multiply(self.plan.ends, numbers, np.ones(len(products)))
 
 
 @dataclass(frozen=True, eq=False)
-class RatioMessages(PackedMessages[_Model]):
+class RatioMessages(PackedMessages[_RatioModel]):
     SPEEDUP: ClassVar[int] = 150
 
     @classmethod
@@ -72,13 +72,13 @@ class RatioMessages(PackedMessages[_Model]):
             return None
         numbers = np.empty(model.layout.size)
         numbers.fill(1)
-        numbers[len(model.plan.ends) :][model.seen] = 0
+        numbers[len(model.plan.ends) :][model.observed] = 0
         if not isinstance(messages, UniformMessages):
             logs = messages.logs()
             if logs.to_variable.min() == -math.inf:
                 return None
             log_ratios = np.append(logs.to_variable[1::2] - logs.to_variable[::2], 0.0)
-            log_ratios[_edges_at(messages.flat.structure, model.turned)] *= -1
+            log_ratios[_edges_at(messages.flat.structure, model.flipped)] *= -1
             edges = model.layout.edges
             np.exp(np.clip(log_ratios, -300, 300)[edges], out=numbers[: len(edges)])
             if not model.multiplied_out(numbers):
@@ -86,14 +86,14 @@ class RatioMessages(PackedMessages[_Model]):
         return cls(messages.flat, messages.max_product, numbers, numbers, model)
 
     def shaken(self, random: np.random.Generator, size: float, tick: Tick) -> Messages:
-        """The same sort of shake, without the detour through logarithms."""
+        """As for any messages, but without converting to logarithms."""
         numbers = random.random(len(self.numbers))
         numbers *= size * random.choice([-2, 2])
         np.exp(numbers, out=numbers)
         numbers *= self.numbers
         if not self.model.multiplied_out(numbers):
             return super().shaken(random, size, tick)
-        return self.holding(numbers, numbers)
+        return self.with_numbers(numbers, numbers)
 
     def _sweep(self, buffers: Buffers, damping: float, stop: float) -> tuple[int, bool]:
         plan = self.model.plan
@@ -107,13 +107,13 @@ class RatioMessages(PackedMessages[_Model]):
 
     def logs(self) -> LogMessages:
         ends, edges = self.model.layout.ends, self.model.layout.edges
-        turned = _edges_at(self.flat.structure, self.model.turned)
+        flipped = _edges_at(self.flat.structure, self.model.flipped)
 
         def as_logs(ratios: Floats) -> Floats:
             logs = np.zeros(2 * self.flat.structure.edge_count + 2)
             with np.errstate(divide="ignore"):
                 logs[1::2][edges] = np.log(ratios)
-            return _swapped(logs[:-2], turned)
+            return _swapped(logs[:-2], flipped)
 
         to_factor = as_logs(self.previous[ends] / self.previous[: len(ends)])
         to_variable = as_logs(self.numbers[: len(ends)])
@@ -122,11 +122,11 @@ class RatioMessages(PackedMessages[_Model]):
     def beliefs(self) -> Floats:
         beliefs = np.empty(2 * self.flat.structure.variable_count)
         ratio_kernels.as_beliefs(self.numbers[len(self.model.plan.ends) :], beliefs)
-        return _swapped(beliefs, self.model.turned)
+        return _swapped(beliefs, self.model.flipped)
 
     def forms(self) -> Forms:
         model = self.model
-        by_messages, by_beliefs = ratio_kernels.measure(
+        by_messages, by_beliefs = ratio_kernels.free_energy(
             model.plan, self.numbers, model.layout.counting
         )
         return Forms(by_messages - model.log_scale, by_beliefs - model.log_scale)
@@ -146,7 +146,7 @@ def _swapped(pairs: Floats, which: Ints) -> Floats:
 
 
 @once_for_each
-def _layout(structure: Structure) -> _Layout | None:
+def _layout(structure: Structure) -> _RatioLayout | None:
     if structure.arities.max() > 2 or (structure.cardinalities != 2).any():
         return None
     counting = np.full(-(-structure.variable_count // WIDTH) * WIDTH, np.nan)
@@ -156,28 +156,28 @@ def _layout(structure: Structure) -> _Layout | None:
     ends = structure.edge_variable.astype(np.uint32)[edges]
     ends[edges == VACANT] = len(counting)
     ends += len(ends)
-    return _Layout(blocks, structure.edge_start, ends, counting)
+    return _RatioLayout(blocks, structure.edge_start, ends, counting)
 
 
 @once_for_each
-def _model(flat: FlatGraph) -> _Model | None:
+def _model(flat: FlatGraph) -> _RatioModel | None:
     layout = _layout(flat.structure)
     if layout is None or flat.kinds.any():
         return None
     tables, log_scale = layout.blocks.tables(flat)
     constants, pairs_from = layout.blocks.arities.searchsorted((1, 2)).tolist()
     tables, fields = tables[WIDTH * constants :], np.empty(WIDTH * (pairs_from - constants))
-    seen = (flat.observed != UNOBSERVED).nonzero()[0]
-    if len(turned := seen[flat.observed[seen] == 1]):
-        is_turned = np.zeros(layout.size - len(layout.ends), bool)
-        is_turned[turned] = True
-        ratio_kernels.turn(layout.ends, len(fields), is_turned, tables)
+    observed = (flat.observed != UNOBSERVED).nonzero()[0]
+    if len(flipped := observed[flat.observed[observed] == 1]):
+        is_flipped = np.zeros(layout.size - len(layout.ends), bool)
+        is_flipped[flipped] = True
+        ratio_kernels.flip(layout.ends, len(fields), is_flipped, tables)
     pairs = tables[2 * len(fields) :].reshape(-1, 4, WIDTH)
     is_ising = bool((pairs[:, :2] == pairs[:, :1:-1]).all())
     couplings = aligned(len(pairs) * WIDTH * (1 if is_ising else 3))
-    plan = Plan(layout.ends, fields, couplings, is_ising, layout.blocks.occupied[constants:])
+    plan = RatioPlan(layout.ends, fields, couplings, is_ising, layout.blocks.occupied[constants:])
     extremes = np.empty(layout.size)
     log_scale += ratio_kernels.fill(plan, tables, extremes)
     del tables, pairs
-    model = _Model(layout, plan, log_scale, seen, turned)
+    model = _RatioModel(layout, plan, log_scale, observed, flipped)
     return model if model.multiplied_out(extremes) else None

@@ -1,4 +1,4 @@
-"""Eight floats that a kernel handles as one number, so that it updates eight factors at once.
+"""SIMD vectors for kernels: eight floats (lanes) handled as one, to update eight factors at once.
 
 The compiler vectorises no loop that gathers from variables and scatters back, so the vectors are
 explicit. LLVM lowers them to whatever the processor has: AVX-512, AVX2, NEON or plain floats.

@@ -46,12 +46,13 @@ ZERO_MARK = -1.0
 _AHEAD = 1024  # entries; the hint speeds up a table that has outgrown the cache
 
 
-class Plan(NamedTuple):
-    """`states` has an entry for each axis of each block, and `ends` a row for each such state.
+class WeightPlan(NamedTuple):
+    """The model, as the kernels take it.
 
-    The two rows of a literal are false and true. Vacant lanes send ones to a spare product.
-    The first `local_blocks` hold the factors on one variable or none. A block whose tables
-    lie apart has a number of `leading` axes, which index the rows of a matrix; any other has 0.
+    `states` has an entry for each axis of each block, and `ends` a row for each such state. The two
+    rows of a literal are false and true. Vacant lanes send ones to a spare product. The first
+    `local_blocks` hold the factors on one variable or none. A block whose tables lie apart has a
+    number of `leading` axes, which index the rows of a matrix; any other has 0.
     """
 
     kinds: NDArray[np.int8]
@@ -65,10 +66,7 @@ class Plan(NamedTuple):
 
 
 class Space(NamedTuple):
-    """Rows of lanes for the block in hand, and the products of the local factors' messages.
-
-    `sides` and `columns` serve tables that lie apart.
-    """
+    """Work space for one block. `sides` and `columns` serve tables that lie apart."""
 
     incoming: Floats
     outgoing: Floats
@@ -106,7 +104,7 @@ def lay_out(
 
 
 @bare_kernel
-def enter(plan: Plan, logs: Floats, numbers: Floats) -> bool:
+def enter(plan: WeightPlan, logs: Floats, numbers: Floats) -> bool:
     """Fill in the messages and multiply them into the products. Returns whether all is in range."""
     slot, ends = 0, plan.ends
     for count in plan.states:
@@ -128,7 +126,7 @@ def enter(plan: Plan, logs: Floats, numbers: Floats) -> bool:
 
 @bare_kernel
 def sweep(
-    plan: Plan,
+    plan: WeightPlan,
     space: Space,
     buffers: Buffers,
     damping: float,
@@ -218,7 +216,7 @@ def _send(
 
 @part
 def _update_block(
-    plan: Plan,
+    plan: WeightPlan,
     block: int,
     shape: Ints,
     slot: int,
@@ -290,10 +288,8 @@ def _to_sides(
                 store(sums, column, plus(load(sums, column), values * weight, max_product))
             total = lane_max(totals) if max_product else lane_sum(totals)
             for column in range(whole, width):
-                across, down = (
-                    tables[entry + column] * weights[column],
-                    tables[entry + column] * weight,
-                )
+                across = tables[entry + column] * weights[column]
+                down = tables[entry + column] * weight
                 total = max(total, across) if max_product else total + across
                 sums[column] = max(sums[column], down) if max_product else sums[column] + down
             sides[row], entry = total, entry + width
@@ -401,8 +397,8 @@ def _total(products: Floats, states: range) -> float:
 
 
 @bare_kernel
-def measure(
-    plan: Plan, space: Space, numbers: Floats, state_start: Ints, degrees: Ints
+def free_energy(
+    plan: WeightPlan, space: Space, numbers: Floats, state_start: Ints, degrees: Ints
 ) -> tuple[float, float]:
     """The message form and the belief form, or NaN if some Zₐ is out of range.
 

@@ -1,4 +1,4 @@
-"""Any model, with messages as plain weights of at most 1, for as long as their range allows."""
+"""Messages as plain weights of at most 1, for any model, as long as their range allows."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from bethelab.bp.fast import weight_kernels
 from bethelab.bp.fast.blocks import Blocks, aligned
 from bethelab.bp.fast.packed import Buffers, PackedMessages
 from bethelab.bp.fast.simd import WIDTH, Indices
-from bethelab.bp.fast.weight_kernels import Plan, Space
+from bethelab.bp.fast.weight_kernels import Space, WeightPlan
 from bethelab.bp.logs.kinds import Kinds, recognised_kinds
 from bethelab.bp.logs.node_terms import Forms
 from bethelab.bp.messages import LogMessages, Messages, UniformMessages
@@ -23,29 +23,30 @@ _MOST_VACANT_ENTRIES = 2**25
 
 
 @dataclass(frozen=True, eq=False)
-class _Layout:
-    """All but the tables, which `plan` lacks. `places` has each weight's index among log messages.
+class _WeightLayout:
+    """Where everything lies: all of the model but its tables, which `plan` lacks.
 
-    `size` counts the messages and products, and `space` cuts a `Space` out of one array.
+    `places` has each weight's index among log messages. `size` counts the messages and products,
+    and `space` cuts a `Space` out of one array.
     """
 
     blocks: Blocks
-    plan: Plan
+    plan: WeightPlan
     places: Indices
     size: int
     space: list[slice]
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
-    layout: _Layout
-    plan: Plan
+class _WeightModel:
+    layout: _WeightLayout
+    plan: WeightPlan
     log_scale: float
     ruled_out: Ints | None  # states, by the observations
 
 
 @dataclass(frozen=True, eq=False)
-class WeightMessages(PackedMessages[_Model]):
+class WeightMessages(PackedMessages[_WeightModel]):
     SPEEDUP: ClassVar[int] = 30
 
     @classmethod
@@ -100,7 +101,7 @@ class WeightMessages(PackedMessages[_Model]):
 
     def forms(self) -> Forms | None:
         model, structure = self.model, self.flat.structure
-        by_messages, by_beliefs = weight_kernels.measure(
+        by_messages, by_beliefs = weight_kernels.free_energy(
             model.plan, self._space(), self.numbers, structure.state_start, structure.degrees
         )
         if math.isnan(by_messages):
@@ -109,7 +110,7 @@ class WeightMessages(PackedMessages[_Model]):
 
 
 @once_for_each
-def _model(flat: FlatGraph) -> _Model | None:
+def _model(flat: FlatGraph) -> _WeightModel | None:
     if (layout := _layout(flat)) is None:
         return None
     tables, log_scale = layout.blocks.tables(flat)
@@ -118,16 +119,16 @@ def _model(flat: FlatGraph) -> _Model | None:
         ruled_out = np.setdiff1d(
             elements_of(starts, seen), starts[seen] + flat.observed[seen], True
         )
-    return _Model(layout, layout.plan._replace(tables=tables), log_scale, ruled_out)
+    return _WeightModel(layout, layout.plan._replace(tables=tables), log_scale, ruled_out)
 
 
 @once_for_each
-def _last_layout(structure: Structure) -> list[tuple[Kinds, _Layout | None]]:
+def _last_layout(structure: Structure) -> list[tuple[Kinds, _WeightLayout | None]]:
     return []
 
 
-def _layout(flat: FlatGraph) -> _Layout | None:
-    """It outlives changes of β and of tables, unless they change a factor's kind or signs."""
+def _layout(flat: FlatGraph) -> _WeightLayout | None:
+    """The layout, reused across changes of β and tables that keep every kind and sign."""
     kinds, kept = recognised_kinds(flat), _last_layout(flat.structure)
     for earlier, layout in kept:
         if all(a is b or np.array_equal(a, b) for a, b in zip(earlier, kinds, strict=True)):
@@ -137,7 +138,7 @@ def _layout(flat: FlatGraph) -> _Layout | None:
     return layout
 
 
-def _laid_out(flat: FlatGraph, kinds: Kinds) -> _Layout | None:
+def _laid_out(flat: FlatGraph, kinds: Kinds) -> _WeightLayout | None:
     structure = flat.structure
     blocks = Blocks.of(structure, kinds.kinds)
     edges, sizes = blocks.edges(structure.edge_start), blocks.table_sizes(flat)
@@ -167,10 +168,10 @@ def _laid_out(flat: FlatGraph, kinds: Kinds) -> _Layout | None:
     starts = accumulate((0, rows, rows, 2 * outer + 1, largest, side, side // 4 + 1, products))
     space = [slice(WIDTH * start, WIDTH * stop) for start, stop in pairwise(starts)]
     local = int(blocks.arities.searchsorted(2))
-    plan = Plan(
+    plan = WeightPlan(
         blocks.kinds, blocks.arities, blocks.occupied, leading, states, ends, np.empty(0), local
     )
-    return _Layout(blocks, plan, places, size, space)
+    return _WeightLayout(blocks, plan, places, size, space)
 
 
 def _as_matrices(blocks: Blocks, sizes: Ints, states: Ints) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""One configuration from the messages. Ties make each variable's own best state unsafe."""
+"""Decoding: choosing one configuration from the messages, consistently even where beliefs tie."""
 
 from typing import NamedTuple
 
@@ -28,8 +28,8 @@ from bethelab.progress import Tick, unwatched
 
 
 class _Literals(NamedTuple):
-    """A `Pair` for the literals that each constraint has `fixed` so far, and one for those that
-    come `later` than each edge's. So a wide constraint costs its arity, not the square of it."""
+    """Partial sums that make a wide constraint cost its arity, not the square of it: a `Pair` for
+    the literals that each has `fixed` so far, and one for those that come `later` than an edge."""
 
     fixed: Floats
     later: Floats
@@ -62,7 +62,7 @@ def _join_later(graph: Graph, order: Ints, to_factor: Floats, literals: _Literal
         for edge in graph.variable_edges[start:stop]:
             so_far = literals.fixed[graph.edge_factor[edge]]
             literals.later[edge, 0], literals.later[edge, 1] = so_far[0], so_far[1]
-            _take_in(graph, edge, to_factor, literals)
+            _join_literal(graph, edge, to_factor, literals)
 
 
 @bare_kernel
@@ -81,8 +81,8 @@ def _decode(
         for state in range(count):
             scores[state] = 0.0
         for edge in graph.variable_edges[start:stop]:
-            _hear(graph, edge, to_factor, literals, scratch)
-            # On a loop, earlier choices may have broken a factor for good. It then has no say.
+            _message_from_factor(graph, edge, to_factor, literals, scratch)
+            # On a loop, earlier choices may have broken a factor for good. It is then ignored.
             if largest(scratch.fresh[:count]) > LOG_ZERO:
                 for state in range(count):
                     scores[state] += scratch.fresh[state]
@@ -96,11 +96,11 @@ def _decode(
             outgoing = message(graph, to_factor, edge)
             for state in range(count):
                 outgoing[state] = 0.0 if state == best else LOG_ZERO
-            _take_in(graph, edge, to_factor, literals)
+            _join_literal(graph, edge, to_factor, literals)
 
 
 @part
-def _hear(
+def _message_from_factor(
     graph: Graph, edge: int, to_factor: Floats, literals: _Literals, scratch: Scratch
 ) -> None:
     """Leaves the max-product message to the edge's variable in `scratch.fresh`."""
@@ -115,7 +115,7 @@ def _hear(
 
 
 @part
-def _take_in(graph: Graph, edge: int, to_factor: Floats, literals: _Literals) -> None:
+def _join_literal(graph: Graph, edge: int, to_factor: Floats, literals: _Literals) -> None:
     factor = graph.edge_factor[edge]
     if graph.kinds[factor] != TABLE:
         fixed, own = literals.fixed[factor], literal(graph, to_factor, edge)

@@ -1,4 +1,4 @@
-"""Parity checks and clauses that arrive as plain tables are given their linear-time messages."""
+"""Recognising tables that are parity checks or clauses, whose messages take only linear time."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ SMALLEST_ARITY = 3  # Below this the table itself is quicker.
 
 
 class Kinds(NamedTuple):
-    """As in `FlatGraph`. A recognised table is a constant times its parity check or clause."""
+    """Each factor's kind and signs. A recognised table is a constant times its check or clause."""
 
     kinds: NDArray[np.int8]
     negated: Bools

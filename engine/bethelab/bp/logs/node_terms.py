@@ -34,6 +34,8 @@ class Forms(NamedTuple):
 
 
 class NodeTerms(NamedTuple):
+    """The terms of the Bethe free energy: an array entry for each factor, variable or edge."""
+
     factor_beta_energies: Floats
     factor_entropies: Floats
     factor_ln_z: Floats

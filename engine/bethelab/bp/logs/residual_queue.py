@@ -12,22 +12,22 @@ from bethelab.bp.logs.sending import MessageBuffers, send
 from bethelab.bp.logs.updates import (
     Graph,
     Scratch,
-    change,
     factor_to_variables,
     fresh_message,
     gather_at_variable,
     message,
+    message_residual,
     product_without,
     rescale,
 )
 from bethelab.compiled import bare_kernel, part
 
 _NO_CHANGE = 1e-16
-_UNSEEN, _UNSEEN_PRIORITY = -30.0, 1e-13
+_TINY_LOG, _TINY_PRIORITY = -30.0, 1e-13
 
 
-class Queue(NamedTuple):
-    """A tournament: message m is leaf `count + m`, and each node above holds its best leaf.
+class ResidualQueue(NamedTuple):
+    """A priority queue, as a tournament tree: message m is leaf `count + m`.
 
     A message that would not change has a priority of at most 0, the lower the later it was sent,
     so that such messages take turns. Those that leave a hub take no part.
@@ -38,9 +38,9 @@ class Queue(NamedTuple):
     leaves_a_hub: Bools
 
 
-def empty_queue(leaves_a_hub: Bools) -> Queue:
+def empty_queue(leaves_a_hub: Bools) -> ResidualQueue:
     count = len(leaves_a_hub)
-    return Queue(np.full(2 * count, -np.inf), np.arange(-count, count), leaves_a_hub)
+    return ResidualQueue(np.full(2 * count, -np.inf), np.arange(-count, count), leaves_a_hub)
 
 
 @bare_kernel
@@ -48,7 +48,7 @@ def enqueue(
     graph: Graph,
     buffers: MessageBuffers,
     scratch: Scratch,
-    queue: Queue,
+    queue: ResidualQueue,
     first: int,
     end: int,
     skipped: int,
@@ -69,7 +69,7 @@ def enqueue(
                     stored = message(graph, buffers.to_factor, edge)
                     fresh = scratch.fresh[: len(stored)]
                     product_without(message(graph, buffers.to_variable, edge), scratch, fresh)
-                    _reconsider(queue, buffers, edge, stored, fresh)
+                    _update_priority(queue, buffers, edge, stored, fresh)
         else:
             start, stop = graph.edge_start[node - variables], graph.edge_start[node - variables + 1]
             start, stop = start + (start == skipped), stop - (stop - 1 == skipped)
@@ -80,7 +80,7 @@ def enqueue(
                 fresh = fresh_message(graph, start, edge, scratch)
                 rescale(fresh)
                 stored = message(graph, buffers.to_variable, edge)
-                _reconsider(queue, buffers, edges + edge, stored, fresh)
+                _update_priority(queue, buffers, edges + edge, stored, fresh)
 
 
 @bare_kernel
@@ -88,7 +88,7 @@ def send_by_residual(
     graph: Graph,
     buffers: MessageBuffers,
     scratch: Scratch,
-    queue: Queue,
+    queue: ResidualQueue,
     order: tuple[Ints, Ints],
     first: int,
     end: int,
@@ -106,7 +106,8 @@ def send_by_residual(
             return place
         edge = best if best < edges else best - edges
         # Damping leaves its share of the way still to go. After a new zero, 1 is a guess.
-        left = (best >= edges) * buffers.damping * (1.0 if residual == np.inf else residual)
+        damping = buffers.damping if best >= edges else 0.0
+        left = damping * (1.0 if residual == np.inf else residual)
         _set_priority(queue, best, left if left > _NO_CHANGE else -1.0 - place)
         if residual > 0:
             node = (
@@ -117,20 +118,20 @@ def send_by_residual(
 
 
 @part
-def _reconsider(
-    queue: Queue, buffers: MessageBuffers, message_id: int, stored: Floats, fresh: Floats
+def _update_priority(
+    queue: ResidualQueue, buffers: MessageBuffers, message_id: int, stored: Floats, fresh: Floats
 ) -> None:
-    """A change in entries below e⁻³⁰ waits for all others, or a drift would starve them."""
-    residual = change(stored, fresh)
+    """A change in entries below e⁻³⁰ goes last, or ever-growing messages would block the rest."""
+    residual = message_residual(stored, fresh)
     buffers.residuals[1] = max(buffers.residuals[1], residual)
-    priority = max(change(stored, fresh, _UNSEEN), _UNSEEN_PRIORITY * min(residual, 1.0))
+    priority = max(message_residual(stored, fresh, _TINY_LOG), _TINY_PRIORITY * min(residual, 1.0))
     old = queue.priorities[len(queue.leaves_a_hub) + message_id]
     if priority != old and (priority > 0 or old > 0 or old == -np.inf):
         _set_priority(queue, message_id, priority)
 
 
 @part
-def _set_priority(queue: Queue, message_id: int, priority: float) -> None:
+def _set_priority(queue: ResidualQueue, message_id: int, priority: float) -> None:
     priorities, winners = queue.priorities, queue.winners
     node = len(queue.leaves_a_hub) + message_id
     priorities[node] = priority

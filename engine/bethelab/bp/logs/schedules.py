@@ -28,7 +28,7 @@ def parallel_order(structure: Structure) -> Ints:
 
 @once_for_each
 def sequential_order(structure: Structure) -> Ints:
-    """Variable by variable: it hears from each of its factors, then answers them all."""
+    """Variable by variable: all the messages to it, then all the messages from it."""
     edges, owners = structure.variable_edges, structure.edge_variable[structure.variable_edges]
     rank, order = np.arange(len(edges)), np.empty(2 * len(edges), np.int64)
     order[rank + structure.variable_edge_start[owners]] = edges + len(edges)

@@ -1,4 +1,4 @@
-"""Updating log messages in place, in a given order."""
+"""Updating log messages in place, in a given order, with damping."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,11 @@ from bethelab.bp.logs.updates import (
     LOG_ZERO,
     Graph,
     Scratch,
-    change,
     factor_to_variables,
     fresh_message,
     gather_at_variable,
     message,
+    message_residual,
     product_without,
     rescale,
 )
@@ -19,7 +19,7 @@ from bethelab.compiled import bare_kernel, part
 from bethelab.model import UNOBSERVED
 
 DEEPEST = -1e200
-"""Log messages can double at every sweep. They rest here, or overflow would pass for a zero."""
+"""Log messages can double at every sweep. They stop here, lest overflow look like a zero."""
 
 
 class MessageBuffers(NamedTuple):
@@ -76,7 +76,7 @@ def _send_to_factor(graph: Graph, buffers: MessageBuffers, scratch: Scratch, edg
     stored = message(graph, buffers.to_factor, edge)
     fresh = scratch.fresh[: len(stored)]
     product_without(message(graph, buffers.to_variable, edge), scratch, fresh)
-    buffers.residuals[0] = max(buffers.residuals[0], change(stored, fresh))
+    buffers.residuals[0] = max(buffers.residuals[0], message_residual(stored, fresh))
     for state in range(len(stored)):
         stored[state] = fresh[state]
 
@@ -86,13 +86,13 @@ def _store(graph: Graph, buffers: MessageBuffers, edge: int, fresh: Floats) -> b
     """m ← m^damping · fresh^(1 − damping). Returns whether the variable still has a state."""
     stored = message(graph, buffers.to_variable, edge)
     rescale(fresh)
-    buffers.residuals[1] = max(buffers.residuals[1], change(stored, fresh))
-    variable, news = graph.edge_variable[edge], False
+    buffers.residuals[1] = max(buffers.residuals[1], message_residual(stored, fresh))
+    variable, has_new_zero = graph.edge_variable[edge], False
     excluded = buffers.excluded[graph.state_start[variable] : graph.state_start[variable + 1]]
     for state in range(len(stored)):
         value = fresh[state]
         if value == LOG_ZERO:
-            news |= not excluded[state]
+            has_new_zero |= not excluded[state]
             stored[state], excluded[state] = LOG_ZERO, True
         else:
             if buffers.damping and stored[state] > LOG_ZERO:
@@ -100,7 +100,7 @@ def _store(graph: Graph, buffers: MessageBuffers, edge: int, fresh: Floats) -> b
             stored[state] = max(value, DEEPEST)
     if buffers.damping:
         rescale(stored)
-    if not news:
+    if not has_new_zero:
         return True
     possible = 0
     for state in range(len(stored)):

@@ -1,4 +1,4 @@
-"""The two update rules, on logarithms of messages. They are right at any range and with zeros.
+"""The two update rules of BP, compiled, on logarithms of messages: right at any range.
 
 A zero is −∞. Stored messages are scaled so that their largest entry is ln 1 = 0.
 """
@@ -38,7 +38,7 @@ class Graph(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """`fresh` receives new messages. The others hold what one node has gathered."""
+    """Work space for kernels: `fresh` receives new messages, the rest hold partial sums."""
 
     fresh: Floats
     terms: Floats
@@ -112,7 +112,7 @@ def log_sum(logs: Floats) -> float:
 
 
 @part
-def change(old: Floats, new: Floats, above: float = LOG_ZERO) -> float:
+def message_residual(old: Floats, new: Floats, above: float = LOG_ZERO) -> float:
     """The residual of one message: max − min over its states of ln new − ln old.
 
     It does not depend on how either is normalised, and is ∞ when a new zero appears. States that
