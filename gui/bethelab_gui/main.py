@@ -20,7 +20,9 @@ from bethelab_gui.export.kinds import SUFFIXES, WHATS, kind_for
 _CLEARING_UP_SECONDS = 0.4
 
 
-class _Parser(argparse.ArgumentParser):
+class _CommandParser(argparse.ArgumentParser):
+    """An argument parser whose errors are one line, like those of all other bad input."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(message)
 
@@ -57,7 +59,7 @@ def launch(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="bethelab", description="See and trust belief propagation.")
+    parser = _CommandParser(prog="bethelab", description="See and trust belief propagation.")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a model or a lesson")
     names = [example.name for example in EXAMPLES]
@@ -115,7 +117,7 @@ def _show(options: argparse.Namespace) -> int:
     from bethelab_gui.app.application import application
     from bethelab_gui.app.precompiling import Precompiler
     from bethelab_gui.canvas.looks import with_look
-    from bethelab_gui.lessons.course import Course
+    from bethelab_gui.lessons.lesson_player import LessonPlayer
     from bethelab_gui.window import MainWindow, report_unexpected
 
     app = application()
@@ -130,8 +132,8 @@ def _show(options: argparse.Namespace) -> int:
             lambda: workspace.player.go_to_sweep(options.sweeps),
             Qt.ConnectionType.SingleShotConnection,
         )
-    if options.scene and (course := window.findChild(Course)):
-        course.open(options.file, options.scene - 1)
+    if options.scene and (player := window.findChild(LessonPlayer)):
+        player.open(options.file, options.scene - 1)
     elif options.file:
         window.files.open(options.file, options.format)
     else:

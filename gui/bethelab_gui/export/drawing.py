@@ -32,6 +32,8 @@ _ANY_SIZE = 16_384
 
 @dataclass(frozen=True)
 class _Mark:
+    """One recorded stroke, image or line of text."""
+
     draw: Callable[[QPainter], object]
     transform: QTransform
     clip: QPainterPath | None
@@ -39,8 +41,8 @@ class _Mark:
 
 
 @dataclass
-class _Line:
-    """Text is never clipped, and never wider than it was laid out, whatever the scale."""
+class _TextLine:
+    """A line of text. It is never clipped, nor wider than it was laid out, at any scale."""
 
     start: QPointF
     width: float
@@ -48,7 +50,7 @@ class _Line:
     font: QFont
     colour: QColor
 
-    def leads_to(self, other: "_Line") -> bool:
+    def leads_to(self, other: "_TextLine") -> bool:
         gap = other.start - self.start - QPointF(self.width, 0)
         alike = (self.font.pixelSize(), self.font.weight(), self.font.italic(), self.colour) == (
             other.font.pixelSize(),
@@ -69,9 +71,10 @@ class _Line:
 
 
 class Drawing:
-    """Plots draw with cosmetic pens, whose widths ignore the scale. Here they become real widths.
+    """What a function painted, recorded to be played again.
 
-    So lines keep their weight in a PNG at 2×, and grow with an SVG or PDF that is enlarged.
+    Plots draw with cosmetic pens, whose widths ignore the scale. Here they become real widths,
+    so lines keep their weight in a PNG at 2×, and grow with an SVG or PDF that is enlarged.
     """
 
     def __init__(self, paint: Callable[[QPainter], object]) -> None:
@@ -92,6 +95,8 @@ class Drawing:
 
 
 class _Device(QPaintDevice):
+    """A paint device of any size, whose engine records."""
+
     def __init__(self) -> None:
         super().__init__()
         self.engine = _Engine()
@@ -107,6 +112,8 @@ class _Device(QPaintDevice):
 
 
 class _Engine(QPaintEngine):
+    """A paint engine that keeps a list of marks and draws nothing."""
+
     def __init__(self) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self.marks: list[_Mark] = []
@@ -152,12 +159,12 @@ class _Engine(QPaintEngine):
         painter, font = self.painter(), QFont(item.font())
         font.setPixelSize(QFontInfo(font).pixelSize())  # or the next painter would use its own
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        line = _Line(QPointF(point), item.width(), item.text(), font, painter.pen().color())
+        line = _TextLine(QPointF(point), item.width(), item.text(), font, painter.pen().color())
         transform = painter.combinedTransform()
         box = QRectF(point.x(), point.y() - item.ascent(), item.width(), item.ascent())
         last = self.marks[-1] if self.marks else None
         before = last.draw if last and last.transform == transform else None
-        if isinstance(before, _Line) and before.leads_to(line):
+        if isinstance(before, _TextLine) and before.leads_to(line):
             before.words, before.width = before.words + line.words, before.width + line.width
         elif self._clip is None or self._clip.intersects(transform.mapRect(box)):
             self.marks.append(_Mark(line, transform, None, painter.opacity()))

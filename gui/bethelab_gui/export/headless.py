@@ -21,12 +21,12 @@ from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance
 from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.export import writing
-from bethelab_gui.export.kinds import Kind
+from bethelab_gui.export.kinds import ExportKind
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.lessons.lesson import Scene, Staging
+from bethelab_gui.lessons.lesson import LessonScene, SceneSetup
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.staging import set_view, set_workspace
+from bethelab_gui.lessons.scene_setup import set_view, set_workspace
 from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Workspace
 
@@ -46,17 +46,17 @@ def own_application(*, dark: bool) -> Iterator[None]:
         yield
 
 
-def model_scene(source: Path | str, format: str | None = None) -> Scene:
+def model_scene(source: Path | str, format: str | None = None) -> LessonScene:
     """A file or an example, at the end of its run."""
     if not isinstance(source, Path):
-        return Scene("", example(source), None, Staging(position=END))
+        return LessonScene("", example(source), None, SceneSetup(position=END))
     reading = read_file(source, format=format)
     for remark in (*reading.notes, *reading.warnings):
         print("bethelab:", printable(f"{source}: {remark}"), file=sys.stderr)
-    return Scene("", ensure_positions(reading.graph), None, Staging(position=END))
+    return LessonScene("", ensure_positions(reading.graph), None, SceneSetup(position=END))
 
 
-def lesson_scene(path: Path, number: int) -> Scene:
+def lesson_scene(path: Path, number: int) -> LessonScene:
     scenes = read_lesson(path).scenes
     if number > len(scenes):
         raise InputError(f"the lesson has only {text.counted(len(scenes), 'scene')}", path)
@@ -71,7 +71,9 @@ def export_answer(graph: FactorGraph, path: Path) -> None:
     write_marginals(graph, belief_propagation(graph), path, exact=exact(graph))
 
 
-def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: str | None) -> None:
+def export(
+    scene: LessonScene, kind: ExportKind, path: Path, *, sweeps: int | None, view: str | None
+) -> None:
     """`sweeps` and `view` take the place of the scene's own."""
     workspace, faults = Workspace(), list[BaseException]()
 
@@ -82,7 +84,7 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
     workspace.jobs.failed.connect(fail)
     sys.excepthook = lambda _kind, error, _trace: fail(error)  # a slot's, or Ctrl+C
     workspace.document.replace(scene.graph, "")
-    set_workspace(workspace, scene.staging)
+    set_workspace(workspace, scene.setup)
     if sweeps is not None:
         workspace.player.go_to_sweep(sweeps)
     workspace.jobs.wait()
@@ -90,7 +92,7 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
         raise InputError(workspace.player.problem)
     stop = workspace.player.position or (END if sweeps is None else 0)
     shown, holder = None, QWidget()
-    if kind.what in ("analysis", "canvas") and (name := view or scene.staging.view):
+    if kind.what in ("analysis", "canvas") and (name := view or scene.setup.view):
         shown = _finished_view(name, scene, workspace, holder)
     elif kind.what == "analysis":
         raise InputError("this scene has no view: add --view NAME")
@@ -102,14 +104,16 @@ def export(scene: Scene, kind: Kind, path: Path, *, sweeps: int | None, view: st
         raise faults[0]
 
 
-def _finished_view(name: str, scene: Scene, workspace: Workspace, holder: QWidget) -> AnalysisView:
+def _finished_view(
+    name: str, scene: LessonScene, workspace: Workspace, holder: QWidget
+) -> AnalysisView:
     """A view may pause between its jobs, so it is finished once all has been quiet for a moment."""
     view = ANALYSES[name].view()(workspace, FileActions(holder, workspace))
     view.setParent(holder)
     view.resize(*_VIEW_SIZE)
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     holder.show()
-    if name == scene.staging.view:
+    if name == scene.setup.view:
         set_view(view, scene)
     while True:
         workspace.jobs.wait()

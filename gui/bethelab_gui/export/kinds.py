@@ -12,8 +12,8 @@ _TABLES = {".csv": "CSV table"}
 
 
 @dataclass(frozen=True)
-class Kind:
-    """`what` is its name after --what. `formats` maps suffixes to their names."""
+class ExportKind:
+    """One kind of export. `what` is its name after --what; `formats` names its suffixes."""
 
     name: str
     caption: str
@@ -25,22 +25,24 @@ class Kind:
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("picture", "&Picture of graph and plot…", "both", STILLS),
-        Kind("animation", "&Animation…", "both", FILMS),
-        Kind("canvas", "&Graph alone…", "canvas", STILLS | FILMS),
-        Kind("plot", "P&lot alone…", "plot", STILLS | FILMS),
-        Kind("analysis", "Plots of the a&nalysis…", "analysis", STILLS),
-        Kind("trace", "&Trace as CSV…", "trace", _TABLES),
-        Kind("marginals", "Ma&rginals as CSV…", "marginals", _TABLES),
-        Kind("tikz", "Graph as Tik&Z…", "tikz", {".tex": "TikZ picture", ".tikz": "TikZ picture"}),
-        Kind("script", "Python &script…", "script", {".py": "Python script"}),
+        ExportKind("picture", "&Picture of graph and plot…", "both", STILLS),
+        ExportKind("animation", "&Animation…", "both", FILMS),
+        ExportKind("canvas", "&Graph alone…", "canvas", STILLS | FILMS),
+        ExportKind("plot", "P&lot alone…", "plot", STILLS | FILMS),
+        ExportKind("analysis", "Plots of the a&nalysis…", "analysis", STILLS),
+        ExportKind("trace", "&Trace as CSV…", "trace", _TABLES),
+        ExportKind("marginals", "Ma&rginals as CSV…", "marginals", _TABLES),
+        ExportKind(
+            "tikz", "Graph as Tik&Z…", "tikz", {".tex": "TikZ picture", ".tikz": "TikZ picture"}
+        ),
+        ExportKind("script", "Python &script…", "script", {".py": "Python script"}),
     )
 }
 WHATS = list(dict.fromkeys(kind.what for kind in KINDS.values()))
 SUFFIXES = list(dict.fromkeys(suffix for kind in KINDS.values() for suffix in kind.formats))
 
 
-def kind_for(path: Path, what: str | None = None) -> Kind:
+def kind_for(path: Path, what: str | None = None) -> ExportKind:
     """The kind that writes `what` under this name, if it can be written here."""
     suffix = path.suffix.lower()
     offered = [kind for kind in KINDS.values() if what in (None, kind.what)]

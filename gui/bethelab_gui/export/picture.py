@@ -23,7 +23,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Painter(QPainter):
-    """The canvas draws crowded edges as hairlines. Here they are one unit wide, as on screen."""
+    """The painter of exports. The canvas's hairlines become one unit wide, as on screen."""
 
     def __init__(self, device: QImage | QSvgGenerator | QPdfWriter) -> None:
         super().__init__(device)

@@ -1,4 +1,4 @@
-"""Any kind of export as a job, with progress and Cancel."""
+"""Writing an export of any kind, as a job with progress and Cancel."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bethelab import save
 from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.export import picture
-from bethelab_gui.export.kinds import FILMS, STILLS, Kind
+from bethelab_gui.export.kinds import FILMS, STILLS, ExportKind
 from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
 from bethelab_gui.export.subject import Subject
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def start(
     jobs: Jobs,
     subject: Subject,
-    kind: Kind,
+    kind: ExportKind,
     path: Path,
     done: Callable[[], object],
     failed: Callable[[Exception], object],

@@ -13,7 +13,7 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.lesson import NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.staging import selection
+from bethelab_gui.lessons.scene_setup import selection
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.thermodynamics import evidence, temperature
@@ -23,13 +23,16 @@ _MOST_SELECTED = 200
 
 @dataclass(frozen=True)
 class Capture:
-    """It is taken on the GUI thread, and written on any. `start` is the player's."""
+    """A window's model and set-up, taken on the GUI thread to be written on any.
+
+    `start` is the warm start of its run.
+    """
 
     title: str
     graph: FactorGraph
     rival: FactorGraph | None
     start: Any
-    staging_lines: list[str]
+    setup_lines: list[str]
 
     @classmethod
     def of(cls, shell: Shell) -> "Capture":
@@ -38,7 +41,7 @@ class Capture:
             second = cast("evidence.View", side.views["evidence"]).second
             rival = second[0] if second else None
         title, start = workspace.document.title, workspace.player.start
-        return cls(title, workspace.graph, rival, start, _staging_lines(shell))
+        return cls(title, workspace.graph, rival, start, _setup_lines(shell))
 
     def append_to(self, path: Path, progress: Progress) -> Lesson:
         """The lesson is begun if need be. It is not touched unless it will open afterwards."""
@@ -58,7 +61,7 @@ class Capture:
         return replace(lesson, scenes=(*earlier, replace(added, graph=self.graph)))
 
     def _lines(self) -> list[str]:
-        lines = [f"## {_one_line(self.title)}", *self.staging_lines, ""]
+        lines = [f"## {_one_line(self.title)}", *self.setup_lines, ""]
         lines += ["// Write the scene's text here.", ""]
         for key, model in (("model", self.graph), ("rival", self.rival)):
             if model is not None:
@@ -69,7 +72,7 @@ class Capture:
         return lines
 
 
-def _staging_lines(shell: Shell) -> list[str]:
+def _setup_lines(shell: Shell) -> list[str]:
     """The entries that would set the window as it is now."""
     workspace, view = shell.workspace, shell.side.front_analysis
     player = workspace.player

@@ -1,4 +1,4 @@
-"""LaTeX from a lesson file, which may be wrong, or take for ever to set."""
+"""A lesson's formulas: LaTeX that is checked, bounded in cost, and typeset."""
 
 import re
 from collections.abc import Iterator
@@ -53,8 +53,8 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Formula:
-    """`pieces` is the same formula, cut where a line that is too short for it may break."""
+class TypesetFormula:
+    """A formula, set `whole` and also in `pieces`, between which a short line may break."""
 
     latex: str
     displayed: bool
@@ -62,7 +62,7 @@ class Formula:
     pieces: tuple[Piece, ...]
 
     @classmethod
-    def of(cls, latex: str, *, displayed: bool) -> "Formula":
+    def of(cls, latex: str, *, displayed: bool) -> "TypesetFormula":
         """It takes tens of milliseconds, so call it in a job."""
         latex = " ".join(latex.split())
         _check_text(latex)

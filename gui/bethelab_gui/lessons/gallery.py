@@ -1,4 +1,4 @@
-"""Lessons, examples and recent files, each with a picture. It opens only when asked."""
+"""The gallery: lessons, examples and recent files, each with a picture."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,8 +41,8 @@ _MOST_BYTES, _MOST_EDGES = 200_000, 50_000  # a larger recent file goes without 
 
 
 @dataclass(frozen=True)
-class Exhibit:
-    """`build` makes the model to picture, in a job."""
+class GalleryItem:
+    """Something to open. `build` makes the model to picture, in a job."""
 
     title: str
     about: str
@@ -51,13 +51,15 @@ class Exhibit:
 
 
 class Card(QAbstractButton):
-    def __init__(self, exhibit: Exhibit) -> None:
+    """The button of one item: its picture, title and description."""
+
+    def __init__(self, item: GalleryItem) -> None:
         super().__init__()
-        self.exhibit = exhibit
+        self.item = item
         self.picture: QImage | None = None
-        self.setAccessibleName(exhibit.title)
-        self.setAccessibleDescription(exhibit.about)
-        self.setToolTip(text.tooltip(f"{exhibit.title}\n{exhibit.about}"))
+        self.setAccessibleName(item.title)
+        self.setAccessibleDescription(item.about)
+        self.setToolTip(text.tooltip(f"{item.title}\n{item.about}"))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFixedHeight(theme().px(_CARD.height()))
@@ -78,8 +80,8 @@ class Card(QAbstractButton):
         side, edge = colours.px(_PICTURE), (self.height() - colours.px(_PICTURE)) // 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(colours.accent if lit else colours.border), 1 + lit))
-            painter.setBrush(mixed(colours.raised, colours.accent, 0.07 * lit))
+            painter.setPen(QPen(QColor(colours.accent if lit else colours.border), 2 if lit else 1))
+            painter.setBrush(mixed(colours.raised, colours.accent, 0.07 if lit else 0))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 8, 8)
             self._paint_words(painter, self.rect().adjusted(side + edge + 8, edge + 1, -6, -edge))
             frame, box = QPainterPath(), QRect(edge, edge, side, side)
@@ -97,8 +99,8 @@ class Card(QAbstractButton):
     def _paint_words(self, painter: QPainter, room: QRect) -> None:
         """As many whole lines as fit."""
         for words, font, colour in (
-            (self.exhibit.title, theme().font(12, bold=True), theme().text),
-            (self.exhibit.about, theme().font(11), theme().muted),
+            (self.item.title, theme().font(12, bold=True), theme().text),
+            (self.item.about, theme().font(11), theme().muted),
         ):
             painter.setFont(font)
             painter.setPen(colour)
@@ -109,7 +111,7 @@ class Card(QAbstractButton):
 
 
 class Gallery(QDialog):
-    """Not modal. It lists what there is when it opens, and is thrown away when it closes."""
+    """A dialog of cards, not modal. It lists what there is when it opens, and is then discarded."""
 
     def __init__(self, window: QWidget, files: FileActions) -> None:
         super().__init__(window)
@@ -119,16 +121,16 @@ class Gallery(QDialog):
         self._grids: dict[str, QGridLayout] = {}
         self._job = Job(files.jobs)
         page = column(spacing=_GAP, margin=14)
-        for heading, exhibits in _exhibits(files).items():
-            self.cards[heading] = [Card(each) for each in exhibits]
+        for heading, items in _items(files).items():
+            self.cards[heading] = [Card(each) for each in items]
             self._grids[heading] = QGridLayout()
             self._grids[heading].setSpacing(_GAP)
-            if exhibits:
+            if items:
                 page.addWidget(label(heading, "title"))
                 page.addLayout(self._grids[heading])
         page.addStretch(1)
         for card in self._all_cards():
-            card.clicked.connect(partial(self._choose, card.exhibit))
+            card.clicked.connect(partial(self._choose, card.item))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(holder(page))
@@ -144,9 +146,9 @@ class Gallery(QDialog):
     def _all_cards(self) -> list[Card]:
         return [card for cards in self.cards.values() for card in cards]
 
-    def _choose(self, exhibit: Exhibit) -> None:
+    def _choose(self, item: GalleryItem) -> None:
         self.accept()
-        exhibit.open()
+        item.open()
 
     def _draw_pictures(self) -> None:
         cards = self._all_cards()
@@ -155,7 +157,7 @@ class Gallery(QDialog):
             for card in cards:
                 task.check()
                 with suppress(InputError, OSError):  # opening it will say what is wrong
-                    graph = card.exhibit.build(task)
+                    graph = card.item.build(task)
                     task.publish(
                         card.show_model, graph, geometry_of(graph), _early_frame(graph, task)
                     )
@@ -174,19 +176,21 @@ class Gallery(QDialog):
         self._arrange()
 
 
-def _exhibits(files: FileActions) -> dict[str, list[Exhibit]]:
-    def lesson(number: int, path: Path) -> Exhibit:
+def _items(files: FileActions) -> dict[str, list[GalleryItem]]:
+    def lesson(number: int, path: Path) -> GalleryItem:
         found = outline(path)
         opening = partial(files.open, path)
-        return Exhibit(f"{number}. {found.title}", found.summary, opening, partial(_cover, path))
+        return GalleryItem(
+            f"{number}. {found.title}", found.summary, opening, partial(_cover, path)
+        )
 
-    def example(each: Example) -> Exhibit:
+    def example(each: Example) -> GalleryItem:
         opening = partial(files.open_example, each.name)
-        return Exhibit(each.title, each.hint, opening, lambda _: each.build())
+        return GalleryItem(each.title, each.hint, opening, lambda _: each.build())
 
-    def recent(path: Path) -> Exhibit:
+    def recent(path: Path) -> GalleryItem:
         folder = f"in {path.parent.name or path.parent}"
-        return Exhibit(path.name, folder, partial(files.open, path), partial(_cover, path))
+        return GalleryItem(path.name, folder, partial(files.open, path), partial(_cover, path))
 
     return {
         "Lessons": [lesson(*each) for each in enumerate(shipped_lessons(), 1)],

@@ -1,4 +1,4 @@
-"""What a lesson is, once read."""
+"""A lesson as it is once read: its scenes, their set-ups and their questions."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -39,7 +39,7 @@ RELATIONS: dict[str, Callable[[float, float], bool]] = {
 
 @dataclass(frozen=True)
 class Choice:
-    """It is right when each of the `relations` holds between its two `sides`, as in 0 < x < 1."""
+    """An answer to pick. It is right if the `relations` hold between its `sides`: 0 < x < 1."""
 
     words: Paragraph
     sides: tuple[Number | float, ...]
@@ -55,7 +55,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Question:
-    """It has `choices`, or else an `answer` to be met within `tolerance`."""
+    """A scene's question: it has `choices`, or else an `answer` to be met within `tolerance`."""
 
     words: Paragraph
     working: tuple[Paragraph, ...]
@@ -77,10 +77,11 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Staging:
-    """How the window is set. The run stands at `sweep`, or if that is None at `position`.
+class SceneSetup:
+    """How a scene sets the window.
 
-    It began from the numbers in `warm_start`, if any, and was nudged at the positions `nudges`.
+    The run stands at `sweep`, or if that is None at `position`. It began from the numbers in
+    `warm_start`, if any, and was nudged at the positions `nudges`.
     """
 
     sweep: float | None = None
@@ -96,13 +97,13 @@ class Staging:
 
 
 @dataclass(frozen=True)
-class Scene:
-    """`rival` is the second model of the evidence view, and its name."""
+class LessonScene:
+    """One scene: a model, a set-up and words. `rival` is a second model, and its name."""
 
     title: str
     graph: FactorGraph
     rival: tuple[FactorGraph, str] | None
-    staging: Staging
+    setup: SceneSetup
     text: tuple[Paragraph, ...] = ()
     things_to_try: tuple[Paragraph, ...] = ()
     question: Question | None = None
@@ -124,9 +125,11 @@ class Scene:
 
 @dataclass(frozen=True)
 class Lesson:
+    """A titled row of scenes, and the file that it was read from."""
+
     path: Path
     title: str
-    scenes: tuple[Scene, ...]
+    scenes: tuple[LessonScene, ...]
 
 
 def shipped_lessons() -> list[Path]:

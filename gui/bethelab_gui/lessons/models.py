@@ -16,7 +16,7 @@ from bethelab.model import tables
 from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.methods import method_of
-from bethelab_gui.lessons.outline import MODEL_KEYS, Entry, Section
+from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section
 from bethelab_gui.lessons.prose import split
 
 _STANDARDS = "uai-standard", "alist-bits-first"
@@ -46,7 +46,7 @@ def ready_to_show(graph: FactorGraph, progress: Progress) -> FactorGraph:
     return graph
 
 
-def named_model(entry: Entry, folder: Path, progress: Progress) -> FactorGraph:
+def named_model(entry: LessonEntry, folder: Path, progress: Progress) -> FactorGraph:
     if entry.block is not None:
         return _embedded(entry.block, entry.line, progress)
     with entry.blamed():

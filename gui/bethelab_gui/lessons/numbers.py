@@ -9,14 +9,17 @@ from bethelab import FactorGraph, InputError
 from bethelab.quantities import Meter, Request
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.lessons.lesson import Scene
+from bethelab_gui.lessons.lesson import LessonScene
 from bethelab_gui.workspace import Workspace
 
 _GRACE_MS = 150
 
 
 class LiveNumbers(QObject):
-    """An edit empties `values` at once. `changed` waits a moment for new ones rather than blink."""
+    """Measures a scene's numbers in a job, and again after each edit.
+
+    An edit empties `values` at once. `changed` waits a moment for new ones rather than blink.
+    """
 
     changed = Signal()
 
@@ -24,14 +27,14 @@ class LiveNumbers(QObject):
         super().__init__(parent)
         self.values: dict[Request, float | str] = {}
         self._document = workspace.document
-        self._scene: Scene | None = None
+        self._scene: LessonScene | None = None
         self._graph = workspace.graph
         self._job = Job(workspace.jobs, "Computing", self._cancelled)
         self._grace = QTimer(self, singleShot=True, interval=_GRACE_MS)
         self._grace.timeout.connect(self.changed)
         workspace.document.graph_changed.connect(self._follow_edit)
 
-    def follow(self, scene: Scene | None) -> None:
+    def follow(self, scene: LessonScene | None) -> None:
         self._scene = scene
         self._restart()
 

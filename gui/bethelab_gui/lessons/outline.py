@@ -16,16 +16,16 @@ _MOST_ENTRIES = 500
 _LONGEST = 20_000
 
 MODEL_KEYS = ("model", "field", "coupling", "observe", "send", "beta", "run", "cluster")
-STAGING_KEYS = ("at", "step", "select", "view", "messages", "exact", "nudged_at", "warm_start")
+SETUP_KEYS = ("at", "step", "select", "view", "messages", "exact", "nudged_at", "warm_start")
 _PROSE_KEYS = ("try", "question", "choice", "working")
-_KEYS = (*MODEL_KEYS, "rival", *STAGING_KEYS, *_PROSE_KEYS, "answer")
+_KEYS = (*MODEL_KEYS, "rival", *SETUP_KEYS, *_PROSE_KEYS, "answer")
 _FENCED_KEYS = ("model", "rival", "warm_start")
 _KEYED = re.compile(r"([A-Za-z_]+)[ \t]*:(.*)")
 _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
 
 
 @dataclass
-class Entry:
+class LessonEntry:
     """A `key: value` line, or a paragraph of text, whose key is empty. `block` is fenced text."""
 
     key: str
@@ -39,14 +39,16 @@ class Entry:
 
 @dataclass
 class Section:
+    """A heading and the entries under it."""
+
     title: str
     line: int
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[LessonEntry] = field(default_factory=list)
 
-    def having(self, *keys: str) -> list[Entry]:
+    def having(self, *keys: str) -> list[LessonEntry]:
         return [entry for entry in self.entries if entry.key in keys]
 
-    def single(self, key: str) -> Entry | None:
+    def single(self, key: str) -> LessonEntry | None:
         found = self.having(key)
         if len(found) > 1:
             raise _fault(f"a scene can have only one “{key}:”", found[1].line)
@@ -55,6 +57,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Outline:
+    """A lesson's title, its summary, and a section for each scene."""
+
     title: str
     summary: str
     scenes: list[Section]
@@ -89,7 +93,7 @@ def outline(path: Path, text: str | None = None) -> Outline:
 
 def _sections(text: str) -> list[Section]:
     sections: list[Section] = []
-    running: Entry | None = None  # the paragraph that a further line continues
+    running: LessonEntry | None = None  # the paragraph that a further line continues
     lines = enumerate((line.strip() for line in text.split("\n")), 1)
     for number, line in lines:
         if not line or line.startswith("//"):
@@ -115,19 +119,19 @@ def _sections(text: str) -> list[Section]:
     return sections
 
 
-def _entry(line: str, number: int, running: Entry | None) -> Entry | None:
+def _entry(line: str, number: int, running: LessonEntry | None) -> LessonEntry | None:
     """None if the line only continues the running paragraph."""
     if len(line) > _LONGEST or (running and len(running.value) > _LONGEST):
         raise _fault(f"a paragraph may have {_LONGEST:,} characters at most", number)
     keyed = _KEYED.fullmatch(line)
     if keyed and keyed[1].lower() in _KEYS:
-        return Entry(keyed[1].lower(), keyed[2].strip(), number)
+        return LessonEntry(keyed[1].lower(), keyed[2].strip(), number)
     if running:
         running.value += f"\n{line}"
         return None
     if keyed and keyed[1].islower():
         raise _fault(f"there is no key {quoted(keyed[1])}; there are {', '.join(_KEYS)}", number)
-    return Entry("", line, number)
+    return LessonEntry("", line, number)
 
 
 def _fenced(lines: Iterator[tuple[int, str]], start: int) -> str:

@@ -9,7 +9,7 @@ from bethelab import FactorGraph, InputError
 from bethelab.formats.parsing.source import naming_place
 from bethelab.progress import Progress
 from bethelab.quantities import Request, naming
-from bethelab_gui.lessons.formulas import Formula
+from bethelab_gui.lessons.formulas import TypesetFormula
 
 _MOST_DECIMALS = 12
 _PIECE = re.compile(
@@ -26,17 +26,21 @@ _PIECE = re.compile(
 
 @dataclass(frozen=True)
 class Words:
+    """A run of plain text."""
+
     text: str
     stressed: bool = False
 
 
 @dataclass(frozen=True)
 class Number:
+    """A live number: the quantity to measure, and how many decimals to show."""
+
     request: Request
     decimals: int = 4
 
 
-Span = Words | Formula | Number
+Span = Words | TypesetFormula | Number
 Paragraph = tuple[Span, ...]
 
 
@@ -53,7 +57,7 @@ def _spans(source: str, line: int, graph: FactorGraph, progress: Progress) -> It
             if kind == "stray":
                 raise InputError(f"this {piece[0]} has no partner; \\{piece[0]} shows the sign")
             if kind in ("displayed", "inline"):
-                yield Formula.of(piece[kind], displayed=kind == "displayed")
+                yield TypesetFormula.of(piece[kind], displayed=kind == "displayed")
             elif kind == "number":
                 yield number(piece[kind], graph)
             else:

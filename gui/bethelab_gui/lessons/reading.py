@@ -9,10 +9,10 @@ from bethelab.formats.parsing.source import naming_file
 from bethelab.progress import Progress, silent, stage
 from bethelab.quantities import naming
 from bethelab_gui.lessons import prose
-from bethelab_gui.lessons.lesson import Choice, Lesson, Question, Scene
+from bethelab_gui.lessons.lesson import Choice, Lesson, LessonScene, Question
 from bethelab_gui.lessons.models import named_model, ready_to_show, scene_model
-from bethelab_gui.lessons.outline import Entry, Section, outline
-from bethelab_gui.lessons.staging import read_staging
+from bethelab_gui.lessons.outline import LessonEntry, Section, outline
+from bethelab_gui.lessons.scene_setup import read_setup
 
 MOST_EDGES = 5_000_000
 """In all the scenes together, since they are held in memory."""
@@ -29,7 +29,7 @@ def read_lesson(path: Path, progress: Progress = silent, text: str | None = None
         return Lesson(path, found.title, tuple(_scenes(found.scenes, path.parent, progress)))
 
 
-def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterator[Scene]:
+def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterator[LessonScene]:
     graph, rival, edges = None, None, 0
     for index, section in enumerate(sections):
         share = stage(progress, index / len(sections), (index + 1) / len(sections))
@@ -43,23 +43,23 @@ def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterat
             cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
             raise InputError(cause, place=f"line {section.line}")
         graph = ready_to_show(graph, share)
-        yield Scene(
+        yield LessonScene(
             section.title,
             graph,
             rival,
-            read_staging(section, graph, share),
+            read_setup(section, graph, share),
             _paragraphs(section.having(""), graph, share),
             _paragraphs(section.having("try"), graph, share),
             _question(section, graph, share),
         )
 
 
-def _rival_name(entry: Entry) -> str:
+def _rival_name(entry: LessonEntry) -> str:
     return entry.value.removeprefix("file ").removeprefix("example ") or "the rival model"
 
 
 def _paragraphs(
-    entries: list[Entry], graph: FactorGraph, progress: Progress
+    entries: list[LessonEntry], graph: FactorGraph, progress: Progress
 ) -> tuple[prose.Paragraph, ...]:
     return tuple(prose.paragraph(entry.value, entry.line, graph, progress) for entry in entries)
 
@@ -86,7 +86,7 @@ def _question(section: Section, graph: FactorGraph, progress: Progress) -> Quest
         return Question(words, tuple(working), prose.number(parts[1], graph), tolerance)
 
 
-def _choice(entry: Entry, graph: FactorGraph, progress: Progress) -> Choice:
+def _choice(entry: LessonEntry, graph: FactorGraph, progress: Progress) -> Choice:
     words, bar, condition = entry.value.rpartition("|")
     shown = prose.paragraph(words.strip(), entry.line, graph, progress)
     with entry.blamed():

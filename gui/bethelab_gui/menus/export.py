@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QMenu
 
 from bethelab_gui.app.shell import Shell
-from bethelab_gui.export.kinds import KINDS, Kind
+from bethelab_gui.export.kinds import KINDS, ExportKind
 
 if TYPE_CHECKING:
     from bethelab_gui.menus.exporter import Exporter
@@ -21,7 +21,7 @@ def build(shell: Shell, menu: QMenu) -> None:
 
         return Exporter(shell)
 
-    def write(kind: Kind, *, as_on_screen: bool = False) -> None:
+    def write(kind: ExportKind, *, as_on_screen: bool = False) -> None:
         exporter().write(kind, as_on_screen=as_on_screen)
 
     add("&What is in front…", lambda: write(exporter().in_front), "Ctrl+E", name="export in front")

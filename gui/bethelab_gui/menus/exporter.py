@@ -8,7 +8,7 @@ from bethelab import InputError
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.export import picture, writing
-from bethelab_gui.export.kinds import KINDS, Kind, kind_for
+from bethelab_gui.export.kinds import KINDS, ExportKind, kind_for
 from bethelab_gui.export.sheet import plots_of
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files import prompts
@@ -16,13 +16,17 @@ from bethelab_gui.playback.runner import END
 
 
 class Exporter:
+    """Writes or copies what a window shows."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell, self._notices = shell, shell.workspace.notices
         self._copying = Job(shell.workspace.jobs, "Copying")
 
-    def write(self, kind: Kind, *, as_on_screen: bool = False) -> None:
+    def write(self, kind: ExportKind, *, as_on_screen: bool = False) -> None:
         shell = self._shell
-        stem = shell.files.stem + f" {kind.name}" * (kind.name in ("trace", "marginals"))
+        stem = shell.files.stem
+        if kind.name in ("trace", "marginals"):
+            stem += f" {kind.name}"
         if path := prompts.ask_where_to_save(
             shell.window, f"Export {kind.name}", stem, kind.formats
         ):
@@ -32,7 +36,7 @@ class Exporter:
             writing.start(shell.workspace.jobs, subject, kind, path, done, self._notices.report)
 
     @property
-    def in_front(self) -> Kind:
+    def in_front(self) -> ExportKind:
         """The graph and its plot, or the plots of an analysis, or the graph that it draws on."""
         side = self._shell.side
         if side.front_analysis is None:

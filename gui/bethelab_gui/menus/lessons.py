@@ -4,34 +4,34 @@ from functools import partial
 
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base import text
-from bethelab_gui.lessons.course import Course
 from bethelab_gui.lessons.gallery import Gallery
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
+from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.lessons.outline import outline
 from bethelab_gui.lessons.panel import LessonPanel
 
 
 def build(shell: Shell) -> None:
-    menu, course = shell.menu("&Lessons"), Course(shell)
-    panel = LessonPanel(course, shell.workspace, shell.canvas)
+    menu, player = shell.menu("&Lessons"), LessonPlayer(shell)
+    panel = LessonPanel(player, shell.workspace, shell.canvas)
     shell.stage.insertWidget(0, panel)
-    shell.files.openers[SUFFIX] = course.open
+    shell.files.openers[SUFFIX] = player.open
     add = partial(shell.actions.add, menu)
-    in_lesson = partial(add, enabled=lambda: course.lesson)
+    in_lesson = partial(add, enabled=lambda: player.lesson)
 
     add("&Gallery…", partial(_show_gallery, shell), "Ctrl+G", icon="view-grid-outline")
     menu.addSeparator()
     for number, path in enumerate(shipped_lessons(), 1):
         words = text.caption(f"{number}. {outline(path).title}")
-        add(words, partial(course.open, path), name=f"lesson {number}")
+        add(words, partial(player.open, path), name=f"lesson {number}")
     menu.addSeparator()
     in_lesson("&Next scene", panel.go_on, "PgDown")
     in_lesson("&Previous scene", panel.go_back, "PgUp")
-    in_lesson("&Reset scene", course.reset, "Ctrl+Home")
-    in_lesson("&Close the lesson", course.close)
+    in_lesson("&Reset scene", player.reset, "Ctrl+Home")
+    in_lesson("&Close the lesson", player.close)
     menu.addSeparator()
-    add("&Add this as a scene", course.add_scene)
-    add("Re&load the lesson", course.reload, enabled=lambda: course.is_users_own)
+    add("&Add this as a scene", player.add_scene)
+    add("Re&load the lesson", player.reload, enabled=lambda: player.is_users_own)
 
 
 def _show_gallery(shell: Shell) -> None:

@@ -10,12 +10,12 @@ from bethelab import InputError, families
 from bethelab.quantities import QUANTITIES, Meter
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.lessons import models, reading
-from bethelab_gui.lessons.formulas import Formula
+from bethelab_gui.lessons.formulas import TypesetFormula
 from bethelab_gui.lessons.prose import Words
 from bethelab_gui.lessons.reading import read_lesson
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text("utf-8")
-START = "# Title\n## Scene\nmodel: ring n=4\n"
+START = "# Title\n## LessonScene\nmodel: ring n=4\n"
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def read(qapp, tmp_path):
 def test_the_manuals_example_loads(read, options):
     ring, chord = read(re.search("~~~lesson\n(.*?)~~~", MANUAL, re.DOTALL)[1], **options).scenes
     assert (ring.graph.factor_count, chord.graph.factor_count) == (4, 5)
-    assert (ring.staging.view, chord.staging.view) == ("loop_series", None)
+    assert (ring.setup.view, chord.setup.view) == ("loop_series", None)
     for scene, right, wrong in ((ring, 1.083, 1.1), (chord, 1, 0)):
         values = {each: Meter(scene.graph).measure(each) for each in scene.requests}
         assert scene.question.accepts(right, values) and not scene.question.accepts(wrong, values)
@@ -60,7 +60,7 @@ def test_a_model_can_lie_beside_the_lesson_or_inside_it(read, tmp_path):
     "latex", [r"\left( 1 + \sum_C r \right)", r"e^{-\frac{x^2}{2\sigma^2}}", r"\overline{ab}"]
 )
 def test_ordinary_formulas_are_set_in_one_colour(qapp, latex):
-    svg = Formula.of(latex, displayed=True).whole.coloured("#ffeedd")
+    svg = TypesetFormula.of(latex, displayed=True).whole.coloured("#ffeedd")
     assert b"<path" in svg and set(re.findall(rb'fill="(.*?)"', svg)) == {b"#ffeedd"}
 
 
@@ -134,5 +134,5 @@ def test_an_ambiguous_file_is_read_by_the_standard_unless_the_lesson_names_a_dia
     # Two lists of one column and four rows: a check on four bits, or a bit in four checks.
     (tmp_path / "code.alist").write_text("1 4\n4 1\n4\n1 1 1 1\n1 2 3 4\n1\n1\n1\n1\n")
     for words, bits in ("", 1), (" alist-checks-first", 4):
-        [scene] = read(f"# Title\n## Scene\nmodel: file code.alist{words}\nText.").scenes
+        [scene] = read(f"# Title\n## LessonScene\nmodel: file code.alist{words}\nText.").scenes
         assert scene.graph.variable_count == bits

@@ -76,15 +76,15 @@ def test_page_down_reveals_and_then_moves_on(lab, panel, mine):
 def test_the_shipped_lessons_follow_one_another(lab, panel):
     lab.do("lesson 4")
     lab.keys("PgUp")
-    assert (panel.course.lesson.title, panel.counter.text()) == ("Why a tree is exact", "5/5")
+    assert (panel.player.lesson.title, panel.counter.text()) == ("Why a tree is exact", "5/5")
     lab.keys("PgDown", "PgDown")
-    assert (panel.course.lesson.title, panel.counter.text()) == ("Closing a loop", "1/5")
+    assert (panel.player.lesson.title, panel.counter.text()) == ("Closing a loop", "1/5")
 
 
 def test_numbers_and_answers_follow_an_edit(lab, panel, mine):
     open_file(lab, mine)
     lab.workspace.edit(commands.set_beta(2))
-    assert panel.course.numbers.values == {}
+    assert panel.player.numbers.values == {}
     lab.settle()
     assert f"Bethe has {4 * cosh(1):.4f}" in words(panel) and panel.edited.isVisible()
     for typed, verdict in (("4.51", "✗"), ("six", "Type a number"), ("6.17", "✓")):
@@ -220,13 +220,13 @@ def test_a_lesson_captured_by_the_first_release_still_opens(lab, panel):
     assert lab.workspace.frame.free_energy == pytest.approx(-2.86078022568687)
     assert lab.workspace.exact_hidden and lab.workspace.notation is Notation.FIELD
     assert (lab.document.selection.message, lab.window.side.front_analysis) == (0, "terms")
-    panel.course.go_to(1)
+    panel.player.go_to(1)
     view = lab.window.side.views["temperature"]
     assert (view.axis.name, view.quantity.attribute) == ("TEMPERATURE", "heat_capacity")
     assert lab.document.selection == Selection.of(variables=[1], factors=[0])
     lab.wait(lambda: lab.player.at_end)
     assert lab.workspace.frame.free_energy == pytest.approx(-1.693325731122565)
-    panel.course.go_to(2)
+    panel.player.go_to(2)
     assert lab.graph.observations == {"t1": "heads"}
     assert lab.window.side.views["evidence"].second[0].variable_count == 6
 
@@ -310,7 +310,7 @@ def test_a_clicker_reaches_every_line_when_presenting(lab, panel):
     assert block.begin().fragment().charFormat().font().pixelSize() >= 24
     bar, seen = panel.page.verticalScrollBar(), 0
     assert bar.maximum() > 0
-    while panel.course.index == 0:
+    while panel.player.index == 0:
         assert bar.value() <= seen
         seen, height = bar.value() + panel.page.viewport().height(), panel.page.text_height
         lab.keys("PgDown")

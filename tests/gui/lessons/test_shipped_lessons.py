@@ -9,9 +9,9 @@ from bethelab.quantities import Request
 from bethelab_gui.base import naming
 from bethelab_gui.lessons.lesson import shipped_lessons
 from bethelab_gui.lessons.outline import outline
-from bethelab_gui.lessons.page import shown
 from bethelab_gui.lessons.panel import LessonPanel
 from bethelab_gui.lessons.prose import Number
+from bethelab_gui.lessons.prose_view import shown
 from bethelab_gui.lessons.reading import LETTERS
 from driver import LEFT
 from lesson_claims import CLAIMS
@@ -23,12 +23,12 @@ SCANS = ("temperature", "error_rates", "sat_entropy")
 
 class Played:
     def __init__(self, lab, panel):
-        self.lab, self.panel, self.course = lab, panel, panel.course
-        self.scene, self.graph = panel.course.scene, lab.graph
+        self.lab, self.panel, self.player = lab, panel, panel.player
+        self.scene, self.graph = panel.player.scene, lab.graph
         self.view = lab.window.side.views.get(lab.window.side.front_analysis)
 
     def __getitem__(self, words):
-        return self.course.numbers.values[Request.of(words.split())]
+        return self.player.numbers.values[Request.of(words.split())]
 
     @cached_property
     def truth(self):
@@ -42,11 +42,11 @@ class Played:
         return [naming.message(self.graph, message) for message in self.frame.sent]
 
     def wait(self):
-        assert self.lab.window.side.front_analysis == self.scene.staging.view
+        assert self.lab.window.side.front_analysis == self.scene.setup.view
         if self.view:
             self.lab.wait(lambda: self.view.has_answer or not self.lab.workspace.jobs.active)
             assert self.view.has_answer, self.view.message.text()
-        if self.scene.staging.view in SCANS:
+        if self.scene.setup.view in SCANS:
             self.lab.window.side.setCurrentIndex(0)
         self.lab.settle()
 
@@ -72,7 +72,7 @@ class Played:
             QTest.mouseClick(self.panel.check, LEFT)
 
     def check_numbers_are_on_the_page(self):
-        values, page = self.course.numbers.values, self.panel.page.toPlainText()
+        values, page = self.player.numbers.values, self.panel.page.toPlainText()
         assert [each for each in self.scene.requests if isinstance(values[each], str)] == []
         for span in (span for paragraph in self.scene.text for span in paragraph):
             if isinstance(span, Number):
@@ -94,8 +94,8 @@ def test_there_are_twelve_lessons_and_a_claim_for_each_scene():
 def test_a_lesson_is_true_to_its_word(lab, number):
     panel = lab.window.findChild(LessonPanel)
     lab.do(f"lesson {number}")
-    for index, scene in enumerate(panel.course.lesson.scenes):
-        panel.course.go_to(index)
+    for index, scene in enumerate(panel.player.lesson.scenes):
+        panel.player.go_to(index)
         at = Played(lab, panel)
         at.wait()
         assert not (lab.workspace.notices.latest and lab.workspace.notices.latest.is_error)

@@ -1,4 +1,4 @@
-"""The lesson that a window is playing: which scene, and how its question stands."""
+"""The lesson player: which scene a window shows, and how its question stands."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,15 +13,23 @@ from bethelab_gui.base.notices import Notice
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import remember
 from bethelab_gui.lessons.capture import Capture
-from bethelab_gui.lessons.lesson import SHIPPED, SUFFIX, Lesson, Question, Scene, shipped_lessons
+from bethelab_gui.lessons.lesson import (
+    SHIPPED,
+    SUFFIX,
+    Lesson,
+    LessonScene,
+    Question,
+    shipped_lessons,
+)
 from bethelab_gui.lessons.numbers import LiveNumbers, is_same_model
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.staging import set_view, set_workspace
+from bethelab_gui.lessons.scene_setup import set_view, set_workspace
 
 
-class Course(QObject):
-    """`given` is the last answer to the scene's question: a number, or the index of a choice.
+class LessonPlayer(QObject):
+    """Puts a lesson's scenes in a window, one at a time, and judges the answers given.
 
+    `given` is the last answer to the scene's question: a number, or the index of a choice.
     When another model is opened the lesson `is_waiting`: it keeps its place, and has no `scene`.
     """
 
@@ -40,7 +48,7 @@ class Course(QObject):
         self._reading = Job(shell.workspace.jobs, "Opening the lesson")
         self._writing = Job(shell.workspace.jobs, "Adding the scene", writes=True)
         self._own_view: str | None = None  # which the lesson opened, and so will close
-        self._owns_document = self._is_staging = False
+        self._owns_document = self._is_changing_scene = False
         self._set_aside: dict[tuple[Path, int], Notice] = {}
         self.numbers.changed.connect(self._judge)
         shell.workspace.display_changed.connect(self.changed)
@@ -48,7 +56,7 @@ class Course(QObject):
         shell.workspace.document.model_changed.connect(self._forget_answer)
 
     @property
-    def scene(self) -> Scene | None:
+    def scene(self) -> LessonScene | None:
         return self.lesson.scenes[self.index] if self.lesson and not self.is_waiting else None
 
     @property
@@ -105,20 +113,20 @@ class Course(QObject):
         """The model stays."""
         self._reading.drop()
         self._workspace.hide_exact(False)
-        self._point_at(None, 0)
+        self._set_place(None, 0)
 
     def _show(self, lesson: Lesson, index: int) -> None:
         scene, side = lesson.scenes[index], self._shell.side
-        if self._own_view and self._own_view != scene.staging.view:
+        if self._own_view and self._own_view != scene.setup.view:
             side.close_analysis(self._own_view)
-        self._own_view = scene.staging.view
+        self._own_view = scene.setup.view
         self._change_model(lesson, index)
-        set_workspace(self._workspace, scene.staging)
-        if scene.staging.view:
-            set_view(side.open_analysis(scene.staging.view), scene)
+        set_workspace(self._workspace, scene.setup)
+        if scene.setup.view:
+            set_view(side.open_analysis(scene.setup.view), scene)
         else:
             side.setCurrentIndex(0)
-        self._point_at(lesson, index)
+        self._set_place(lesson, index)
         self._shell.canvas.setFocus()
 
     def _change_model(self, lesson: Lesson, index: int) -> None:
@@ -126,24 +134,26 @@ class Course(QObject):
         notices, scene = self._workspace.notices, lesson.scenes[index]
         is_scene = self._owns_document and self._workspace.document.path is None
         self._workspace.commit()
-        self._stage(partial(self._shell.files.show_model, scene.graph, scene.title or lesson.title))
+        self._as_scene(
+            partial(self._shell.files.show_model, scene.graph, scene.title or lesson.title)
+        )
         if is_scene and self.lesson and notices.latest:
             self._set_aside[self.lesson.path, self.index] = notices.latest
             notices.dismiss()
         if not notices.latest and (kept := self._set_aside.pop((lesson.path, index), None)):
-            offers = {words: partial(self._stage, act) for words, act in kept.offers.items()}
+            offers = {words: partial(self._as_scene, act) for words, act in kept.offers.items()}
             notices.tell("Your edited version of this scene is kept.", offers)
 
-    def _stage(self, replace_model: Callable[[], object]) -> None:
+    def _as_scene(self, replace_model: Callable[[], object]) -> None:
         """The model that this brings is the scene's."""
-        self._is_staging = True
+        self._is_changing_scene = True
         try:
             replace_model()
         finally:
-            self._is_staging = False
+            self._is_changing_scene = False
         self._owns_document = True
 
-    def _point_at(self, lesson: Lesson | None, index: int, *, waiting: bool = False) -> None:
+    def _set_place(self, lesson: Lesson | None, index: int, *, waiting: bool = False) -> None:
         self.lesson, self.index, self.is_waiting = lesson, index, waiting
         self.given, self.shows_working = None, False
         self.numbers.follow(self.scene)
@@ -154,9 +164,9 @@ class Course(QObject):
         """Another model has come. The words are not about it, and no lesson may now replace it."""
         self._reading.drop()
         self._owns_document = False
-        if self.scene and not self._is_staging:
+        if self.scene and not self._is_changing_scene:
             self._workspace.hide_exact(False)
-            self._point_at(self.lesson, self.index, waiting=True)
+            self._set_place(self.lesson, self.index, waiting=True)
 
     # The question
 
@@ -178,7 +188,7 @@ class Course(QObject):
         return self.question.accepts(self.given, self.numbers.values)
 
     @property
-    def has_secret(self) -> bool:
+    def holds_back(self) -> bool:
         """Whether the scene still holds back its exact answer or its working."""
         unworked = self.question and not self.shows_working
         return self.scene is not None and bool(self._workspace.exact_hidden or unworked)
@@ -220,7 +230,7 @@ class Course(QObject):
 
     def _added(self, lesson: Lesson) -> None:
         self._owns_document = False
-        self._point_at(lesson, len(lesson.scenes) - 1)
+        self._set_place(lesson, len(lesson.scenes) - 1)
         remember(lesson.path)
         self._workspace.notices.tell(
             f"{lesson.path.name} now has {text.counted(len(lesson.scenes), 'scene')}. Write the"

@@ -25,7 +25,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTextEdit
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import theme
-from bethelab_gui.lessons.formulas import SET_AT, Formula, Piece
+from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
 from bethelab_gui.lessons.lesson import Values
 from bethelab_gui.lessons.prose import Number, Paragraph, Words
 
@@ -77,7 +77,7 @@ def shown(number: Number, values: Values, *, exact_hidden: bool) -> tuple[str, s
     return text.number(value, number.decimals), tip
 
 
-class Page(QTextEdit):
+class ProseView(QTextEdit):
     """It scrolls, and `turn` moves by whole paragraphs, so that a clicker can page through it."""
 
     width_changed = Signal()
@@ -237,7 +237,7 @@ class Page(QTextEdit):
         size, style = self._text_size(), QTextBlockFormat()
         if line and _is_displayed(line[0]):
             style.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        heights = [_extent(self._fitted(x)).height() for x in line if isinstance(x, Formula)]
+        heights = [_extent(self._fitted(x)).height() for x in line if isinstance(x, TypesetFormula)]
         pitch = max([size * (1.3 if theme().presenting else 1.42), *heights])
         style.setLineHeight(round(pitch), QTextBlockFormat.LineHeightTypes.FixedHeight.value)
         if self._starts:
@@ -246,7 +246,7 @@ class Page(QTextEdit):
         else:
             cursor.setBlockFormat(style)
 
-    def _fitted(self, formula: Formula) -> list[Piece]:
+    def _fitted(self, formula: TypesetFormula) -> list[Piece]:
         """In pixels. One that is too wide is broken, and shrinks only if a piece is still so."""
         room = max(self.viewport().width() - self._text_size() // 2, 50)
         scale = _FORMULA_SCALE * self._text_size() / SET_AT
@@ -257,7 +257,7 @@ class Page(QTextEdit):
             for each in pieces
         ]
 
-    def _insert_formula(self, cursor: QTextCursor, formula: Formula) -> None:
+    def _insert_formula(self, cursor: QTextCursor, formula: TypesetFormula) -> None:
         pieces, style = self._fitted(formula), self._style(tip=formula.latex)
         rise = -_extent(pieces).top() if formula.displayed else None
         spacing = -QFontMetricsF(style.font()).horizontalAdvance(_NO_BREAK)
@@ -292,7 +292,7 @@ def _extent(pieces: list[Piece]) -> QRectF:
 
 
 def _is_displayed(span: object) -> bool:
-    return isinstance(span, Formula) and span.displayed
+    return isinstance(span, TypesetFormula) and span.displayed
 
 
 def _lines(block: Block) -> Iterator[Paragraph]:

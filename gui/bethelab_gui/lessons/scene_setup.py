@@ -1,4 +1,4 @@
-"""The entries that set the window: reading them, and acting on them."""
+"""A scene's set-up: reading the entries that set the window, and acting on them."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -14,8 +14,8 @@ from bethelab.quantities import naming
 from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base.selection import Selection
-from bethelab_gui.lessons.lesson import NOTATIONS, Scene, Staging
-from bethelab_gui.lessons.outline import STAGING_KEYS, Section
+from bethelab_gui.lessons.lesson import NOTATIONS, LessonScene, SceneSetup
+from bethelab_gui.lessons.outline import SETUP_KEYS, Section
 from bethelab_gui.lessons.prose import split
 from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Workspace
@@ -30,15 +30,15 @@ _AXES = ("beta", "temperature", "field", "coupling")
 _PLOTTED = ("free_energy", "helmholtz", "energy", "entropy", "heat_capacity", "magnetisation")
 
 
-def read_staging(section: Section, graph: FactorGraph, progress: Progress) -> Staging:
+def read_setup(section: Section, graph: FactorGraph, progress: Progress) -> SceneSetup:
     found: dict[str, Any] = {}
-    for entry in filter(None, map(section.single, STAGING_KEYS)):
+    for entry in filter(None, map(section.single, SETUP_KEYS)):
         with entry.blamed():
             if entry.key == "warm_start":
                 found[entry.key] = _warm_start(entry.block or entry.value, graph, progress)
             else:
                 found |= _read(entry.key, entry.value, graph)
-    return Staging(**found)
+    return SceneSetup(**found)
 
 
 def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
@@ -98,27 +98,27 @@ def selection(words: list[str], graph: FactorGraph) -> Selection:
     )
 
 
-def set_workspace(workspace: Workspace, staging: Staging) -> None:
+def set_workspace(workspace: Workspace, setup: SceneSetup) -> None:
     """All but the model, which it holds already, and the view."""
-    workspace.hide_exact(staging.exact_hidden)
-    workspace.set_notation(staging.notation)
-    workspace.player.set_unit(staging.step)
-    if staging.nudges or staging.warm_start is not None:
-        workspace.player.replay(staging.warm_start, staging.nudges)
-    if staging.sweep is None:
-        workspace.player.go_to(staging.position)
+    workspace.hide_exact(setup.exact_hidden)
+    workspace.set_notation(setup.notation)
+    workspace.player.set_unit(setup.step)
+    if setup.nudges or setup.warm_start is not None:
+        workspace.player.replay(setup.warm_start, setup.nudges)
+    if setup.sweep is None:
+        workspace.player.go_to(setup.position)
     else:
-        workspace.player.go_to_sweep(staging.sweep)
-    workspace.document.select(staging.selection)
+        workspace.player.go_to_sweep(setup.sweep)
+    workspace.document.select(setup.selection)
 
 
-def set_view(view: "AnalysisView", scene: Scene) -> None:
+def set_view(view: "AnalysisView", scene: LessonScene) -> None:
     """`view` is the one that the scene names."""
-    if scene.staging.view == "evidence":
+    if scene.setup.view == "evidence":
         cast("evidence.View", view).compare_with(*scene.rival or (None,))
-    elif scene.staging.view_options:
+    elif scene.setup.view_options:
         from bethelab.analysis.temperature.scan import Axis
 
-        axis, plotted = scene.staging.view_options
+        axis, plotted = scene.setup.view_options
         cast("temperature.View", view).sweep(Axis[axis.upper()])
         cast("temperature.View", view).show_quantity(plotted)
