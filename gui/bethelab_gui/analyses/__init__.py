@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`module` lies in this package and has a class `View`. It is imported when first opened."""
+    """A view's entry. `module`, in this package, has a class `View` and is imported on demand."""
 
     module: str
     title: str
@@ -62,3 +62,7 @@ GROUPS = (
 )
 
 ANALYSES = {analysis.name: analysis for group in GROUPS for analysis in group}
+
+
+def analysis_of(view: "type[AnalysisView]") -> Analysis:
+    return ANALYSES[view.__module__.rpartition(".")[2]]

@@ -1,16 +1,16 @@
-"""What every analysis shares: one sentence on what it shows, and answers that are never stale."""
+"""The base class of the analysis views: their layout, their background work and their marks."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QStackedWidget, QWidget
 
 from bethelab import FactorGraph, InputError
-from bethelab_gui.analyses import examples
+from bethelab_gui.analyses import Analysis, analysis_of, examples
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
 from bethelab_gui.base.jobs import Job, Task
@@ -19,6 +19,7 @@ from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
+from bethelab_gui.widgets.figure import Figure
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
@@ -37,12 +38,14 @@ class FallbackAction(NamedTuple):
 
 
 class AnalysisView(QWidget):
-    """A subclass fills `controls` and `body`, and writes `recompute`.
+    """One analysis, as a tab. A subclass fills `controls` and `body`, and writes `recompute`.
 
-    From the top, a view has its `summary`, `controls`, `body` (tiles, plots, a table) and `note`.
+    From the top, a view has its `summary`, `controls`, `body` (tiles, figures, a table) and `note`.
     The last two give way to a sentence and a `fallback_action` while they have nothing true to say.
-    Only the view in front computes. In a narrow panel, as when presenting on a small projector,
-    the parts in `extras` make way for the main plot.
+    Only the view in front computes.
+
+    The parts in `extras` make way for the figures in a narrow panel. When presenting, so do the
+    summary, the controls and those in `body_controls`, until `show_controls` asks for them.
     """
 
     summary: ClassVar[str]
@@ -51,12 +54,15 @@ class AnalysisView(QWidget):
     follows_model: ClassVar[bool] = True  # not if it is about an ensemble, whatever model is open
     builds_models: ClassVar[bool] = False  # then its controls are of use on an empty canvas too
     reveals_exact: ClassVar[bool] = False  # then it waits while the exact answer is hidden
+    stage_share: ClassVar[float] = 0.45  # of the width, beside the canvas when presenting
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__()
         self.workspace, self.files = workspace, files
         self.controls, self.body, self.note = row(spacing=8), column(spacing=8), Note()
         self.extras: list[QWidget] = []
+        self.body_controls: list[QWidget] = []
+        self._controls_asked = False
         self.job = Job(workspace.jobs, self.activity, self.cancelled)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -130,9 +136,11 @@ class AnalysisView(QWidget):
         self.show_message("Cancelled.", FallbackAction("Start again", self.refresh))
 
     def arrange(self) -> None:
-        """Called when the theme or `is_narrow` changes."""
+        """Called when the theme, `is_narrow` or `is_bare` changes."""
         for extra in self.extras:
-            extra.setVisible(not self.is_narrow)
+            extra.setVisible(not (self.is_narrow or self.is_bare))
+        for control in self.body_controls:
+            control.setVisible(not self.is_bare)
 
     def leave(self) -> None:
         """Called when another tab comes to the front, before the view's work is dropped."""
@@ -146,12 +154,30 @@ class AnalysisView(QWidget):
             if note.isVisibleTo(self) and _warns(note):
                 yield note.text()
 
-    # What it calls
+    # For the stage and for export
+
+    @property
+    def analysis(self) -> Analysis:
+        return analysis_of(type(self))
+
+    def figures(self) -> list[Figure]:
+        """The plots and other pictures on show."""
+        # One that has just appeared has no size yet. Any other event might change the document.
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        figures = self.findChildren(Figure)
+        return [each for each in figures if each.isVisibleTo(self) and not each.is_thumbnail]
+
+    def show_controls(self, shown: bool) -> None:
+        """Whether the controls are there while presenting."""
+        self._controls_asked = shown
+        self._suit_the_room()
+        self.redraw()
+
+    # What a subclass calls
 
     def refresh(self) -> None:
         self._blocked_by = self.unavailable_reason
-        is_idle = self._is_empty and not self.builds_models
-        self._controls.setHidden(is_idle or not self.controls.count())
+        self._suit_the_controls()
         if self._blocked_by:
             self.drop_side_jobs()
             self.show_message(self._blocked_by)
@@ -221,6 +247,11 @@ class AnalysisView(QWidget):
         return self.width() < theme().px(_NARROW)
 
     @property
+    def is_bare(self) -> bool:
+        """Whether only the picture is wanted, as when presenting."""
+        return theme().presenting and not self._controls_asked
+
+    @property
     def table_rows(self) -> int:
         """As many as suit a table under a plot."""
         return max(2, int(_TABLE_SHARE * self.height() / theme().px(_ROW)))
@@ -271,8 +302,13 @@ class AnalysisView(QWidget):
             self._adopt_plots()
         self._was_narrow = self.is_narrow
         self._summary.setHidden(theme().presenting)
+        self._suit_the_controls()
         self._suit_the_example()
         self.arrange()
+
+    def _suit_the_controls(self) -> None:
+        is_idle = self._is_empty and not self.builds_models
+        self._controls.setHidden(self.is_bare or is_idle or not self.controls.count())
 
     def _suit_the_example(self) -> None:
         if self._example_button:

@@ -24,7 +24,9 @@ _ANY_HEIGHT = 2**24 - 1
 
 
 class SidePanel(QTabWidget):
-    views_changed = Signal()  # which are open, or which is in front
+    """The tabs beside the canvas: the run, and then the open analyses."""
+
+    views_changed = Signal()  # which are open, which is in front, or `covers_canvas`
     loaded = Signal()
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
@@ -46,7 +48,9 @@ class SidePanel(QTabWidget):
         self.tabBar().setDrawBase(False)
         self.setMinimumWidth(360)
         self._pages: dict[str, QScrollArea] = {}
-        self.currentChanged.connect(self.views_changed)
+        self._has_new_model = False
+        self.currentChanged.connect(lambda: self._note_new_model(False))
+        workspace.document.replaced.connect(lambda: self._note_new_model(True))
         workspace.document.selection_changed.connect(self._suit_the_room)
         workspace.answers_changed.connect(self._suit_the_room)
         appearance().changed.connect(self._suit_the_room)
@@ -82,6 +86,7 @@ class SidePanel(QTabWidget):
             close.setParent(self.tabBar())  # setTabButton does not take it over from Python
             self.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self.setCurrentWidget(page)
+        self._note_new_model(False)
         self._suit_the_room()
         self._close_what_does_not_fit()
         return self.views[name]
@@ -89,6 +94,19 @@ class SidePanel(QTabWidget):
     @property
     def front_analysis(self) -> str | None:
         return next((n for n, page in self._pages.items() if page is self.currentWidget()), None)
+
+    @property
+    def front_view(self) -> "AnalysisView | None":
+        return self.views.get(self.front_analysis or "")
+
+    @property
+    def covers_canvas(self) -> bool:
+        """Whether the view in front takes the canvas's place, since it is about no open model.
+
+        A model that is opened meanwhile brings the canvas back.
+        """
+        view = self.front_view
+        return view is not None and not view.follows_model and not self._has_new_model
 
     def close_analysis(self, name: str) -> None:
         if name in self._pages:
@@ -100,6 +118,10 @@ class SidePanel(QTabWidget):
         self.setCurrentWidget(self.run_page)  # so that none of them comes to the front meanwhile
         for name in self._pages:
             self.close_analysis(name)
+
+    def _note_new_model(self, is_new: bool) -> None:
+        self._has_new_model = is_new
+        self.views_changed.emit()
 
     def _close_what_does_not_fit(self) -> None:
         """The views opened longest ago make way, so that every tab stays in sight."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
-from bethelab.run.methods import METHODS, STEPPED
+from bethelab.run.methods import STEPPED
 
 _TEXT_PIXELS = 13
 _SMALLEST_PRESENTED = 24
@@ -34,6 +34,8 @@ class Theme:
     good: str
     warning: str
     bad: str
+    magenta: str
+    olive: str
     states: tuple[str, ...]
     scale: float = 1.0
 
@@ -59,7 +61,7 @@ class Theme:
         return QColor(self.states[index % len(self.states)])
 
     def method(self, name: str) -> tuple[str, Qt.PenStyle]:
-        """The colour and the dash that a method has everywhere."""
+        """The colour and the dash that a method has everywhere: never blue or orange."""
         line = Qt.PenStyle
         known = {
             "bp": (self.accent, line.SolidLine),
@@ -67,9 +69,13 @@ class Theme:
             "mean-field": (self.bad, line.DashDotLine),
             "kikuchi": (self.good, line.DotLine),
             "bounds": (self.muted, line.DashDotDotLine),
+            "bethe-minimum": (self.magenta, line.DashLine),
+            "trw": (self.olive, line.DashDotDotLine),
+            "gibbs": (self.olive, line.SolidLine),
+            "estimate": (self.muted, line.DashLine),  # it stands in for the exact line
+            "surveys": (self.magenta, line.SolidLine),
         }
-        # Any further method takes its turn among the colours of states.
-        return known.get(name) or (self.state(list(METHODS).index(name)).name(), line.DashLine)
+        return known[name]
 
 
 LIGHT = Theme(
@@ -89,6 +95,8 @@ LIGHT = Theme(
     good="#0a7d5f",
     warning="#9a5b00",
     bad="#c22a4b",
+    magenta="#b5229c",
+    olive="#647400",
     states=("#1f78d1", "#f28e1c", "#009e73", "#cc79a7", "#56b4e9", "#b34700", "#e3dc6a", "#454b59"),
 )
 DARK = Theme(
@@ -106,8 +114,10 @@ DARK = Theme(
     on_accent="#17102e",
     lit="#2fdcb4",
     good="#45d1a5",
-    warning="#f2b84b",
+    warning="#e6cb6e",
     bad="#ff7d97",
+    magenta="#f58ae2",
+    olive="#b4cf52",
     states=("#3d97f2", "#f79a2e", "#19b98d", "#dd8bb9", "#8fd3fa", "#d9641c", "#f0e442", "#636a7a"),
 )
 

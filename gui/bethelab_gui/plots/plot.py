@@ -1,4 +1,4 @@
-"""What all plots share: the theme's colours, no mouse zoom, and curves that survive infinities."""
+"""The plot widget, in the theme's colours and without mouse zoom, and the pens for its curves."""
 
 from typing import Any
 
@@ -7,13 +7,14 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy
 
 from bethelab.arrays import Floats
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.plots.axis import Axis
 from bethelab_gui.plots.caption import Caption
 from bethelab_gui.widgets.basics import column
+from bethelab_gui.widgets.figure import Figure
 
 REACH = 14
 """How near the pointer must come to a mark, in pixels before scaling."""
@@ -44,8 +45,11 @@ def method_pen(method: str, width: float = 2, opacity: float = 1) -> QPen:
     return line_pen(faded(colour, opacity), width, style)
 
 
-class Plot(QWidget):
-    """`item` is pyqtgraph's `PlotItem`. `pressed` and `pointed` give the pointer in data units."""
+class Plot(Figure):
+    """Two axes with curves, dots and captions. `item` is pyqtgraph's `PlotItem`.
+
+    The signals give the pointer in data units.
+    """
 
     pressed = Signal(float, float)  # also while dragging
     released = Signal()
@@ -241,7 +245,15 @@ class Plot(QWidget):
             self.view.grab()
             self.item.layout.activate()
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        self.view.scene().render(painter, target, self.view.sceneRect())
+        # Outside export mode, pyqtgraph stamps its markers from a bitmap.
+        marked = [item for item in self.view.scene().items() if hasattr(item, "setExportMode")]
+        for item in marked:
+            item.setExportMode(True)
+        try:
+            self.view.scene().render(painter, target, self.view.sceneRect())
+        finally:
+            for item in marked:
+                item.setExportMode(False)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._is_card:

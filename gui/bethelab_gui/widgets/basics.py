@@ -48,7 +48,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 class Note(QLabel):
-    """A few sentences, which take no room while there are none."""
+    """A label for a few sentences. It hides while it has none, or only an aside when presenting."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
@@ -56,7 +56,7 @@ class Note(QLabel):
 
     def tell(self, *sentences: str, role: str = "muted") -> None:
         self.setText(" ".join(dict.fromkeys(filter(None, sentences))))
-        self.setVisible(bool(self.text()))
+        self.setVisible(bool(self.text()) and not (role == "muted" and theme().presenting))
         set_role(self, role)
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from PySide6.QtGui import QColor
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
+from bethelab.run.methods import METHODS
 from bethelab_gui.base.theme import DARK, LIGHT
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -28,3 +29,11 @@ def seen(colours, vision):
 def test_the_states_colours_stay_apart_under_colour_blindness(theme, vision):
     assert pdist(seen([*theme.states, theme.canvas], vision)).min() > 15
     assert pdist(seen(theme.states[:2], vision)).min() > 60
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK], ids=lambda theme: theme.name)
+def test_each_method_has_its_own_line_and_none_is_blue_or_orange(theme):
+    lines = [theme.method(name) for name in METHODS]
+    assert len(set(lines)) == len(METHODS)
+    colours = seen([colour for colour, _ in lines], "usual")
+    assert cdist(colours, seen(theme.states[:2], "usual")).min() > 25

@@ -63,10 +63,10 @@ class Scan:
 
 
 class ScanPlot(Plot):
-    """A thumbnail has the curves alone."""
+    """One curve for each method, with the critical values. A thumbnail has the curves alone."""
 
     def __init__(self, name: str, *, thumbnail: bool = False) -> None:
-        self._is_thumbnail = thumbnail
+        self.is_thumbnail = thumbnail
         super().__init__(name)
         self.lines: dict[Curve, Floats] = {}
         self._values = np.empty(0)
@@ -76,24 +76,24 @@ class ScanPlot(Plot):
             self.setMinimumHeight(40)
 
     def _margins(self) -> tuple[int, int, int, int]:
-        return (1, 1, 1, 1) if self._is_thumbnail else super()._margins()
+        return (1, 1, 1, 1) if self.is_thumbnail else super()._margins()
 
     def draw(self, scan: Scan, curves: list[Curve], quantity: Quantity) -> None:
         self.clear()
         self._values = values = np.array(scan.values)
         self.lines = {curve: scan.heights(curve, quantity) for curve in curves}
         self.frame(values, _bulk(np.concatenate([[], *self.lines.values()])), room=0.07)
-        if not self._is_thumbnail:
+        if not self.is_thumbnail:
             make_margin(self, list(METHOD_NAMES.values()))
             self._draw_marks(scan)
         ends = {}
         for curve, heights in self.lines.items():
-            pen = method_pen(curve.method, 1.2 if self._is_thumbnail else 2)
+            pen = method_pen(curve.method, 1.2 if self.is_thumbnail else 2)
             colour, unsettled = theme().method(curve.method)[0], scan.unsettled(curve)
             settled = heights.copy()
             settled[unsettled] = np.nan
             self.curve(pen, values, settled)
-            if len(known := np.flatnonzero(np.isfinite(heights))) and not self._is_thumbnail:
+            if len(known := np.flatnonzero(np.isfinite(heights))) and not self.is_thumbnail:
                 if len(known) > 1:  # a lone point, as at β = 0, leads to no name at the far end
                     at = values[-1], heights[known[-1]]
                     ends[curve.method] = End(METHOD_NAMES[curve.method], colour, pen, at)

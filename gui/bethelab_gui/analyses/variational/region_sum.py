@@ -5,24 +5,27 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy
 
 from bethelab_gui.base import text
-from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.base.theme import faded, mixed, theme
+from bethelab_gui.widgets.figure import Figure
 
 _LINES, _LINE_PIXELS, _ROOM_FOR_THE_REST = 4, 28, 130
 _OPENING = "F  ="
 
 
 class Term(NamedTuple):
-    """`subscript` may be a user's text, which is why no typesetter sees it."""
+    """One region's term. `subscript` may be a user's text, so no typesetter sees it."""
 
     coefficient: int
     subscript: str
     colour: QColor
 
 
-class RegionSum(QWidget):
+class RegionSum(Figure):
+    """The sum over regions as a formula, on up to four lines."""
+
     pointed = Signal(int)  # the term under the pointer, or −1
     chosen = Signal(int)
 
@@ -75,29 +78,32 @@ class RegionSum(QWidget):
         return QSize(self.width(), self.heightForWidth(self.width()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.paint(painter, QRectF(self.rect()))
+
+    def paint(self, painter: QPainter, target: QRectF) -> None:
         if not (boxes := self.boxes(self.width())):
             return
         look, (plain, italic, small) = theme(), _fonts()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(look.text))
 
-            def write(words: str, font: QFont, x: float, y: float) -> float:
-                painter.setFont(font)
-                painter.drawText(QPointF(x, y + look.px(18)), words)
-                return x + QFontMetricsF(font).horizontalAdvance(words)
+        def write(words: str, font: QFont, x: float, y: float) -> float:
+            painter.setFont(font)
+            painter.drawText(target.topLeft() + QPointF(x, y + look.px(18)), words)
+            return x + QFontMetricsF(font).horizontalAdvance(words)
 
-            write(_OPENING, italic, 0, 0)
-            for at, (term, box) in enumerate(zip(self._terms, boxes, strict=False)):
-                if at == self._lit:
-                    painter.fillRect(box, faded(term.colour, 0.3))
-                x = write(self._lead(at), plain, box.left() + look.px(2), box.top())
-                x = write("F", italic, x, box.top())
-                write(term.subscript, small, x - look.px(1), box.top() + look.px(4))
-            if rest := self._count - len(boxes):
-                painter.setPen(QColor(look.muted))
-                words = f" … {text.counted(rest, 'more term')}"
-                write(words, look.font(12), boxes[-1].right(), boxes[-1].top())
+        painter.setPen(QColor(look.text))
+        write(_OPENING, italic, 0, 0)
+        for at, (term, box) in enumerate(zip(self._terms, boxes, strict=False)):
+            if at == self._lit:
+                painter.fillRect(box.translated(target.topLeft()), faded(term.colour, 0.3))
+            painter.setPen(mixed(term.colour, look.text, 0.2))
+            x = write(self._lead(at), plain, box.left() + look.px(2), box.top())
+            x = write("F", italic, x, box.top())
+            write(term.subscript, small, x - look.px(1), box.top() + look.px(4))
+        if rest := self._count - len(boxes):
+            painter.setPen(QColor(look.muted))
+            words = f" … {text.counted(rest, 'more term')}"
+            write(words, look.font(12), boxes[-1].right(), boxes[-1].top())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.pointed.emit(self._term_at(event))
