@@ -9,6 +9,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 import bethelab
 from bethelab import FactorGraph, RunSettings, codes, families
 from bethelab.analysis.fixed_points.search import find_fixed_points
@@ -21,7 +23,9 @@ from bethelab.bp.working import working
 from bethelab.cli.output import progress_bar
 from bethelab.exact.max_product import most_probable
 from bethelab.families.examples import example
+from bethelab.layout.annealing import annealed
 from bethelab.model import SCHEDULES
+from bethelab.progress import silent
 from bethelab.run.methods import METHODS
 from bethelab.sat.decimation import bp_decimation, sp_decimation
 from bethelab.sat.population import bethe_entropy, complexity
@@ -83,6 +87,10 @@ def _methods() -> None:
             method.solve(graph)
 
 
+def _layouts() -> None:
+    annealed(np.ones((2, 2)), np.array([0]), np.array([1]), silent)
+
+
 def _analyses() -> None:
     graph = example("loop")
     edges_on_cycles(graph.structure)
@@ -113,7 +121,15 @@ def _codes_and_formulas() -> None:
 
 
 # In the order in which they are likely to be needed.
-_CHORES = _messages, _schedules, _methods, _analyses, _larger_exact_answers, _codes_and_formulas
+_CHORES = (
+    _messages,
+    _schedules,
+    _methods,
+    _layouts,
+    _analyses,
+    _larger_exact_answers,
+    _codes_and_formulas,
+)
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):

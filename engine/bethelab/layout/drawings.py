@@ -6,37 +6,34 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.layout.lattices import find_lattice
-from bethelab.layout.layers import FACTOR_RISE, in_layers, ranks_of
-from bethelab.layout.networks import find_children
+from bethelab.layout.layers import MOST_TO_POLISH, in_layers
+from bethelab.layout.networks import network_points
 from bethelab.layout.packing import part_by_part
 from bethelab.layout.shapes import (
     LONGEST_ROW,
-    WIDE,
     circle_points,
-    heightened,
     onto_lattice,
     tanner_points,
+    widened,
 )
 from bethelab.layout.skeleton import Skeleton
 from bethelab.layout.stress import by_stress
 from bethelab.layout.trees import as_tree
 from bethelab.model import FactorGraph, Kind
+from bethelab.model.bayesian import find_network
 from bethelab.progress import Progress, stage
 
 Drawing = tuple[Floats, Floats]
 
-_LETTER_WIDTH = 0.2
 _MOST_IN_A_FACTOR_ROW = 250
-_MOST_TO_POLISH = 1000  # variables: among more, nobody sees one crossing fewer
 
 
 def auto(graph: FactorGraph, progress: Progress) -> Drawing:
-    children = find_children(graph, stage(progress, 0, 0.1))
-    if children is not None:
-        return _network(graph, children, stage(progress, 0.1, 1))
+    if (network := find_network(graph.freeze())) is not None:
+        return network_points(graph, network, progress, may_pack=True)
     if _suits_two_rows(graph):
         return tanner_points(graph.structure)
-    return _by_parts(graph, _as_it_suits, stage(progress, 0.1, 1))
+    return _by_parts(graph, _as_it_suits, progress)
 
 
 def force(graph: FactorGraph, progress: Progress) -> Drawing:
@@ -72,13 +69,12 @@ def layers(graph: FactorGraph, progress: Progress) -> Drawing:
 
     def draw(part: Skeleton, progress: Progress) -> Floats:
         ranks = part.hops(int(np.argmax(part.degrees * ~part.is_factor)))
-        return in_layers(part, ranks, np.ones(part.count), progress, polish=polish)
+        return widened(in_layers(part, ranks, np.ones(part.count), progress, polish=polish))
 
-    polish = graph.variable_count <= _MOST_TO_POLISH
-    children = find_children(graph, stage(progress, 0, 0.1))
-    if children is None:
-        return _by_parts(graph, draw, stage(progress, 0.1, 1))
-    return _network(graph, children, stage(progress, 0.1, 1))
+    polish = graph.variable_count <= MOST_TO_POLISH
+    if (network := find_network(graph.freeze())) is not None:
+        return network_points(graph, network, progress, may_pack=False)
+    return _by_parts(graph, draw, progress)
 
 
 def _suits_two_rows(graph: FactorGraph) -> bool:
@@ -128,24 +124,3 @@ def _by_parts(
     factors = np.full((graph.factor_count, 2), np.nan)
     factors[graph.structure.arities > 2] = points[graph.variable_count :]
     return points[: graph.variable_count], factors
-
-
-def _network(graph: FactorGraph, children: Ints, progress: Progress) -> Drawing:
-    structure, count = graph.structure, graph.variable_count
-    tails, heads = structure.edge_variable, children[structure.edge_factor]
-    tails, heads = tails[tails != heads], heads[tails != heads]
-    ranks = ranks_of(count, tails, heads, stage(progress, 0, 0.1))
-    widths = np.clip(_LETTER_WIDTH * np.array([len(name) for name in graph.names]), 1, 3)
-    polish = count <= _MOST_TO_POLISH
-    points = part_by_part(
-        Skeleton.linking(tails, heads, np.zeros(count, bool)),
-        lambda nodes, part, progress: in_layers(
-            part, ranks[nodes], widths[nodes], progress, polish=polish
-        ),
-        stage(progress, 0.1, 1),
-    )
-    rise = np.array([0, FACTOR_RISE])
-    width, height = np.ptp(points, axis=0)
-    if height > 2 * (width + 2):  # a long chain of time steps reads better from left to right
-        points, rise = heightened(points[:, ::-1], WIDE), rise[::-1]
-    return points, np.where(structure.arities[:, None] > 1, points[children] - rise, np.nan)

@@ -13,8 +13,8 @@ from bethelab.layout.shapes import heightened
 from bethelab.layout.skeleton import Skeleton
 from bethelab.progress import Progress, stage
 
-FACTOR_RISE = 0.52
-"""How far a conditional table stands above its child."""
+MOST_TO_POLISH = 1000
+"""Among more variables than these, nobody sees one crossing fewer."""
 
 _LAYER_HEIGHT = 1.5
 _MOST_FOR_POLISH = 250  # arrows
@@ -30,7 +30,7 @@ class _Arrows:
     heads: Ints
 
     def lines(self, points: Points) -> tuple[Points, Points]:
-        return points[self.tails], points[self.heads] - 1j * FACTOR_RISE
+        return points[self.tails], points[self.heads]
 
 
 def ranks_of(count: int, tails: Ints, heads: Ints, progress: Progress) -> Ints:
@@ -79,9 +79,7 @@ def in_layers(
     best = least_tangled(drawing, tries, arrows.lines)
     if polish and len(first) <= _MOST_FOR_POLISH:
         best = _polished(arrows, layers, best, widths, stage(progress, 0.5, 1))
-    width, height = np.ptp(best.real), np.ptp(best.imag)
-    stretch = np.clip(1.3 * height / width, 1, 2) if width else 1
-    return np.column_stack([best.real * stretch, best.imag])
+    return np.column_stack([best.real, best.imag])
 
 
 def _swept(

@@ -1,56 +1,61 @@
-"""Recognising a Bayesian network among factor graphs."""
+"""The layout of a Bayesian network: cards that do not overlap, with parents above children."""
 
 import numpy as np
 
-from bethelab.arrays import Ints
-from bethelab.model import FactorGraph, Kind, Structure
-from bethelab.progress import Progress
+from bethelab.arrays import Floats, Ints
+from bethelab.layout.cards import GAP, card_sizes
+from bethelab.layout.layers import MOST_TO_POLISH, in_layers, ranks_of
+from bethelab.layout.packing import part_by_part
+from bethelab.layout.shapes import SCREEN, WIDE, heightened, widened
+from bethelab.layout.skeleton import Skeleton
+from bethelab.model import FactorGraph
+from bethelab.model.bayesian import BayesianNetwork
+from bethelab.progress import Progress, stage
 
-_TABLES_CHECKED = 500
-_ROUNDING = 0.05
-_LEAST_SHARE = 0.6
-
-
-def find_children(graph: FactorGraph, progress: Progress) -> Ints | None:
-    """The variable whose conditional table each factor is (−1 for a constant); else None.
-
-    Most tables must sum to 1 over that variable, not all: files often fold evidence into some.
-    """
-    structure = graph.structure
-    tables = np.flatnonzero(structure.arities)
-    if len(tables) != structure.variable_count or (graph.freeze().kinds != Kind.TABLE).any():
-        return None
-    conditional = np.flatnonzero(structure.arities > 1)
-    children = _peel(structure, progress) if len(conditional) else None
-    if children is None:
-        return None
-    normalised = []
-    for index in conditional[:: max(1, len(conditional) // _TABLES_CHECKED)].tolist():
-        factor = graph.factor(index)
-        sums = np.minimum(factor.table(), 2).sum(axis=factor.scope.index(children[index]))
-        normalised.append(((np.abs(sums - 1) <= _ROUNDING) | (sums == 0)).all())
-        progress(1)
-    return children if np.mean(normalised) >= _LEAST_SHARE else None
+_TABLE_RISE = 0.52  # above its child, where a table is drawn as a square
+_LEGIBLE_HEIGHT = 6.2  # of a screen on which cards are easy to read
+_MOST_TO_PACK, _MOST_ARROWS_TO_PACK = 80, 160
+_LAYER_GAP = 0.42
 
 
-def _peel(structure: Structure, progress: Progress) -> Ints | None:
-    """A variable in one table only is that table's child. Take both away, and go on."""
-    count = structure.variable_count
-    degrees = structure.degrees.tolist()
-    factor_sums = np.bincount(structure.edge_variable, structure.edge_factor, count)
-    remaining = factor_sums.astype(np.int64).tolist()  # the factor itself, when one is left
-    children = np.full(structure.factor_count, -1)
-    leaves = np.flatnonzero(structure.degrees == 1).tolist()
-    for done, leaf in enumerate(leaves):
-        if degrees[leaf] != 1:
-            return None
-        factor = remaining[leaf]
-        children[factor] = leaf
-        for variable in structure.edge_variable[structure.edges_of_factor(factor)].tolist():
-            degrees[variable] -= 1
-            remaining[variable] -= factor
-            if degrees[variable] == 1:
-                leaves.append(variable)
-        if done % 4096 == 0:
-            progress(done / count)
-    return children if len(leaves) == count else None
+def network_points(
+    graph: FactorGraph, network: BayesianNetwork, progress: Progress, *, may_pack: bool
+) -> tuple[Floats, Floats]:
+    """In layers; or with `may_pack`, packed to fill a screen if layers would be hard to read."""
+    sizes, count = card_sizes(graph), graph.variable_count
+    ranks = ranks_of(count, network.tails, network.heads, stage(progress, 0, 0.1))
+    cell = sizes.mean(axis=0) + GAP
+    height = max((np.ptp(ranks) + 1) * cell[1], np.bincount(ranks).max() * cell[0] / SCREEN)
+    can_pack = count <= _MOST_TO_PACK and len(network.arrows) <= _MOST_ARROWS_TO_PACK
+    rise = np.array([0, _TABLE_RISE])
+    if may_pack and can_pack and height > _LEGIBLE_HEIGHT:
+        from bethelab.layout.annealing import annealed  # numba is slow to import
+
+        points = annealed(sizes, network.tails, network.heads, stage(progress, 0.1, 1))
+    else:
+        points = _layered(network, ranks, sizes, stage(progress, 0.1, 1))
+        width, height = np.ptp(points, axis=0)
+        if height > 2 * (width + 2):  # a long chain of time steps reads better from left to right
+            pitch = (sizes.max(axis=0) + GAP) / (sizes.min(axis=0) + GAP)[::-1]
+            points, rise = heightened(points[:, ::-1] * pitch, WIDE), rise[::-1]
+    has_parents = graph.structure.arities[:, None] > 1
+    return points, np.where(has_parents, points[network.children] - rise, np.nan)
+
+
+def _layered(network: BayesianNetwork, ranks: Ints, sizes: Floats, progress: Progress) -> Floats:
+    """Each layer is as tall as its tallest card."""
+    count, pitch = len(ranks), sizes[0, 0] + GAP[0] + 0.1
+
+    def draw(nodes: Ints, part: Skeleton, progress: Progress) -> Floats:
+        layers = ranks[nodes] - ranks[nodes].min()
+        x = in_layers(part, layers, np.ones(len(nodes)), progress, polish=count <= MOST_TO_POLISH)
+        heights = np.zeros(layers.max() + 1)
+        np.maximum.at(heights, layers, sizes[nodes, 1] + _LAYER_GAP)
+        y = (np.cumsum(heights) - heights / 2)[layers]
+        points = widened(heightened(np.column_stack([x[:, 0] * pitch, y]), widest=2.4))
+        return np.asarray(points / unit)
+
+    # Parts are packed as if of nodes that need a square of 1.
+    unit = np.array([pitch, sizes[:, 1].max() + GAP[1]])
+    skeleton = Skeleton.linking(network.tails, network.heads, np.zeros(count, bool))
+    return np.asarray(part_by_part(skeleton, draw, progress) * unit)

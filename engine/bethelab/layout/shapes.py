@@ -10,6 +10,9 @@ from bethelab.model import Structure
 WIDE = 1.6
 """Width over height, for shapes that are free to choose."""
 
+SCREEN = 1.42
+"""Width over height of the room for a drawing in the window, as it first opens."""
+
 LONGEST_ROW = 128
 _LONGEST_UNFOLDED = 10
 _FACTOR_PITCH = 0.35
@@ -78,6 +81,12 @@ def heightened(points: Floats, widest: float = 3.0) -> Floats:
     """Stretch a flat drawing downwards until it is at most `widest` times as wide as tall."""
     width, height = np.ptp(points, axis=0) if len(points) else (0.0, 0.0)
     return np.asarray(points * [1.0, max(1.0, width / widest / height) if height else 1.0])
+
+
+def widened(points: Floats) -> Floats:
+    """Stretch a tall drawing sideways, towards the shape of a screen but at most twofold."""
+    width, height = np.ptp(points, axis=0)
+    return np.asarray(points * [np.clip(1.3 * height / width, 1, 2) if width else 1.0, 1.0])
 
 
 def tanner_points(structure: Structure, *, fold: bool = True) -> tuple[Floats, Floats]:

@@ -5,15 +5,17 @@ tree that reaches t factors deep (Weiss 2000; Tatikonda and Jordan 2002).
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from bethelab.analysis.loops.cycles import Adjacency
 from bethelab.arrays import Floats, Ints, elements_of
 from bethelab.bp.solve import belief_propagation
 from bethelab.errors import InputError
 from bethelab.exact import exact
+from bethelab.layout.shapes import tree_points
 from bethelab.model import UNOBSERVED, FactorGraph, Kind, limits
+from bethelab.model.unfolding import Level, unfold
 from bethelab.model.variables import Variable
 from bethelab.progress import Progress, silent
 
@@ -89,16 +91,8 @@ class ComputationTree:
 
     def columns(self) -> Floats:
         """For a drawing: from 0 to 1, with each node centred over the leaves below it."""
-        rows = np.split(np.arange(len(self)), np.flatnonzero(np.diff(self.level)) + 1)
-        leaves, left = np.zeros(len(self)), np.zeros(len(self))
-        for row in rows[:0:-1]:
-            leaves[row] = np.maximum(leaves[row], 1)
-            np.add.at(leaves, self.parent[row], leaves[row])
-        leaves[0] = max(leaves[0], 1)
-        for row in rows[1:]:
-            parents, before = self.parent[row], np.cumsum(leaves[row]) - leaves[row]
-            left[row] = left[parents] + before - before[np.searchsorted(parents, parents)]
-        return np.asarray((left + leaves / 2) / leaves[0])
+        x = tree_points(self.parent)[:, 0]
+        return np.asarray(x / (2 * x[0]))
 
 
 def computation_tree(
@@ -117,28 +111,16 @@ def computation_tree(
     """
     if sweeps < 0:
         raise InputError(f"the number of sweeps must be 0 or more, not {sweeps}")
-    start, edges, ends = Adjacency.of(graph.structure)
-    rows = [np.array([[graph.index(root)], [0], [-1], [-1]])]
-    count, depth = 1, sweeps
-    for level in range(1, 2 * sweeps + 1):
-        progress(count / most_nodes)
-        nodes, _, _, ways_in = rows[-1]
-        degrees = start[nodes + 1] - start[nodes]
-        if count + degrees.sum() - (ways_in >= 0).sum() > most_nodes:
-            depth = (level - 1) // 2
+    found: list[Level] = []
+    depth, count = sweeps, 0
+    for level in islice(unfold(graph.structure, graph.index(root), most_nodes), 2 * sweeps + 1):
+        if level is None:
+            depth = (len(found) - 1) // 2
             break
-        onward, parents = (
-            edges[elements_of(start, nodes)],
-            np.repeat(np.arange(len(nodes)), degrees),
-        )
-        kept = onward != ways_in[parents]
-        if not kept.any():
-            break
-        onward, parents = onward[kept], parents[kept] + count - len(nodes)
-        rows.append(
-            np.stack([ends[onward, level % 2], np.full(len(onward), level), parents, onward])
-        )
-        count += len(onward)
-    nodes, levels, parents, ways_in = np.concatenate(rows[: 2 * depth + 1], axis=1)
-    originals = nodes - levels % 2 * graph.variable_count
-    return ComputationTree(graph.copy(), depth, originals, levels, parents, ways_in)
+        found.append(level)
+        count += len(level.originals)
+        progress(min(count / most_nodes, 1))
+    del found[2 * depth + 1 :]
+    originals, parents, edges = map(np.concatenate, zip(*found, strict=True))
+    levels = np.repeat(np.arange(len(found)), [len(level.originals) for level in found])
+    return ComputationTree(graph.copy(), depth, originals, levels, parents, edges)

@@ -19,6 +19,7 @@ from bethelab.formats.parsing.scanner import STRING, Scanner, unquoted
 from bethelab.formats.parsing.source import naming_place, quoted
 from bethelab.formats.parsing.table_order import row_sums
 from bethelab.model import FactorGraph, limits
+from bethelab.model.bayesian import table_name
 from bethelab.progress import Progress
 
 Point = tuple[float, float]
@@ -29,7 +30,6 @@ _FAR_FROM_ONE = 0.02
 _MOST_WORDS_IN_A_NAME = 16
 _FAMILY = re.compile(rf'\(((?:{STRING}|[^"|])*)(?:\|((?:{STRING}|[^"|])*))?\)')
 _WORD = re.compile(rf'{STRING}|[^\s,"]+')
-_LONGEST_FACTOR_NAME = 32
 _POSITIONS_SAMPLED = 200
 
 
@@ -236,10 +236,8 @@ def _check_acyclic(conditionals: list[Conditional]) -> None:
 
 
 def _add_factor(graph: FactorGraph, conditional: Conditional, scope: list[int]) -> None:
-    child, parents = conditional.child, ", ".join(conditional.parents)
-    name = f"P({child} | {parents})" if parents else f"P({child})"
-    if parents and len(name) > _LONGEST_FACTOR_NAME:
-        name = f"P({child} | …)"
+    child = conditional.child
+    name = table_name(child, list(conditional.parents))
     states = [graph.states(variable) for variable in scope]
     try:
         table = sized(conditional.table(states), [len(each) for each in states])
