@@ -6,12 +6,19 @@ from bethelab.errors import Cancelled, InputError
 from bethelab.exact import exact  # The function takes the name over from its package.
 from bethelab.lazy import on_first_use
 from bethelab.model import FactorGraph, RunSettings
-from bethelab.result import Result, Status
+from bethelab.result import Marginals, Result, Status
 from bethelab.run.methods import METHODS
 
+__version__ = "0.2.0"
+
 if TYPE_CHECKING:
+    from bethelab import codes, families
+    from bethelab.analysis.evidence import bayes_factor, evidence
+    from bethelab.analysis.fixed_points.search import fixed_points
+    from bethelab.analysis.loops.loop_series import loop_series
     from bethelab.analysis.temperature.thermodynamics import thermodynamics
     from bethelab.bp.solve import belief_propagation
+    from bethelab.exact.max_product import most_probable
     from bethelab.formats import load, save
     from bethelab.formats.networkx_graphs import from_networkx, to_networkx
     from bethelab.sweeps.models import sweep
@@ -20,6 +27,13 @@ if TYPE_CHECKING:
     from bethelab.variational.mean_field import mean_field
 
 _HOMES = {method.function: method.module for method in METHODS.values()} | {
+    "bayes_factor": "analysis.evidence",
+    "codes": "",
+    "evidence": "analysis.evidence",
+    "families": "",
+    "fixed_points": "analysis.fixed_points.search",
+    "loop_series": "analysis.loops.loop_series",
+    "most_probable": "exact.max_product",
     "from_networkx": "formats.networkx_graphs",
     "load": "formats",
     "save": "formats",
@@ -33,16 +47,24 @@ __all__ = [
     "Cancelled",
     "FactorGraph",
     "InputError",
+    "Marginals",
     "Result",
     "RunSettings",
     "Status",
+    "bayes_factor",
     "belief_propagation",
     "bounds",
+    "codes",
+    "evidence",
     "exact",
+    "families",
+    "fixed_points",
     "from_networkx",
     "kikuchi",
     "load",
+    "loop_series",
     "mean_field",
+    "most_probable",
     "save",
     "sweep",
     "thermodynamics",

@@ -27,13 +27,14 @@ def result_table(result: "Result") -> str:
         name.replace("ln_z", "ln Z").replace("_", " "): v for name, v in vars(result).items()
     }
     facts |= {name: number(v, 12) for name, v in numbers.items() if isinstance(v, float)}
-    facts |= {"sweeps": f"{result.sweeps:,}" * bool(result.sweeps), "note": result.note}
+    facts |= {"sweeps": f"{result.sweeps:,}" if result.sweeps else "", "note": result.note}
     rows = [
         f"<th {LEFT}>{name}</th>{cell(escaped(fact, _LONGEST_NOTE))}"
         for name, fact in facts.items()
         if fact
     ]
-    return table((), rows, len(rows)) + marginals_table(result.marginals) * bool(result.marginals)
+    beliefs = marginals_table(result.marginals) if result.marginals else ""
+    return table((), rows, len(rows)) + beliefs
 
 
 def marginals_table(marginals: "Marginals") -> str:

@@ -14,6 +14,7 @@ import numpy as np
 
 from bethelab.errors import InputError
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
+from bethelab.model.variables import Observations
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
 from bethelab.run.methods import METHODS, method_named
@@ -72,8 +73,14 @@ class BayesFactor:
         return next((words for least, words in _STRENGTHS if size > math.log(least) + 1e-9), "")
 
 
-def evidence(graph: FactorGraph, *, method: str = "exact", progress: Progress = silent) -> Evidence:
-    """The probability of the graph's observations, by the method `exact` or `bp`.
+def evidence(
+    graph: FactorGraph,
+    observations: Observations | None = None,
+    *,
+    method: str = "exact",
+    progress: Progress = silent,
+) -> Evidence:
+    """The probability of these observations, or else the graph's own, by `exact` or `bp`.
 
     >>> graph = FactorGraph()
     >>> _ = graph.add_factor([graph.add_variable("coin", ["tails", "heads"])], [1.0, 3.0])
@@ -81,6 +88,9 @@ def evidence(graph: FactorGraph, *, method: str = "exact", progress: Progress = 
     >>> round(evidence(graph).probability, 12)
     0.75
     """
+    if observations is not None:
+        graph = graph.copy()
+        graph.observations = observations
     [found] = running_evidence(graph, [graph.observations], method=method, progress=progress)
     return found
 

@@ -14,7 +14,8 @@ from bethelab.bp.messages import LogMessages, Messages, SweepRule
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
-from bethelab.result import Result, Status
+from bethelab.model.stacked import along_axes, stacked_tables
+from bethelab.result import FactorBeliefs, Result, Status
 from bethelab.run import verdict as verdicts
 from bethelab.run.snapshot import RunSnapshot
 from bethelab.run.verdict import Phase, Verdict
@@ -78,11 +79,20 @@ class Snapshot(RunSnapshot):
         return np.asarray(np.exp(self.log_factor_belief(factor)))
 
     def log_factor_belief(self, factor: int) -> Floats:
-        structure, logs = self.flat.structure, log_table(self.flat, factor)
-        for axis, edge in enumerate(range(*structure.edge_start[factor : factor + 2])):
-            incoming = self._replies[structure.message_of(edge)]
-            logs = logs + incoming.reshape([-1] + [1] * (logs.ndim - axis - 1))
-        return normalised(np.ravel(logs), np.array([0, logs.size])).reshape(logs.shape)
+        return np.asarray(self._log_factor_beliefs(np.array([factor]))[0])
+
+    def factor_beliefs(self) -> FactorBeliefs:
+        return FactorBeliefs(self.flat, self._stacked_factor_beliefs)
+
+    def _stacked_factor_beliefs(self, factors: Ints) -> Floats:
+        return np.asarray(np.exp(self._log_factor_beliefs(factors)))
+
+    def _log_factor_beliefs(self, factors: Ints) -> Floats:
+        logs = stacked_tables(self.flat, factors, as_logs=True)
+        for incoming in along_axes(self.flat.structure, factors, self._replies, by_edge=True):
+            logs += incoming
+        starts = np.arange(len(factors) + 1) * (logs.size // len(factors))
+        return normalised(logs.ravel(), starts).reshape(logs.shape)
 
     @cached_property
     def _logs(self) -> LogMessages:
@@ -164,7 +174,11 @@ class Snapshot(RunSnapshot):
 
     def result(self, graph: FactorGraph) -> Result:
         found = super().result(graph)
-        return replace(found, method="max-product") if self.max_product else found
+        if not self.max_product:
+            return found
+        states = zip(graph.names, self.configuration.tolist(), strict=True)
+        configuration = None if found.status is Status.CONTRADICTION else dict(states)
+        return replace(found, method="max-product", configuration=configuration)
 
     def note(self, graph: FactorGraph) -> str:
         phase = self.verdict.phase
@@ -178,8 +192,4 @@ class Snapshot(RunSnapshot):
 
 def log_table(flat: FlatGraph, factor: int) -> Floats:
     """β ln fₐ, written out for a parity check or clause."""
-    table = flat.factor(factor).table()
-    if flat.table_sizes[factor]:
-        start = flat.table_start[factor]
-        return flat.log_weights[start : start + table.size].reshape(table.shape)
-    return np.where(table > 0, 0.0, -np.inf)
+    return np.asarray(stacked_tables(flat, np.array([factor]), as_logs=True)[0])

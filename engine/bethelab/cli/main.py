@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from bethelab import __version__
 from bethelab.cli.output import TOO_LARGE, printable
 from bethelab.errors import InputError
 from bethelab.progress import LIBRARY_THREAD
@@ -84,7 +85,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         " 'bethelab-cli run grid.bethe'. Each command has a --help of its own.",
     )
     if "--version" in arguments[:1]:
-        print("bethelab", import_module("importlib.metadata").version("bethelab"))
+        print("bethelab", __version__)
         return 0
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -66,6 +66,7 @@ def _as_json(graph: FactorGraph, result: Result) -> dict[str, object]:
         "status": result.status,
         "ln_z": result.ln_z,
         "free_energy": result.free_energy,
+        "ln_z_error": result.ln_z_error,
         **_bounds_of(result),
         "sweeps": result.sweeps,
         "note": result.note,

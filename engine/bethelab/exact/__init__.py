@@ -1,9 +1,12 @@
 """Exact ln Z and marginals. The solvers need numba, so they are imported on first use."""
 
-from bethelab.exact.answer import MEMORY, SECONDS
+from dataclasses import replace
+from functools import partial
+
+from bethelab.exact.answer import MEMORY, SECONDS, Budget
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
-from bethelab.result import Marginals, Result
+from bethelab.result import FactorBeliefs, Marginals, Result
 
 
 def exact(
@@ -24,11 +27,17 @@ def exact(
     >>> result.status.value, round(result.ln_z, 6), result.marginals["coin"].round(6).tolist()
     ('exact', 1.386294, [0.25, 0.75])
     """
+    from bethelab.exact.factor_marginals import factor_marginals
     from bethelab.exact.solve import solve
 
     flat = graph.freeze(beta)
     answer = solve(flat, marginals=marginals, progress=progress, memory=memory, seconds=seconds)
-    found = Marginals() if answer.marginals is None else Marginals(graph, answer.marginals)
-    return Result(
-        "exact", answer.status, answer.ln_z, found, note=answer.note, solver=answer.solver
+    result = Result("exact", answer.status, answer.ln_z, note=answer.note, solver=answer.solver)
+    if answer.marginals is None or answer.ln_z is None:
+        return result
+    joint = partial(factor_marginals, flat, Budget(memory, seconds), answer.ln_z)
+    return replace(
+        result,
+        marginals=Marginals(graph, answer.marginals),
+        factor_beliefs=FactorBeliefs(flat, joint),
     )

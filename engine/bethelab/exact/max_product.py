@@ -10,17 +10,20 @@ from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FactorGraph
 from bethelab.progress import Meter, Progress, silent
-from bethelab.result import Status
+from bethelab.result import Result, Status
+
+_NAME = "most-probable"
 
 
-@dataclass(frozen=True, eq=False)
-class MostProbable:
-    """Each variable's state, and ln ∏ₐ fₐ^β there. Both are None unless the status is exact."""
+@dataclass(frozen=True, eq=False, repr=False)
+class MostProbable(Result):
+    """A result with the `configuration` also as an array of `states`, and ln ∏ₐ fₐ^β there.
 
-    status: Status
+    All three are None unless the status is exact.
+    """
+
     states: Ints | None = None
     log_weight: float | None = None
-    note: str = ""
 
 
 def most_probable(
@@ -37,7 +40,11 @@ def most_probable(
         try:
             states, log_weight = best_configuration(separated(model), budget, meter)
         except TooLarge as cost:
-            return MostProbable(Status.TOO_LARGE, note=f"exact needs {cost}")
+            return MostProbable(_NAME, Status.TOO_LARGE, note=f"exact needs {cost}")
         if log_weight > -math.inf:
-            return MostProbable(Status.EXACT, model.original_states(states), log_weight)
-    return MostProbable(Status.CONTRADICTION, note=NO_WEIGHT)
+            states = model.original_states(states)
+            named = dict(zip(graph.names, states.tolist(), strict=True))
+            return MostProbable(
+                _NAME, Status.EXACT, configuration=named, states=states, log_weight=log_weight
+            )
+    return MostProbable(_NAME, Status.CONTRADICTION, note=NO_WEIGHT)

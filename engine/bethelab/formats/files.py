@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from bethelab.formats.format import Format, Reader, Reading, Writer
 from bethelab.formats.parsing.compression import COMPRESSED_SUFFIXES, plain_name, unpacked
 from bethelab.formats.parsing.source import FilePath, naming_file, quoted
 from bethelab.model import FactorGraph
+from bethelab.model.variables import Observations
 from bethelab.progress import Progress, silent
 
 FORMATS: tuple[Format, ...] = (
@@ -94,12 +96,12 @@ def writer_of(path: FilePath) -> Writer:
 
 def load(
     path: FilePath,
-    evidence: FilePath | None = None,
+    evidence: FilePath | Observations | None = None,
     *,
     format: str | None = None,
     progress: Progress = silent,
 ) -> FactorGraph:
-    """Read a model, and observe what a UAI evidence file says if one is named.
+    """Read a model, and observe `evidence`: a UAI evidence file, or a dictionary of states.
 
     The file may be compressed. `format` names its format or dialect, for a file whose suffix and
     content leave that open. What looks like a mistake in the file gives an `InputWarning`.
@@ -112,7 +114,7 @@ def load(
 
 def read_file(
     path: FilePath,
-    evidence: FilePath | None = None,
+    evidence: FilePath | Observations | None = None,
     *,
     format: str | None = None,
     progress: Progress = silent,
@@ -130,7 +132,9 @@ def read_file(
             if not (named or suffix in chosen.suffixes or isinstance(error, AmbiguousFormat)):
                 error.cause += f" (read as {chosen.name}, going by how the file starts)"
             raise
-    if evidence is not None:
+    if isinstance(evidence, Mapping):
+        reading.graph.observe(evidence)
+    elif evidence is not None:
         apply_evidence(reading.graph, evidence)
     return reading
 

@@ -6,9 +6,13 @@ from bethelab.model.graph import FactorGraph
 from bethelab.model.settings import SCHEDULES, RunSettings
 from bethelab.model.structure import Structure
 
+AnyGraph = FactorGraph | FlatGraph
+"""What a function takes if it needs no names. It calls `freeze()`."""
+
 __all__ = [
     "SCHEDULES",
     "UNOBSERVED",
+    "AnyGraph",
     "Factor",
     "FactorGraph",
     "FlatGraph",

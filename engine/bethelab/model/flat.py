@@ -29,6 +29,10 @@ class FlatGraph:
     observed: Ints
     beta: float
 
+    def freeze(self) -> "FlatGraph":
+        """Itself, so that a function can take a `FactorGraph` or its frozen form alike."""
+        return self
+
     @cached_property
     def table_start(self) -> Ints:
         return read_only(starts_of(self.table_sizes))

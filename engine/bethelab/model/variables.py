@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from numbers import Integral
+from types import EllipsisType
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +20,9 @@ from bethelab.model.packed import as_indices
 
 Variable = str | int
 """A variable's name, or its index."""
+
+Observations = Mapping[str, str | int | None] | Mapping[int, str | int | None]
+"""A state for each of some variables. None leaves one free."""
 
 _FURTHEST_POSITION = 1e9
 # Each pair is false, then true. The first two mean that whatever other states there are.
@@ -71,9 +76,14 @@ class Variables:
 
     @property
     def observations(self) -> dict[str, str]:
+        """Variable name → state name. Assigning a dictionary replaces all observations."""
         observed = self._observed.view()
         seen = np.flatnonzero(observed != UNOBSERVED).tolist()
         return {self._names[i]: self.state_name(i, observed[i]) for i in seen}
+
+    @observations.setter
+    def observations(self, observations: Observations) -> None:
+        self.observe_all(self._with_states(np.full(self.variable_count, UNOBSERVED), observations))
 
     def __contains__(self, name: object) -> bool:
         return name in self._indices_by_name()
@@ -208,14 +218,30 @@ class Variables:
 
     # Editing
 
-    def observe(self, variable: Variable, state: str | int | None) -> None:
-        """Fix a variable to a state, by name or index. None frees it again.
+    @overload
+    def observe(self, variable: Variable, state: str | int | None) -> None: ...
+    @overload
+    def observe(self, variable: Observations) -> None: ...
+    def observe(
+        self, variable: Variable | Observations, state: str | int | EllipsisType | None = ...
+    ) -> None:
+        """Fix a variable to a state, by name or index, or several by a dictionary. None frees it.
 
         True and False pick the state that says so, such as `yes` or `False`, wherever it stands.
         """
+        if isinstance(variable, Mapping):
+            return self.observe_all(self._with_states(self._observed.view().copy(), variable))
+        if state is ...:
+            raise InputError(f"give a state for {variable!r}, or a dictionary of observations")
         value = UNOBSERVED if state is None else self.state_index(variable, state)
         self._observed[self.index(variable)] = value
-        self._changed(structure=False)
+        return self._changed(structure=False)
+
+    def _with_states(self, observed: Ints, observations: Observations) -> Ints:
+        for variable, state in observations.items():
+            value = UNOBSERVED if state is None else self.state_index(variable, state)
+            observed[self.index(variable)] = value
+        return observed
 
     def observe_all(self, states: ArrayLike) -> None:
         """One state index for each variable, or −1 to leave it free."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
-from bethelab.result import Marginals, Result, Status
+from bethelab.result import FactorBeliefs, Marginals, Result, Status
 from bethelab.run.verdict import Phase, Verdict
 
 _STATUSES = {
@@ -66,6 +66,10 @@ class RunSnapshot(ABC):
         """The messages to factors and to variables, laid out by `Structure.message_start`."""
         return None
 
+    def factor_beliefs(self) -> FactorBeliefs:
+        """Empty if the method has no joint beliefs."""
+        return FactorBeliefs()
+
     @property
     def status(self) -> Status:
         return _STATUSES.get(self.verdict.phase, Status.NOT_CONVERGED)
@@ -93,6 +97,7 @@ class RunSnapshot(ABC):
             sweeps,
             self.note(graph),
             other_free_energies=others,
+            factor_beliefs=self.factor_beliefs(),
         )
 
 

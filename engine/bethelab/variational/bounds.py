@@ -13,7 +13,7 @@ from bethelab.variational.mean_field import mean_field
 _EDGE_SWEEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 10, 1000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Bounds(Result):
     """A bound is None where it is not finite. `ln_z` is None unless the two meet."""
 

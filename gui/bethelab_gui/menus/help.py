@@ -1,5 +1,6 @@
 """The Help menu."""
 
+from bethelab import __version__
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.dialogs.keys import KeysDialog
 from bethelab_gui.dialogs.search import find_command
@@ -18,6 +19,4 @@ def build(shell: Shell) -> None:
 
 
 def _about() -> str:
-    from importlib.metadata import version  # slow to import
-
-    return f"Bethe Lab {version('bethelab')}: see and trust belief propagation. MIT licence."
+    return f"Bethe Lab {__version__}: see and trust belief propagation. MIT licence."

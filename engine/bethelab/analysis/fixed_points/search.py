@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -15,8 +15,9 @@ from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.solve import solve
 from bethelab.bp.stability import spectral_radius
 from bethelab.errors import InputError
-from bethelab.model import FlatGraph, RunSettings
+from bethelab.model import AnyGraph, FactorGraph, FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.result import Marginals
 from bethelab.run import verdict
 from bethelab.run.verdict import Phase
 
@@ -37,17 +38,18 @@ class Stability(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class FixedPoint:
-    """`reached` counts the starts from which damped BP came here.
+    """A fixed point of BP, with its Bethe free energy and its stability.
 
-    On the boundary the beliefs have settled while log messages grow for ever, and there is no
-    spectral radius.
+    `reached` counts the starts from which damped BP came here. On the boundary the beliefs have
+    settled while log messages grow for ever, and there is no spectral radius.
     """
 
-    snapshot: Snapshot
+    snapshot: Snapshot = field(repr=False)
     free_energy: float
     spectral_radius: float | None
     stability: Stability
     reached: int = 0
+    marginals: Marginals = field(default_factory=Marginals, repr=False)  # from `fixed_points`
 
     @property
     def mean_belief(self) -> Floats:
@@ -57,8 +59,26 @@ class FixedPoint:
         return np.bincount(numbers, self.snapshot.beliefs / max(1, len(starts) - 1)).astype(float)
 
 
+def fixed_points(
+    graph: FactorGraph,
+    *,
+    beta: float | None = None,
+    starts: int = 24,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> list[FixedPoint]:
+    """The fixed points of BP that a search finds, stable or not, lowest F first.
+
+    >>> from bethelab.families import torus
+    >>> [point.stability.value for point in fixed_points(torus(4, 4, J=0.5))]
+    ['stable', 'stable', 'unstable']
+    """
+    points = find_fixed_points(graph.freeze(beta), starts=starts, seed=seed, progress=progress)
+    return [replace(point, marginals=Marginals(graph, point.snapshot.beliefs)) for point in points]
+
+
 def find_fixed_points(
-    flat: FlatGraph,
+    graph: AnyGraph,
     *,
     starts: int = 24,
     seed: int = 0,
@@ -71,6 +91,7 @@ def find_fixed_points(
     uniform messages, from half of the starts, and midway between the points found. `found` hears
     the list whenever it changes.
     """
+    flat = graph.freeze()
     if sweep_work(flat) > MOST_WORK:
         raise InputError("this model is too large to search: the limit is about 50,000 spins")
     if starts < 1 or seed < 0:

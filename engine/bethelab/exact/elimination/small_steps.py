@@ -50,11 +50,11 @@ class SmallSteps:
             for steps in self._batches(self._steps, 1)
         )
 
-    def backward(self) -> None:
-        """Pass ln ∂Z/∂(table), up to a constant, from each result down to its operands."""
+    def backward(self, tables: int) -> None:
+        """Pass ln ∂Z/∂(table), up to a constant, from each result down to the first `tables`."""
         arrays, starts = self._tree.arrays, self._starts
         for steps in self._batches(self._steps[::-1], 2):
-            _backward(arrays, steps, starts, self.values, self.derivatives, self._scratch)
+            _backward(arrays, steps, starts, self.values, self.derivatives, self._scratch, tables)
 
     def choose_states(self, states: Ints) -> None:
         for steps in self._batches(self._steps[::-1], 0):
@@ -123,6 +123,7 @@ def _backward(
     values: Floats,
     derivatives: Floats,
     scratch: _Scratch,
+    tables: int,
 ) -> None:
     """∂Z/∂A(x, y) = Σ ∂Z/∂C(y) B(x, y), over the variables that A lacks."""
     nodes, (axes, offsets, sums) = arrays[0], scratch
@@ -130,7 +131,7 @@ def _backward(
         count = fill_offsets(axes[: step_axes(arrays, step, axes)], offsets)
         for side in range(2):
             operand, sibling = nodes[step, side], nodes[step, 1 - side]
-            if nodes[operand, LEFT] >= 0 or operand < len(arrays[2]) - 1:
+            if nodes[operand, LEFT] >= 0 or operand < tables:
                 _log_product(
                     derivatives[starts[step] :],
                     values[starts[sibling] :],

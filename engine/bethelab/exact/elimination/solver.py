@@ -17,7 +17,7 @@ from bethelab.exact.elimination.plan import Action, Plan, plan_for
 from bethelab.exact.elimination.small_steps import SmallSteps
 from bethelab.exact.elimination.terms import choose_states
 from bethelab.exact.pruning import Pruned
-from bethelab.model import Structure
+from bethelab.model import Kind, Structure
 from bethelab.progress import Meter
 from bethelab.result import Status
 
@@ -62,6 +62,17 @@ def best_configuration(model: Pruned, budget: Budget, meter: Meter) -> tuple[Int
     plan = _affordable_plan(model, network, budget, meter, reverse=True)
     run = _Run(network, plan, budget, meter, maximise=True)
     return run.best_states()[: model.structure.variable_count], run.log_total
+
+
+def table_marginals(model: Pruned, budget: Budget, meter: Meter) -> tuple[Ints, Floats]:
+    """p(xₐ) ∝ fₐ ∂Z/∂fₐ for each table of the model, end to end, and where each starts."""
+    network = network_of(model, meter)
+    plan = _affordable_plan(model, network, budget, meter, reverse=True)
+    run = _Run(network, plan, budget, meter, maximise=False)
+    first = network.structure.variable_count
+    starts = plan.starts[first : first + np.count_nonzero(model.kinds == Kind.TABLE) + 1]
+    logs = run.derivatives(first + len(starts) - 1)[starts[0] : starts[-1]] + model.logs
+    return starts - starts[0], normalised(logs, starts - starts[0])
 
 
 def _affordable_plan(
@@ -116,9 +127,14 @@ class _Run:
                 if self.log_total == -math.inf:
                     break
 
+    def derivatives(self, tables: int) -> Floats:
+        """ln ∂Z/∂(table), each up to a constant, for this many of the network's first tables."""
+        self._small.backward(tables)
+        return self._small.derivatives
+
     def marginals(self, structure: Structure) -> Floats:
-        self._small.backward()
-        return normalised(self._small.derivatives[: structure.state_start[-1]], structure)
+        starts = structure.state_start
+        return normalised(self.derivatives(structure.variable_count)[: starts[-1]], starts)
 
     def best_states(self) -> Ints:
         self._small.choose_states(self._states)
@@ -156,8 +172,8 @@ class _Run:
         self._large.release(derivative)
 
 
-def normalised(logs: Floats, structure: Structure) -> Floats:
-    """Probabilities from the logarithms of each state's weight."""
-    starts, lengths = structure.state_start[:-1], structure.cardinalities
+def normalised(logs: Floats, row_start: Ints) -> Floats:
+    """Probabilities from rows of log weights."""
+    starts, lengths = row_start[:-1], np.diff(row_start)
     weights = np.exp(logs - np.repeat(np.maximum.reduceat(logs, starts), lengths))
     return np.asarray(weights / np.repeat(np.add.reduceat(weights, starts), lengths))

@@ -26,4 +26,4 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
     ln_z = model.logs[~in_unary].sum() + np.logaddexp.reduceat(logs, starts[:-1]).sum()
     meter.advance()
     note = "as a product over independent variables"
-    return Answer(Status.EXACT, NAME, note, float(ln_z), normalised(logs, structure))
+    return Answer(Status.EXACT, NAME, note, float(ln_z), normalised(logs, structure.state_start))
