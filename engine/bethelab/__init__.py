@@ -7,7 +7,7 @@ from bethelab.exact import exact  # The function takes the name over from its pa
 from bethelab.lazy import on_first_use
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.result import Marginals, Result, Status
-from bethelab.run.methods import METHODS
+from bethelab.run.methods import METHODS, begin
 
 __version__ = "0.2.0"
 
@@ -52,6 +52,7 @@ __all__ = [
     "RunSettings",
     "Status",
     "bayes_factor",
+    "begin",
     "belief_propagation",
     "bounds",
     "codes",

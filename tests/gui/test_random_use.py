@@ -172,7 +172,11 @@ def check_the_screen(lab):
     assert lab.canvas.scene.frame is frame
     if frame.free_energy is not None:
         assert shows(lab.readout.bethe, frame.free_energy)
-    if frame.snapshot and frame.beliefs is not None and not (lab.player.nudges or lab.player.start):
+    if (
+        frame.snapshot
+        and frame.beliefs is not None
+        and not (lab.player.interventions or lab.player.start)
+    ):
         run = Run(graph.freeze(), graph.settings)
         run.seek(frame.position)
         assert np.allclose(run.snapshot().beliefs, frame.beliefs, atol=1e-9)

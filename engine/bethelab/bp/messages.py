@@ -140,12 +140,19 @@ class LogMessages(Messages):
                 rest = rest[place + 1 :]
         return self._read(buffers)
 
-    def sent(self, rule: SweepRule, start: int, stop: int, tick: Tick = unwatched) -> Sent:
-        """After the updates from `start` up to `stop` of a sweep."""
+    def sent(
+        self,
+        rule: SweepRule,
+        start: int,
+        stop: int,
+        tick: Tick = unwatched,
+        chosen: Ints | None = None,
+    ) -> Sent:
+        """After the updates from `start` up to `stop` of a sweep, or of `chosen` messages."""
         flat, structure = self.flat, self.flat.structure
         graph, buffers, scratch = graph_of(flat), self._buffers(rule.damping), scratch_for(flat)
         tick()
-        order = rule.fixed_order(structure)
+        order = rule.fixed_order(structure) if chosen is None else chosen
         known = min(stop, len(order))
         stride = max(1, SLICE_WORK * 2 * structure.edge_count // sweep_work(flat))
 

@@ -13,7 +13,7 @@ from bethelab.bp.messages import Messages
 from bethelab.bp.snapshot import Snapshot
 from bethelab.bp.steps import Step
 from bethelab.errors import InputError
-from bethelab.model import FlatGraph, RunSettings
+from bethelab.model import AnyGraph, RunSettings
 from bethelab.progress import Meter, Progress, Tick, silent, stage, unwatched
 from bethelab.run.checkpoints import MEMORY
 from bethelab.run.snapshot import RunSnapshot, WarmStart
@@ -30,7 +30,7 @@ class Run(Timeline[BpState, Snapshot]):
 
     def __init__(
         self,
-        flat: FlatGraph,
+        graph: AnyGraph,
         settings: RunSettings,
         *,
         warm_start: WarmStart | None = None,
@@ -38,6 +38,7 @@ class Run(Timeline[BpState, Snapshot]):
         ends_cycles: bool = True,
         extends_limit: bool = False,
     ) -> None:
+        flat = graph.freeze()
         if warm_start is not None and not isinstance(warm_start, RunSnapshot):
             warm_start = Snapshot.from_messages(flat, warm_start, max_product=settings.max_product)
         warm = None
@@ -66,15 +67,26 @@ class Run(Timeline[BpState, Snapshot]):
         while start < stop:
             base = self._base_for(start, Meter(silent))
             opening = start - start % self.sweep_length
-            end = min(stop, opening + self.sweep_length, self._next_nudge(start))
+            end = min(stop, opening + self.sweep_length, self._next_break(start))
             order = self._controller.rule(base).fixed_order(self.flat.structure)
-            if len(order) == self.sweep_length:
+            if start in self._sends:
+                pieces.append(np.array([self._sends[start]]))
+            elif len(order) == self.sweep_length:
                 pieces.append(order[start - opening : end - opening])
             else:
                 sent = self._controller.sent(base, end, unwatched)
                 pieces.append(sent.ids[start - base.position :])
             start = end
         return np.concatenate(pieces)
+
+    def unsent(self) -> Ints:
+        """Two sweeps on, the residual schedule has left out only what would not change."""
+        by_schedule = self.position - max(self._sends, default=0)
+        if self._is_warm or self._now.is_over or by_schedule >= 2 * self.sweep_length:
+            return super().unsent()
+        is_unsent = np.ones(self.sweep_length, bool)
+        is_unsent[self.sent_between(0, self.position)] = False
+        return np.flatnonzero(is_unsent)
 
     # Other phases
 
@@ -119,6 +131,9 @@ class Run(Timeline[BpState, Snapshot]):
 
     def _perturbed(self, state: BpState, count: int) -> BpState:
         return self._controller.perturbed(state, count)
+
+    def _after_sending(self, state: BpState, message: int, tick: Tick) -> BpState:
+        return self._controller.after_sending(state, message, tick)
 
     def _snapshot(self, state: BpState) -> Snapshot:
         others = self._other_free_energies if state.is_over else ()

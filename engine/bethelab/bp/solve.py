@@ -2,7 +2,7 @@
 
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.model import FactorGraph, FlatGraph, RunSettings
+from bethelab.model import AnyGraph, FactorGraph, FlatGraph, RunSettings
 from bethelab.progress import Progress, silent
 from bethelab.result import Result
 from bethelab.run.checkpoints import MEMORY
@@ -48,14 +48,14 @@ def belief_propagation(
 
 
 def solve(
-    flat: FlatGraph,
+    graph: AnyGraph,
     settings: RunSettings,
     *,
     warm_start: WarmStart | None = None,
     progress: Progress = silent,
 ) -> Snapshot:
     """The end of one run, which keeps no history."""
-    run = Run(flat, settings, warm_start=warm_start, memory=0, ends_cycles=False)
+    run = Run(graph, settings, warm_start=warm_start, memory=0, ends_cycles=False)
     run.finish(progress)
     return run.snapshot()
 

@@ -31,8 +31,8 @@ class Frame:
     """One position of the run, with all that the views read already computed.
 
     `free_energy` is the number to show: the message form, unless `uses_belief_form`. All three
-    are None where there is no free energy. `sent` lists the messages that led here.
-    `snapshot` can be the warm start of a later run.
+    are None where there is no free energy. `sent` lists the messages that led here, and
+    `unsent` those not yet updated since a cold start. `snapshot` can be a warm start.
     """
 
     flat: FlatGraph
@@ -48,6 +48,7 @@ class Frame:
     snapshot: RunSnapshot
     messages: MessageValues | None = None
     sent: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    unsent: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def bp(self) -> "Snapshot | None":
@@ -145,6 +146,7 @@ def frame_of(run: AnyRun, since: int | None = None, with_messages: bool = False)
         now,
         None if values is None else MessageValues(*values),
         sent,
+        run.unsent() if with_messages else np.empty(0, np.int64),
     )
 
 

@@ -129,6 +129,21 @@ def method_of(settings: RunSettings) -> Method:
     return method_named(settings.method, STEPPED)
 
 
+def begin(
+    graph: FactorGraph, settings: RunSettings | None = None, *, warm_start: WarmStart | None = None
+) -> "AnyRun":
+    """A run to step, of the method that the settings name. They default to `graph.settings`.
+
+    >>> from bethelab.families import ring
+    >>> run = begin(ring(5, J=0.5, h=0.1))
+    >>> run.seek(2 * run.sweep_length)
+    >>> run.snapshot().verdict.text
+    'not a fixed point yet'
+    """
+    settings = settings or graph.settings
+    return method_of(settings).begin(graph, settings=settings, warm_start=warm_start)
+
+
 def is_max_product(settings: RunSettings) -> bool:
     """Whether the run's beliefs are max-marginals. Other methods ignore the setting."""
     return settings.max_product and "max_product" in method_of(settings).own_settings

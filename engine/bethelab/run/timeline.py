@@ -1,10 +1,11 @@
-"""The run of an iterative method: stepping both ways, nudging, and looking ahead."""
+"""The run of an iterative method: stepping both ways, intervening, and looking ahead."""
 
 import copy
 import math
 import time
 from abc import ABC, abstractmethod
-from collections import deque
+from bisect import bisect_right
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
@@ -12,11 +13,13 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
+from bethelab.errors import InputError
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
 from bethelab.progress import Meter, Progress, Tick, silent, unwatched
 from bethelab.result import Result
 from bethelab.run import verdict
 from bethelab.run.checkpoints import Checkpoints
+from bethelab.run.interventions import Intervention, in_force
 from bethelab.run.snapshot import RunSnapshot
 from bethelab.run.state import AnyState
 from bethelab.run.trace import SMALL_GRAPH, Point, Trace, point_of
@@ -56,8 +59,10 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         self._checkpoints: Checkpoints[_State] | None = (
             Checkpoints(self._memory, max(1, self.sweep_length)) if self._memory else None
         )
-        self._nudges: dict[int, int] = {}  # how many, by position
-        self._nudges_given = 0
+        self._history: list[Intervention] = []
+        self._nudges: Counter[int] = Counter()  # how many, by position
+        self._sends: dict[int, int] = {}  # the message sent by hand, by position
+        self._breaks: list[int] = []  # the positions that no stretch of updates may cross
         self._points: list[Point] = []
         self._trace: Trace | None = None
         self.frontier = 0
@@ -84,6 +89,10 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         """
         return state
 
+    def _after_sending(self, state: _State, message: int, tick: Tick) -> _State:
+        """One position on, with this message in place of the schedule's choice."""
+        raise InputError("this method has no messages to send")
+
     def _next_point(self, position: int) -> int:
         """Where the trace's next point is due. A point costs a few sweeps, so they thin out."""
         sweeps = position // self.sweep_length
@@ -102,6 +111,10 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
 
     def sent_between(self, start: int, stop: int) -> Ints:
         """The ids of the messages updated between two positions, if the method has messages."""
+        return np.empty(0, np.int64)
+
+    def unsent(self) -> Ints:
+        """The ids of the messages that still have the values of a cold start."""
         return np.empty(0, np.int64)
 
     def best(self, progress: Progress = silent) -> Self:
@@ -137,41 +150,63 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
 
     def nudge(self) -> None:
         """Perturb the run here, and forget what lay beyond. A contradiction stays one."""
-        self._nudges_given += 1
-        if not self._can_be_nudged():
-            return
-        position = self.position
-        self._nudges = {at: count for at, count in self._nudges.items() if at <= position}
-        self._nudges[position] = self._nudges.get(position, 0) + 1
-        self._now = self._ahead = nudged = self._nudged(self._now, self._nudges[position])
-        self.frontier, self.end = position, position if nudged.is_over else None
+        self._history.append(Intervention(self.position))
+        if self._can_be_nudged():
+            self._branch(self._nudged(self._now, self._nudges[self.position] + 1))
+
+    def send(self, message: int) -> None:
+        """Make this message the next update, and forget what lay beyond. Then the schedule resumes.
+
+        Message `edge` goes to the edge's factor, and `edge_count + edge` to its variable.
+        """
+        if not 0 <= message < 2 * self.flat.structure.edge_count:
+            raise InputError(f"there is no message {message}")
+        after = self._after_sending(self._reopened(self._now), message, unwatched)
+        self._history.append(Intervention(self.position, int(message)))
+        if self._can_be_nudged():
+            self._branch(self._reopened(self._now))
+            self._now = self._ahead = self._kept(after, unwatched)
+
+    def repeat(self, history: Sequence[Intervention], progress: Progress = silent) -> None:
+        """Repeat a history of interventions, from the first that this run has not had yet."""
+        for position, message in history[len(self._history) :]:
+            self.seek(position, progress)
+            if message is None:
+                self.nudge()
+            else:
+                self.send(message)
+
+    def _branch(self, state: _State) -> None:
+        """Go on from this state, at the present position, under the interventions in force."""
+        position, kept = state.position, in_force(self._history)
+        self._nudges = Counter(at for at, message in kept if message is None)
+        self._sends = {at: message for at, message in kept if message is not None}
+        self._breaks = sorted({*self._nudges, *self._sends, *(at + 1 for at in self._sends)})
+        self._now = self._ahead = state
+        self.frontier, self.end = position, position if state.is_over else None
         self._recent.clear()
-        self._recent.append(nudged)
+        self._recent.append(state)
         if self._checkpoints:
             self._checkpoints.drop_from(position)
         if self._explorer.position >= position:
-            self._explorer = self._explorer_base = nudged
+            self._explorer = self._explorer_base = state
             self._points = [point for point in self._points if point.position < position]
             self._record()
-
-    def nudge_at(self, positions: Sequence[int], progress: Progress = silent) -> None:
-        """Repeat a history of nudges, from the first that this run has not had yet."""
-        for position in positions[self._nudges_given :]:
-            self.seek(position, progress)
-            self.nudge()
 
     def _can_be_nudged(self) -> bool:
         return (
             bool(self.sweep_length) and self._now.verdict.phase is not verdict.Phase.CONTRADICTION
         )
 
-    def _nudged(self, state: _State, count: int) -> _State:
-        """A nudge brings a fresh allowance of sweeps."""
+    def _reopened(self, state: _State) -> _State:
+        """An intervention brings a fresh allowance of sweeps."""
         limit = -(-state.position // self.sweep_length) + self.settings.max_sweeps
-        fresh = state._replace(
+        return state._replace(
             limit=limit, residual=math.inf, verdict=verdict.RUNNING, is_over=False
         )
-        nudged = self._perturbed(fresh, count)
+
+    def _nudged(self, state: _State, count: int) -> _State:
+        nudged = self._perturbed(self._reopened(state), count)
         return nudged if self.settings.max_sweeps else _ended(nudged, verdict.exhausted(0))
 
     # Looking ahead
@@ -204,7 +239,7 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
                 return
 
     def restarted(self) -> Self:
-        """A copy of this run at its start, with no history and no nudges."""
+        """A copy of this run at its start, with no history and no interventions."""
         again = copy.copy(self)
         again._begin(self._start)
         return again
@@ -223,10 +258,10 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
     def _explore_further(self) -> bool:
         """Move the explorer some way. Returns whether a point of the trace is due there."""
         due = self._next_point(self._points[-1].position)
-        target = min(due, self._next_nudge(self._explorer.position))
+        target = min(due, self._next_break(self._explorer.position))
         base = self._explorer_base
         if base.position < self._last_base(target):
-            reached = self._advanced(
+            reached = self._moved_on(
                 base, self._next_stop(base, self._last_base(target)), unwatched
             )
             self._explorer = self._explorer_base = self._kept(reached, unwatched)
@@ -238,18 +273,25 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         self._points.append(point_of(self._snapshot(self._explorer)))
         self._trace = None
 
-    # Replay. A base is the state at a sweep's end or at a nudge. Other states are only for show:
-    # nothing is computed from them.
+    # Replay. A base is the state at a sweep's end or at an intervention. Other states are only for
+    # show: nothing is computed from them.
 
     def _last_base(self, position: int) -> int:
         opening = position - position % self.sweep_length
-        return max([opening, *(at for at in self._nudges if at <= position)])
+        earlier = bisect_right(self._breaks, position)
+        return max(opening, self._breaks[earlier - 1]) if earlier else opening
 
-    def _next_nudge(self, position: int) -> int:
-        return min((at for at in self._nudges if at > position), default=FOR_EVER)
+    def _next_break(self, position: int) -> int:
+        earlier = bisect_right(self._breaks, position)
+        return self._breaks[earlier] if earlier < len(self._breaks) else FOR_EVER
+
+    def _moved_on(self, base: _State, stop: int, tick: Tick) -> _State:
+        if base.position in self._sends:
+            return self._after_sending(base, self._sends[base.position], tick)
+        return self._advanced(base, stop, tick)
 
     def _next_stop(self, base: _State, target: int) -> int:
-        stop = min(target, self._next_nudge(base.position)) if self._nudges else target
+        stop = min(target, self._next_break(base.position))
         if self._checkpoints:
             spacing = self._checkpoints.spacing
             stop = min(stop, (base.position // spacing + 1) * spacing)
@@ -267,7 +309,7 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         while state.position < target and not state.is_over:
             if meter.is_watched:
                 meter.report(self._share_done(state, position))
-            state = self._advanced(state, self._next_stop(state, target), meter.tick)
+            state = self._moved_on(state, self._next_stop(state, target), meter.tick)
             state = self._kept(state, meter.tick)
         self._reached(state)
         return state
@@ -284,8 +326,10 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         return self._arrive(self._advanced(base, position, tick))
 
     def _arrive(self, state: _State) -> _State:
-        for count in range(self._nudges.get(state.position, 0)):
+        for count in range(self._nudges[state.position]):
             state = self._nudged(state, count + 1)
+        if state.position in self._sends:
+            state = self._reopened(state)
         self._reached(state)
         return state
 

@@ -25,7 +25,7 @@ class BpView(AnalysisView):
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
         self._tracing = self.side_job()
-        self._traced: tuple[object, tuple[int, ...]] | None = None
+        self._traced: tuple[object, object] | None = None
         workspace.answers_changed.connect(self._answers_changed)
 
     def follow_run(self) -> None:
@@ -65,18 +65,18 @@ class BpView(AnalysisView):
     ) -> bool:
         """Replay the run for `trace`, on a thread, unless it is the run last replayed."""
         player, graph = self.workspace.player, self.workspace.graph
-        flat, course = graph.freeze(), (player.start, player.nudges)
-        if course == self._traced or player.frame is None:
+        flat, origin = graph.freeze(), (player.start, player.interventions)
+        if origin == self._traced or player.frame is None:
             return False
 
         def work(task: Task) -> _Trace:
             from bethelab.analysis.fixed_points.replay import replay
             from bethelab.bp.snapshot import Snapshot
 
-            start = course[0] if isinstance(course[0], Snapshot) else None
-            return trace(replay(flat, graph.settings, start, course[1], task))
+            start = origin[0] if isinstance(origin[0], Snapshot) else None
+            return trace(replay(flat, graph.settings, start, origin[1], task))
 
-        self._traced = course
+        self._traced = origin
         self._tracing.start(work, done)
         return True
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from bethelab import InputError
 from bethelab.bp.steps import Step
 from bethelab.run.frames import Curve, Frame
+from bethelab.run.interventions import Intervention
 from bethelab.run.snapshot import WarmStart
 from bethelab.run.timeline import AnyRun
 from bethelab.run.verdict import Phase
@@ -41,7 +42,7 @@ class Subject:
     underlays: tuple[Drawing, ...]
     overlays: tuple[Drawing, ...]
     start: WarmStart | None
-    nudges: tuple[int, ...]
+    interventions: tuple[Intervention, ...]
     unit: Step
     stop: int
     view: "AnalysisView | None"
@@ -68,7 +69,7 @@ class Subject:
             )
             for each in (workspace.underlays, workspace.overlays)
         )
-        run = player.start, player.nudges, player.unit, stop
+        run = player.start, player.interventions, player.unit, stop
         return cls(state, scene, underlays, overlays, *run, view)
 
     def at(self, frame: Frame, curve: Curve) -> "Subject":
@@ -99,7 +100,7 @@ class Subject:
 
     def replay(self, task: Task) -> AnyRun:
         """The same run again, on a timeline of its own."""
-        return Runner(self.state.graph, self.start).ready(self.nudges, task)
+        return Runner(self.state.graph, self.start).ready(self.interventions, task)
 
 
 def paper() -> str:

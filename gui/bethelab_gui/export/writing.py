@@ -63,7 +63,7 @@ def recipe_of(subject: Subject) -> "Recipe":
     return Recipe(
         state.graph,
         frame.position,
-        subject.nudges,
+        subject.interventions,
         subject.start,
         belief_form=frame.uses_belief_form,
         with_exact=not state.exact_hidden,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from bethelab import FactorGraph, InputError, formats
 from bethelab.progress import Progress
+from bethelab.run.interventions import in_force
 from bethelab.run.snapshot import warm_numbers
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.selection import NO_SELECTION, Selection
@@ -81,8 +82,12 @@ def _setup_lines(shell: Shell) -> list[str]:
     if view == "temperature":
         shown = cast("temperature.View", shell.side.views[view])
         lines[-1] += f" {shown.axis.name.lower()} {shown.quantity.attribute}"
-    if player.nudges:
-        lines.append(f"nudged_at: {' '.join(map(str, player.nudges))}")
+    done = in_force(player.interventions)
+    if nudges := [str(at) for at, message in done if message is None]:
+        lines.append(f"nudged_at: {' '.join(nudges)}")
+    if sent := [(at, Selection.of(messages=[m])) for at, m in done if m is not None]:
+        named = (f"{at} {_selection_words(each, workspace.graph)}" for at, each in sent)
+        lines.append(f"sent_by_hand: {'  '.join(named)}")
     if words := _selection_words(workspace.document.selection, workspace.graph):
         lines.append(f"select: {words}")
     lines += [f"messages: {word}" for word, each in NOTATIONS.items() if each is workspace.notation]

@@ -11,6 +11,7 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.quantities import Request
+from bethelab.run.interventions import Intervention
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.prose import Number, Paragraph
 
@@ -81,13 +82,13 @@ class SceneSetup:
     """How a scene sets the window.
 
     The run stands at `sweep`, or if that is None at `position`. It began from the numbers in
-    `warm_start`, if any, and was nudged at the positions `nudges`.
+    `warm_start`, if any, and had these `interventions`.
     """
 
     sweep: float | None = None
     position: int = 0
     warm_start: Floats | None = None
-    nudges: tuple[int, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
     step: Step = Step.HALF_SWEEP
     selection: Selection = NO_SELECTION
     view: str | None = None

@@ -16,7 +16,17 @@ _MOST_ENTRIES = 500
 _LONGEST = 20_000
 
 MODEL_KEYS = ("model", "field", "coupling", "observe", "send", "beta", "run", "cluster")
-SETUP_KEYS = ("at", "step", "select", "view", "messages", "exact", "nudged_at", "warm_start")
+SETUP_KEYS = (
+    "at",
+    "step",
+    "select",
+    "view",
+    "messages",
+    "exact",
+    "nudged_at",
+    "sent_by_hand",
+    "warm_start",
+)
 _PROSE_KEYS = ("try", "question", "choice", "working")
 _KEYS = (*MODEL_KEYS, "rival", *SETUP_KEYS, *_PROSE_KEYS, "answer")
 _FENCED_KEYS = ("model", "rival", "warm_start")

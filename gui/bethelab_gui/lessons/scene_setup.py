@@ -1,6 +1,6 @@
 """A scene's set-up: reading the entries that set the window, and acting on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -11,6 +11,7 @@ from bethelab.bp.steps import Step
 from bethelab.formats.parsing.source import quoted
 from bethelab.progress import Progress
 from bethelab.quantities import naming
+from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base.selection import Selection
@@ -36,6 +37,9 @@ def read_setup(section: Section, graph: FactorGraph, progress: Progress) -> Scen
         with entry.blamed():
             if entry.key == "warm_start":
                 found[entry.key] = _warm_start(entry.block or entry.value, graph, progress)
+            elif entry.key == "sent_by_hand":
+                done = [*found.get("interventions", ()), *_sent_by_hand(entry.value, graph)]
+                found["interventions"] = tuple(sorted(done, key=lambda each: each.position))
             else:
                 found |= _read(entry.key, entry.value, graph)
     return SceneSetup(**found)
@@ -54,7 +58,7 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
         case "at", _:
             raise InputError("write “start”, “end”, “sweep 3” or “update 7”")
         case "nudged_at", _:
-            return {"nudges": tuple(map(naming.whole_number, words))}
+            return {"interventions": tuple(Intervention(naming.whole_number(w)) for w in words)}
         case "step", _:
             return {"step": _chosen(_STEPS, " ".join(words))}
         case "messages", _:
@@ -68,6 +72,16 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             )
             return {"view": "temperature", "view_options": options}
     return {"view": _chosen({"run": None} | {name: name for name in ANALYSES}, " ".join(words))}
+
+
+def _sent_by_hand(value: str, graph: FactorGraph) -> Iterator[Intervention]:
+    words = split(value)
+    if not method_of(graph.settings).has_messages:
+        raise InputError("this scene's method has no messages to send")
+    if len(words) % 4 or not set(words[2::4]) <= {"->", "→"}:
+        raise InputError("give the update and then the message for each, as in “0 x1 -> f0”")
+    for at, sender, receiver in zip(words[::4], words[1::4], words[3::4], strict=True):
+        yield Intervention(naming.whole_number(at), naming.message(graph, sender, receiver))
 
 
 def _chosen(choices: Mapping[str, _Value], word: str) -> _Value:
@@ -103,8 +117,8 @@ def set_workspace(workspace: Workspace, setup: SceneSetup) -> None:
     workspace.hide_exact(setup.exact_hidden)
     workspace.set_notation(setup.notation)
     workspace.player.set_unit(setup.step)
-    if setup.nudges or setup.warm_start is not None:
-        workspace.player.replay(setup.warm_start, setup.nudges)
+    if setup.interventions or setup.warm_start is not None:
+        workspace.player.replay(setup.warm_start, setup.interventions)
     if setup.sweep is None:
         workspace.player.go_to(setup.position)
     else:

@@ -1,7 +1,8 @@
-"""The timeline: where the run is shown, where it is heading, and the animation in between."""
+"""The player: the position of the run that is shown, where it is heading, and the animation."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from bethelab import InputError
 from bethelab.bp.steps import Step
 from bethelab.run.frames import Curve, Extent, Frame
+from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
 from bethelab.run.snapshot import RunSnapshot, WarmStart
 from bethelab_gui.base.jobs import Job, Jobs
@@ -28,6 +30,22 @@ _TICK_MS = 16
 _MOST_VISITED = 2_000
 
 
+class Motion(Enum):
+    """How the player gets to its goal. Once there it is `DIRECT`, with nowhere to go."""
+
+    DIRECT = auto()  # in one jump
+    STEPPING = auto()  # hop by hop, with the messages flying
+    PLAYING = auto()  # likewise, at the chosen speed, to the end of the run
+
+
+class Activity(Enum):
+    """What the player is waiting for."""
+
+    IDLE = auto()
+    COMPUTING = auto()  # the frame that it has asked the worker for
+    ANIMATING = auto()  # the `flight` to land
+
+
 @dataclass(frozen=True)
 class Flight:
     """Messages on their way. `frame` is what the views show once they have landed."""
@@ -42,7 +60,10 @@ class Flight:
 
 
 class Player(QObject):
-    """`frame` belongs to the present graph, or is None while the first one is being computed."""
+    """Plays, steps and seeks the run of the document's graph, and follows its edits.
+
+    `frame` belongs to the present graph, or is None while the first one is being computed.
+    """
 
     frame_changed = Signal()
     extent_changed = Signal()
@@ -56,7 +77,6 @@ class Player(QObject):
         self.extent = Extent()
         self.ghost = Curve()
         self.problem = ""  # why there is no run
-        self.playing = False
         self.unit = Step.HALF_SWEEP
         self.speed = 1.25
         self.animated = True
@@ -64,15 +84,14 @@ class Player(QObject):
         self._job = Job(jobs, "", self._stop)
         self._runner: Runner | None = None
         self.start: WarmStart | None = None  # what the present run began from, unless it began cold
-        self.nudges: tuple[int, ...] = ()
+        self.interventions: tuple[Intervention, ...] = ()
         self._sweep_wanted: float | None = None
         self._method = ""
         self._last_frame: Frame | None = None
         self._visited = Curve()
         self._wants_messages = True
         self._goal = 0
-        self._walking = False  # towards the goal hop by hop, rather than in one jump
-        self._awaiting = False
+        self._motion, self._activity = Motion.DIRECT, Activity.IDLE
         self._asked: int | None = None
         self._asked_at = 0.0
         self._dragging = False
@@ -81,6 +100,10 @@ class Player(QObject):
         document.replaced.connect(self._forget)
         document.answers_expired.connect(self._follow_edit)
         document.history_changed.connect(self._note_drag)
+
+    @property
+    def playing(self) -> bool:
+        return self._motion is Motion.PLAYING
 
     @property
     def sweep_length(self) -> int:
@@ -118,22 +141,23 @@ class Player(QObject):
     def play(self) -> None:
         if self.at_end:
             self.reset()
-        self._set_playing(True)
-        self._head_for(END, walking=True)
+        self._head_for(END, Motion.PLAYING)
 
     def pause(self) -> None:
         """Messages in the air still land."""
         self._stop_at((self.flight.frame if self.flight else self).position)
-        if self._awaiting and self.frame is not None:
+        if self._activity is Activity.COMPUTING and self.frame is not None:
             self._ask(self._goal)
 
     def toggle(self) -> None:
-        self.pause() if self.playing else self.play()
+        if self.playing:
+            self.pause()
+        else:
+            self.play()
 
     def step(self, unit: Step | None = None) -> None:
         size, start = self.step_length(unit), self._departure()
-        self._set_playing(False)
-        self._head_for((start // size + 1) * size, walking=True)
+        self._head_for((start // size + 1) * size, Motion.STEPPING)
         self._land()
 
     def step_back(self, unit: Step | None = None) -> None:
@@ -141,9 +165,8 @@ class Player(QObject):
         self.go_to((self._departure() - 1) // size * size)
 
     def go_to(self, position: int) -> None:
-        self._set_playing(False)
         self._ground()
-        self._head_for(max(position, 0), walking=False)
+        self._head_for(max(position, 0), Motion.DIRECT)
 
     def go_to_sweep(self, sweep: float) -> None:
         """Also before the first frame, when the length of a sweep is not yet known."""
@@ -167,21 +190,38 @@ class Player(QObject):
             self._document.apply(commands.set_run(method=snapshot.method))
         self.replay(snapshot, ())
 
-    def replay(self, start: WarmStart | None, nudges: tuple[int, ...]) -> None:
-        """Begin anew from `start`, a snapshot or its numbers, to be nudged at these positions."""
+    def replay(self, start: WarmStart | None, interventions: tuple[Intervention, ...]) -> None:
+        """Begin anew from `start`, a snapshot or its numbers, with these interventions."""
         self._stop_at(0)
-        self._restart(start, nudges)
+        self._restart(start, interventions)
 
     def nudge(self) -> None:
         """Perturb the messages here, and play on to see where they go."""
         if self._runner is None or self.frame is None:
             return
-        self._ground()
-        self.nudges += (self.position,)
-        self._visited = self._visited.until(self.frame.sweeps)
+        self._intervene(Intervention(self.position))
         self._ask(self.position)
-        self._goal, self._walking = END, True
-        self._set_playing(True)
+        self._set_goal(END, Motion.PLAYING)
+
+    def send(self, message: int) -> None:
+        """Send this message as the next update, whatever the schedule would have sent."""
+        if self.frame is None or self.frame.bp is None or self.frame.beliefs is None:
+            return
+        # Messages that are sent in quick succession follow one another.
+        last = self.interventions[-1] if self.interventions else None
+        follows = last is not None and last.message is not None and last.position + 1 == self._goal
+        position = self._goal if follows else (self.flight.frame if self.flight else self).position
+        self._stop_at(position)
+        self._land()
+        self._intervene(Intervention(position, message))
+        self._set_goal(position + 1, Motion.STEPPING)
+        self._ask(position + 1, sent_since=position)
+
+    def _intervene(self, intervention: Intervention) -> None:
+        self._ground()
+        self.interventions += (intervention,)
+        self._visited = self._visited.until(intervention.position / max(1, self.sweep_length))
+        self.extent = replace(self.extent, end=None)
 
     def set_unit(self, unit: Step) -> None:
         self.unit = unit
@@ -195,7 +235,7 @@ class Player(QObject):
         """On a very large graph, frames carry their messages only while these are in view."""
         self._wants_messages = wanted
         lacking = self.frame and self.frame.bp and not self.frame.messages
-        if wanted and lacking and not (self._awaiting or self.flight):
+        if wanted and lacking and self._activity is Activity.IDLE:
             self._ask(self.position)
 
     def close(self) -> None:
@@ -218,25 +258,32 @@ class Player(QObject):
             self.ghost = self.curve
         warm = same_structure and self._document.previewing and self._is_large
         if self.playing:
-            self._goal, self._walking = END, True
+            self._goal = END
         elif self._runner is not None:
             parked = same_structure and 0 < self._goal < (self.extent.end or END) and not warm
-            self._goal, self._walking = self._goal if parked else END, False
+            self._goal, self._motion = self._goal if parked else END, Motion.DIRECT
         self._restart(last.snapshot if warm and last else None)
         self._dragging = self._document.previewing
 
     def _note_drag(self) -> None:
         self._dragging = self._dragging and self._document.previewing
 
-    def _restart(self, warm_start: WarmStart | None, nudges: tuple[int, ...] = ()) -> None:
+    def _restart(
+        self, warm_start: WarmStart | None, interventions: tuple[Intervention, ...] = ()
+    ) -> None:
         graph = self._document.graph
         if graph.settings.method != self._method:
             self._method, self._last_frame = graph.settings.method, None
         self._runner = Runner(graph, warm_start)
         self._ground()
-        self.start, self.nudges, self.frame, self.problem = warm_start, nudges, None, ""
+        self.start, self.interventions, self.frame, self.problem = (
+            warm_start,
+            interventions,
+            None,
+            "",
+        )
         self.extent, self._visited = Extent(), Curve()
-        self._ask(0 if self._walking else self._goal)
+        self._ask(self._goal if self._motion is Motion.DIRECT else 0)
 
     # Moving
 
@@ -251,38 +298,45 @@ class Player(QObject):
         return (self.flight.frame if self.flight else self).position
 
     def _stop_at(self, position: int) -> None:
-        self._set_playing(False)
-        self._goal, self._walking, self._sweep_wanted = position, False, None
+        self._set_goal(position, Motion.DIRECT)
 
     def _stop(self) -> None:
         self._stop_at(self.position)
-        self._awaiting, self._asked = False, self.position
+        self._stop_waiting()
+        self._asked = self.position
         if self.frame is None:
             self.problem = "cancelled: press Play to run again"
             self.frame_changed.emit()
 
-    def _set_playing(self, playing: bool) -> None:
-        if playing != self.playing:
-            self.playing = playing
+    def _stop_waiting(self) -> None:
+        if self._activity is Activity.COMPUTING:
+            self._activity = Activity.IDLE
+
+    def _set_goal(self, goal: int, motion: Motion) -> None:
+        self._goal, self._sweep_wanted = goal, None
+        self._set_motion(motion)
+
+    def _set_motion(self, motion: Motion) -> None:
+        was_playing, self._motion = self.playing, motion
+        if self.playing != was_playing:
             self.controls_changed.emit()
 
-    def _head_for(self, goal: int, *, walking: bool) -> None:
-        self._goal, self._walking, self._sweep_wanted = goal, walking, None
+    def _head_for(self, goal: int, motion: Motion) -> None:
+        self._set_goal(goal, motion)
         self._asked_at = time.monotonic()
         self._advance()
 
     def _advance(self) -> None:
-        if self._awaiting or self.flight:
+        if self._activity is not Activity.IDLE:
             return
         goal = min(self._goal, END if self.extent.end is None else self.extent.end)
         if self.frame is None:
-            self._ask(0 if self._walking else goal)
+            self._ask(goal if self._motion is Motion.DIRECT else 0)
         elif goal == self.position:
-            self._set_playing(False)
-            self._walking = False
+            self._set_motion(Motion.DIRECT)
             if self.extent.end is None and self._job.task is None:
                 self._ask(goal)
-        elif self._walking and goal > self.position:
+        elif self._motion is not Motion.DIRECT and goal > self.position:
             self._hop(goal)
         elif self._asked != goal or self._job.task is None:
             self._ask(goal)
@@ -308,24 +362,25 @@ class Player(QObject):
             position,
             sent_since,
             with_messages=self._wants_messages or edges <= _ALWAYS_WITH_MESSAGES,
-            look_ahead=not (self._walking and self._is_large),
-            nudges=self.nudges,
+            look_ahead=self._motion is Motion.DIRECT or not self._is_large,
+            interventions=self.interventions,
         )
-        self._awaiting, self._asked, self._asked_at = True, position, time.monotonic()
+        self._activity, self._asked, self._asked_at = Activity.COMPUTING, position, time.monotonic()
         arrive = partial(self._arrive, flying=sent_since is not None)
         work = partial(self._runner.serve, request, arrive, self._extend)
         self._job.title = "" if position == self.position and self.frame else "Running"
         self._job.start(work, lambda _: None, self._fail)
 
     def _arrive(self, frame: Frame, extent: Extent, final: bool, *, flying: bool) -> None:
-        self._awaiting, self.extent, self.problem = False, extent, ""
+        self._activity, self.extent, self.problem = Activity.IDLE, extent, ""
         if self._sweep_wanted is not None:
             self._goal, self._sweep_wanted = round(self._sweep_wanted * self.sweep_length), None
         if final:
             self._job.title = ""  # what follows is only computing ahead
         overdue = time.monotonic() - self._asked_at > max(1 / self.pace, _TICK_MS / 1000)
-        if flying and final and self._walking and not overdue:
+        if flying and final and self._motion is not Motion.DIRECT and not overdue:
             self.flight = Flight(frame, self._asked_at, 1 / self.pace)
+            self._activity = Activity.ANIMATING
             self._timer.start()
             self.extent_changed.emit()
             return
@@ -338,8 +393,8 @@ class Player(QObject):
         self.extent_changed.emit()
 
     def _fail(self, error: Exception) -> None:
-        self._awaiting = False
-        self._set_playing(False)
+        self._stop_waiting()
+        self._set_motion(Motion.DIRECT)
         self.problem = error.cause if isinstance(error, InputError) else "the run failed"
         self.frame_changed.emit()
         if not isinstance(error, InputError):
@@ -361,7 +416,7 @@ class Player(QObject):
     def _ground(self) -> None:
         self._timer.stop()
         if self.flight:
-            self.flight = None
+            self.flight, self._activity = None, Activity.IDLE
             self.flew.emit()
 
     def _show(self, frame: Frame) -> None:

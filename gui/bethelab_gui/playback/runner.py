@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bethelab import FactorGraph
 from bethelab.run.frames import Extent, Frame, extent_of, frame_of
+from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
 from bethelab.run.snapshot import WarmStart
 from bethelab.run.timeline import FOR_EVER, AnyRun
@@ -27,7 +28,7 @@ class Request:
     sent_since: int | None
     with_messages: bool
     look_ahead: bool
-    nudges: tuple[int, ...]
+    interventions: tuple[Intervention, ...]
 
 
 class Runner:
@@ -45,7 +46,7 @@ class Runner:
         task: Task,
     ) -> None:
         """Publish the frame asked for, and those on the way if it is far; then compute ahead."""
-        run = self.ready(request.nudges, task)
+        run = self.ready(request.interventions, task)
 
         def publish(since: int | None, *, final: bool) -> None:
             frame = frame_of(run, since, request.with_messages)
@@ -65,14 +66,14 @@ class Runner:
             _explore(run, task)
             task.publish(extend, extent_of(run))
 
-    def ready(self, nudges: tuple[int, ...], task: Task) -> AnyRun:
-        """The run, begun if need be, with these nudges."""
+    def ready(self, interventions: tuple[Intervention, ...], task: Task) -> AnyRun:
+        """The run, begun if need be, with these interventions."""
         if self._run is None:
             self._run = method_of(self._graph.settings).begin(
                 self._graph, warm_start=self._warm_start, memory=_CHECKPOINTS, progress=task
             )
             self._warm_start = None
-        self._run.nudge_at(nudges, task)
+        self._run.repeat(interventions, task)
         return self._run
 
 

@@ -7,6 +7,7 @@ from bethelab.analysis.fixed_points.directions import Direction
 from bethelab.analysis.fixed_points.landscape import Landscape, require_small
 from bethelab.analysis.fixed_points.replay import replay
 from bethelab.analysis.fixed_points.search import find_fixed_points
+from bethelab.run.interventions import Intervention
 
 
 def landscape_of(graph, *options):
@@ -71,7 +72,7 @@ def test_a_start_on_a_fixed_point_is_that_fixed_point():
 def test_a_path_follows_a_nudge_off_the_saddle():
     landscape = landscape_of(families.grid(3, 4, J=1.0))
     assert landscape.path(replay(landscape.flat, RunSettings())).places == pytest.approx(0)
-    nudged = replay(landscape.flat, RunSettings(), nudges=[68])
+    nudged = replay(landscape.flat, RunSettings(), interventions=[Intervention(68)])
     assert abs(landscape.path(nudged).places[-1, 0]) > 2
 
 

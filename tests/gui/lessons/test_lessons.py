@@ -198,6 +198,19 @@ def test_a_captured_scene_keeps_its_start_and_its_nudges(lab, capture, method):
         assert lab.workspace.frame.beliefs == pytest.approx(seen.beliefs, abs=1e-12)
 
 
+def test_a_captured_scene_keeps_the_messages_sent_by_hand(lab, capture):
+    lab.show(families.ring(3, J=0.9, h=0.2))
+    lab.player.go_to(0)
+    lab.settle()
+    for message in (17, 0, 10):
+        lab.player.send(message)
+    lab.wait(lambda: lab.player.position == 3)
+    seen, done = lab.workspace.frame, lab.player.interventions
+    capture()
+    assert lab.player.interventions == done
+    assert lab.workspace.frame.beliefs == pytest.approx(seen.beliefs, abs=1e-12)
+
+
 def test_a_name_from_a_garbled_file_does_not_spoil_the_lesson(lab, capture):
     graph = families.chain(2)
     graph.rename("x1", "M\ufffdzard")

@@ -4,28 +4,28 @@ from collections.abc import Iterator, Sequence
 
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.model import FlatGraph, RunSettings
+from bethelab.model import AnyGraph, FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.interventions import Intervention
 from bethelab.run.trace import SMALL_GRAPH
 
 _MOST_SWEEPS = 1000
 
 
 def replay(
-    flat: FlatGraph,
+    graph: AnyGraph,
     settings: RunSettings,
     start: Snapshot | None = None,
-    nudges: Sequence[int] = (),
+    interventions: Sequence[Intervention] = (),
     progress: Progress = silent,
 ) -> Iterator[Snapshot]:
-    """The start and the end of each sweep, up to 1,000 past the last nudge; fewer if large.
+    """The start and the end of each sweep, up to 1,000 past the last intervention; fewer if large.
 
-    `start` is a warm start, and `nudges` are the positions at which the run was nudged.
+    `start` is a warm start.
     """
+    flat = graph.freeze()
     run = Run(flat, settings, warm_start=start)
-    for position in nudges:
-        run.seek(position, stage(progress, 0, 0))
-        run.nudge()
+    run.repeat(interventions, stage(progress, 0, 0))
     last, sweeps = run.snapshot().sweeps + _MOST_SWEEPS, 0
     while sweeps <= last:
         progress(sweeps / last)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bethelab.arrays import Bools, Ints, starts_of
 from bethelab.compiled import kernel
-from bethelab.model import Structure
+from bethelab.model import AnyGraph, Structure
 
 
 class Adjacency(NamedTuple):
@@ -30,8 +30,9 @@ class Adjacency(NamedTuple):
         )
 
 
-def edges_on_cycles(structure: Structure) -> Ints:
+def edges_on_cycles(graph: AnyGraph | Structure) -> Ints:
     """Every edge that is not a bridge, in order. The time is linear in the size of the graph."""
+    structure = graph if isinstance(graph, Structure) else graph.structure
     return np.flatnonzero(_on_cycles(*Adjacency.of(structure)))
 
 

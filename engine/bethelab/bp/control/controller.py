@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bethelab.arrays import Floats
+from bethelab.arrays import Floats, read_only
 from bethelab.bp.control import diagnosis
 from bethelab.bp.control.auto import LONGEST_STRETCH, Stage, Stall
 from bethelab.bp.logs import schedules
@@ -129,6 +129,16 @@ class Controller:
         within = state.position % self.sweep_length
         end = min(self.sweep_length, within + stop - state.position)
         return state.messages.logs().sent(self.rule(state), within, end, tick)
+
+    def after_sending(self, state: BpState, message: int, tick: Tick) -> BpState:
+        """After one update of the user's choice. On a forest, the last one needed ends the run."""
+        logs, order = state.messages.logs(), read_only(np.array([message]))
+        state = self._after(state, logs.sent(self.rule(state), 0, 1, tick, order))
+        state = _noting(state, window=ResidualWindow.starting(self.sweeps_begun(state)))
+        if state.is_over or not self._is_forest:
+            return state
+        rest = state.messages.logs().sent(SweepRule("sequential"), 0, self.sweep_length, tick)
+        return state.ended(verdict.EXACT) if rest.residual <= EXACT_RESIDUAL else state
 
     def perturbed_start(self, messages: Messages) -> BpState:
         """A start from messages of this very model, which have had noise added."""

@@ -13,6 +13,7 @@ from bethelab.formats.files import save
 from bethelab.formats.parsing.source import FilePath
 from bethelab.model import UNOBSERVED, FactorGraph, Kind, RunSettings
 from bethelab.progress import Progress, silent, stage
+from bethelab.run.interventions import Intervention, in_force
 from bethelab.run.methods import method_of
 from bethelab.run.snapshot import WarmStart, warm_numbers
 
@@ -21,7 +22,7 @@ _MOST_NODES, _MOST_NUMBERS, _MOST_PRINTED = 400, 8_000, 50
 
 @dataclass(frozen=True)
 class Recipe:
-    """The run of `graph.settings`, nudged at these positions and stopped at `position`.
+    """The run of `graph.settings`, with these interventions, stopped at `position`.
 
     `warm_start` is the snapshot that it began from, or its numbers.
     `belief_form` picks BP's form of F.
@@ -29,7 +30,7 @@ class Recipe:
 
     graph: FactorGraph
     position: int
-    nudges: tuple[int, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
     warm_start: WarmStart | None = None
     belief_form: bool = False
     with_exact: bool = True
@@ -70,23 +71,23 @@ def write_script(recipe: Recipe, path: FilePath, progress: Progress = silent) ->
 def _script(recipe: Recipe, model: str | None, start: str | None) -> str:
     """`model` and `start` are expressions for what lies in files."""
     graph, is_warm = recipe.graph, recipe.warm_start is not None
-    imports = [
-        *["from math import inf"] * (is_warm and not start),
-        *["from pathlib import Path"] * bool(model and model.startswith("Path")),
-        *["import numpy as np"] * bool(start),
-        "import bethelab",
-        f"from bethelab.{method_of(graph.settings).module} import begin",
-        "from bethelab.result import Marginals",
-    ]
+    needed = {
+        "from math import inf": is_warm and not start,
+        "from pathlib import Path": model and model.startswith("Path"),
+        "import numpy as np": start,
+        "import bethelab": True,
+    }
+    imports = [line for line, is_needed in needed.items() if is_needed]
     run = [f"settings = bethelab.RunSettings({_settings(graph.settings)})"]
     if recipe.warm_start is not None:
         run += [
             "# The run began from where an earlier one stood. Taking that up again may round.",
             f"start = {start or warm_numbers(recipe.warm_start).tolist()}",
         ]
-    run.append(f"run = begin(graph, graph.freeze(), settings{', warm_start=start' * is_warm})")
-    for position in recipe.nudges:
-        run += [f"run.seek({position})", "run.nudge()"]
+    run.append(f"run = bethelab.begin(graph, settings{', warm_start=start' if is_warm else ''})")
+    for position, message in in_force(recipe.interventions):
+        action = "run.nudge()" if message is None else f"run.send({message})"
+        run += [f"run.seek({position})", action]
     run += [f"run.seek({recipe.position})  # counted in updates", "now = run.snapshot()"]
     building = [f"graph = bethelab.load({model})"] if model else _spelled_out(graph)
     return "\n\n".join(map("\n".join, (imports, building, run, _report(recipe)))) + "\n"
@@ -134,7 +135,7 @@ def _report(recipe: Recipe) -> Iterator[str]:
     if method_of(recipe.graph.settings).has_messages:
         energy += f" and now.free_energy.{'belief' if recipe.belief_form else 'message'}_form"
     yield f"free_energy = {energy}"
-    yield "beliefs = Marginals(graph, now.beliefs)"
+    yield "beliefs = bethelab.Marginals(graph, now.beliefs)"
     yield 'print(f"Sweep {now.sweeps:g}: {now.verdict.text}")'
     yield 'print("F =", free_energy)'
     if recipe.with_exact:
