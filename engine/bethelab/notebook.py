@@ -1,17 +1,9 @@
-"""A result as a notebook shows it."""
+"""The HTML tables that a Jupyter notebook shows for a result."""
 
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from bethelab.markup import (
-    LEFT,
-    MOST_ITEMS,
-    MOST_ROWS,
-    cell,
-    escaped,
-    number,
-    table,
-)
+from bethelab.markup import LEFT, MOST_ITEMS, MOST_ROWS, cell, escaped, number, table
 
 if TYPE_CHECKING:
     from bethelab.result import Marginals, Result

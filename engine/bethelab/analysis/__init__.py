@@ -1,1 +1,1 @@
-"""What the methods' answers mean: comparisons, loops, fixed points and thermodynamics."""
+"""Analyses of the methods' answers: comparisons, loops, fixed points and thermodynamics."""

@@ -13,7 +13,7 @@ from bethelab.model import UNOBSERVED, FlatGraph, Kind
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`differing` lists the variables whose states differ. The weights are logarithms."""
+    """A configuration against the most probable: ln of their weights, and where they differ."""
 
     log_weight: float
     best_log_weight: float

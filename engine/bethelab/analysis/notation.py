@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Notation(Enum):
-    """Each method gives None where probabilities are to be shown: always, beyond two states."""
+    """Probabilities, fields or log ratios. Its methods give None where probabilities are shown."""
 
     PROBABILITY = "Probabilities"
     FIELD = "Fields h"

@@ -1,4 +1,4 @@
-"""The fixed point that an analysis starts from."""
+"""Running BP to a fixed point, from which an analysis then starts."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""`bethelab-cli convert`."""
+"""`bethelab-cli convert`: write a model in another format."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""`bethelab-cli loops`."""
+"""`bethelab-cli loops`: the loop series, from the Bethe value to the exact one."""
 
 import argparse
 import math
@@ -9,6 +9,7 @@ from bethelab.bp.stability import spectral_radius
 from bethelab.cli.model_options import add_beta, add_json, add_model, read_model
 from bethelab.cli.output import number, print_json, print_table, progress_bar
 from bethelab.errors import InputError
+from bethelab.markup import counted
 from bethelab.model import FactorGraph
 from bethelab.progress import stage
 
@@ -69,7 +70,7 @@ def _as_json(graph: FactorGraph, series: LoopSeries, radius: float) -> dict[str,
 
 
 def _print_sums(series: LoopSeries, radius: float) -> None:
-    count = f"{len(series.loops):,} loop{'s' * (len(series.loops) != 1)}"
+    count = counted(len(series.loops), "loop")
     rows = [
         ["Bethe ln Z", number(series.bethe_ln_z), ""],
         [f"with {count}", number(series.corrected_ln_z), series.note or "the series is complete"],
@@ -83,7 +84,7 @@ def _print_loops(graph: FactorGraph, series: LoopSeries) -> None:
     for loop, weight in enumerate(series.weights[:_MOST_ROWS].tolist()):
         edges, so_far = series.loops[loop], float(series.partial_ln_z[loop + 1])
         names = graph.names[sorted(set(graph.structure.edge_variable[edges].tolist()))]
-        through = " ".join(names[:_MOST_NAMES]) + " …" * (len(names) > _MOST_NAMES)
+        through = " ".join(names[:_MOST_NAMES]) + (" …" if len(names) > _MOST_NAMES else "")
         shown = number(so_far if math.isfinite(so_far) else None)
         rows.append([str(loop + 1), number(weight), shown, str(len(edges)), through])
     if len(series.loops):

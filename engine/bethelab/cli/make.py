@@ -1,4 +1,4 @@
-"""`bethelab-cli make`."""
+"""`bethelab-cli make`: build a model of a standard family, and write it to a file."""
 
 import argparse
 import shlex

@@ -26,7 +26,7 @@ def print_json(document: Mapping[str, object]) -> None:
 
 
 def printable(text: str) -> str:
-    """A name from a file must not be able to drive the terminal."""
+    """Escape control characters, so that a name from a file cannot drive the terminal."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -1,4 +1,4 @@
-"""`bethelab-cli run`."""
+"""`bethelab-cli run`: solve a model, and print its free energy and marginals."""
 
 import argparse
 import sys
@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from bethelab.cli.model_options import add_beta, add_json, add_model, read_model
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
+from bethelab.markup import counted
 from bethelab.model import SCHEDULES, FactorGraph, RunSettings
 from bethelab.model.settings import STARTS
 from bethelab.result import Result
@@ -83,7 +84,7 @@ def _title(result: Result) -> str:
 def _print_energies(results: list[Result]) -> None:
     rows = [["", "F = −ln Z", "status", "note"]]
     for result in results:
-        sweeps = f" ({result.sweeps} sweep{'s' * (result.sweeps > 1)})" if result.sweeps else ""
+        sweeps = f" ({counted(result.sweeps, 'sweep')})" if result.sweeps else ""
         if bounds := _bounds_of(result):
             for words, bound in zip(("at most", "at least"), bounds.values(), strict=True):
                 rows.append([words, number(None if bound is None else -bound), "", ""])

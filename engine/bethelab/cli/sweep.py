@@ -1,4 +1,4 @@
-"""`bethelab-cli sweep`."""
+"""`bethelab-cli sweep`: run methods over many temperatures, parameters and seeds."""
 
 import argparse
 import sys

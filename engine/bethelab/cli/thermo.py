@@ -1,4 +1,4 @@
-"""`bethelab-cli thermo`."""
+"""`bethelab-cli thermo`: energy, entropy and heat capacity at one temperature."""
 
 import argparse
 
@@ -54,10 +54,8 @@ def main(options: argparse.Namespace) -> int:
         about = {"method": found.method, "status": found.status, "beta": found.beta}
         print_json(about | found.quantities() | {"note": found.note})
     else:
-        print(
-            f"{found.method} at β = {found.beta:g}: {found.status}"
-            + f" ({found.note})" * bool(found.note)
-        )
+        note = f" ({found.note})" if found.note else ""
+        print(f"{found.method} at β = {found.beta:g}: {found.status}{note}")
         if found.ln_z is not None:
             print_table(
                 [(title, number(getattr(found, key), 6)) for key, title in _TITLES.items()], "<>"

@@ -1,4 +1,4 @@
-"""`bethelab-cli thresholds`."""
+"""`bethelab-cli thresholds`: the BP and MAP thresholds of an LDPC ensemble."""
 
 import argparse
 

@@ -81,7 +81,7 @@ class Channel(ABC):
 
     @abstractmethod
     def mixture(self, noise: float) -> tuple[Floats, Floats]:
-        """Any symmetric channel picks a flip probability and tells it: these, in these shares."""
+        """The channel as a mixture of bit-flip channels: flip probabilities, and their shares."""
 
     @abstractmethod
     def _receive_zeros(self, count: int, noise: float, random: np.random.Generator) -> Floats: ...

@@ -1,4 +1,4 @@
-"""Both thresholds, read off the curve of all the fixed points of density evolution.
+"""The EXIT chart of an ensemble, and the BP and MAP thresholds that are read off it.
 
 BP decodes below the least noise that has a fixed point with errors. The best decoder does until
 such a point has a Bethe entropy above zero, and so outweighs the word that was sent.
@@ -15,10 +15,10 @@ from bethelab.arrays import Floats
 from bethelab.codes.channels import ERASURES, Channel, channel_named
 from bethelab.codes.densities import LEVELS
 from bethelab.codes.ensemble import Ensemble, mean_degree
-from bethelab.codes.evolution import Evolution, FixedPoint
+from bethelab.codes.evolution import DensityFixedPoint, Evolution
 from bethelab.progress import Progress, silent, stage
 
-_Solver = Callable[[float, FixedPoint], FixedPoint]
+_Solver = Callable[[float, DensityFixedPoint], DensityFixedPoint]
 Line = tuple[Floats, Floats]
 """Channel entropies, and the EXIT value at each."""
 
@@ -34,7 +34,7 @@ class Thresholds:
 
 @dataclass(frozen=True, eq=False)
 class ExitChart:
-    """`thresholds` are noises, and `entropies` the same three as channel entropies.
+    """The EXIT curves, with the `thresholds` as noises and as channel `entropies`.
 
     `curve` runs through every fixed point, stable or not; `bp` and `map` are the parts of it that
     the two decoders reach. Maxwell's construction cuts the curve at the MAP threshold, so that
@@ -84,7 +84,7 @@ def exit_chart(
     evolution = Evolution(ensemble, channel, levels)
     points = _traced(evolution, stage(progress, 0, 0.85))
 
-    def solve(message_entropy: float, near: FixedPoint) -> FixedPoint:
+    def solve(message_entropy: float, near: DensityFixedPoint) -> DensityFixedPoint:
         return evolution.fixed_point(message_entropy, near.density, stage(progress, 0.85, 1))
 
     turns = _turning_points(points, solve)
@@ -125,7 +125,7 @@ def stability_limit(ensemble: Ensemble, channel: Channel) -> float:
     return channel.noise_at_bhattacharyya(1 / max(growth, 1))
 
 
-def _traced(evolution: Evolution, progress: Progress) -> list[FixedPoint]:
+def _traced(evolution: Evolution, progress: Progress) -> list[DensityFixedPoint]:
     """Fixed points by rising message entropy, each started from its neighbour."""
     count = 200 if evolution.channel is ERASURES else 110
     least = 1e-4 / evolution.ensemble.checks[-1][0]
@@ -141,7 +141,7 @@ def _traced(evolution: Evolution, progress: Progress) -> list[FixedPoint]:
     return points[::-1]
 
 
-def _turning_points(points: list[FixedPoint], solve: _Solver) -> list[FixedPoint]:
+def _turning_points(points: list[DensityFixedPoint], solve: _Solver) -> list[DensityFixedPoint]:
     """The exact places of those local minima of the noise that might be the least."""
     least, found = min(point.channel_entropy for point in points), []
     for before, point, after in zip(points, points[1:], points[2:], strict=False):
@@ -156,7 +156,7 @@ def _turning_points(points: list[FixedPoint], solve: _Solver) -> list[FixedPoint
     return found
 
 
-def _entropy_zeros(points: list[FixedPoint], solve: _Solver) -> list[FixedPoint]:
+def _entropy_zeros(points: list[DensityFixedPoint], solve: _Solver) -> list[DensityFixedPoint]:
     """Where the Bethe entropy rises through zero, on a branch that rises with the noise."""
     found = []
     for low, high in pairwise(points):
@@ -164,7 +164,7 @@ def _entropy_zeros(points: list[FixedPoint], solve: _Solver) -> list[FixedPoint]
         if rises and low.bethe_entropy <= 0 < high.bethe_entropy:
             ends = {point.message_entropy: point for point in (low, high)}
 
-            def entropy(x: float, ends: dict[float, FixedPoint] = ends) -> float:
+            def entropy(x: float, ends: dict[float, DensityFixedPoint] = ends) -> float:
                 return (ends.get(x) or solve(x, ends[min(ends)])).bethe_entropy
 
             found.append(solve(brentq(entropy, *ends, rtol=1e-9), low))

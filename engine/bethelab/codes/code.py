@@ -16,7 +16,7 @@ _FOR_A_WORD = Budget(seconds=3.0)
 
 @dataclass(frozen=True, eq=False)
 class Code:
-    """Edge k joins bit `edge_bit[k]` to check `edge_check[k]`, which is factor `factors[…]`."""
+    """A parity-check matrix. Edge k joins `edge_bit[k]` to factor `factors[edge_check[k]]`."""
 
     length: int
     factors: Ints

@@ -1,4 +1,4 @@
-"""What a decoder makes of a received word: BP, and the best that there is, bitwise MAP."""
+"""Decoding a received word by BP, and by the optimal decoder: bitwise MAP."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Decoded:
-    """`decisions` has 0, 1 or −1 for each bit. The others list bits, and `violated` factors.
+    """A decoder's outcome: 0, 1 or −1 for each bit, the bits at fault, and `violated` factors.
 
     A check counts as violated only once all its bits are decided. When erased bits are left and
     no check holds just one of them, they are the `stopping_set`, and BP can do no more.
@@ -35,8 +35,8 @@ class Decoded:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """`map` is None where it would cost too much, and `note` then says how much."""
+class DecoderComparison:
+    """The word received, and decoded both ways. If `map` is None, `note` says why."""
 
     received: Decoded
     bp: Decoded
@@ -67,7 +67,7 @@ def assess(sent: Transmission, marginals: Floats | None = None) -> Decoded:
 
 def decode(
     graph: FactorGraph, *, max_sweeps: int = 1000, progress: Progress = silent
-) -> Comparison:
+) -> DecoderComparison:
     """Decode the word in a model from `send`, by parallel BP and by exact marginals."""
     sent = transmission_of(graph)
     bp = bethelab.belief_propagation(
@@ -77,4 +77,4 @@ def decode(
     if bethelab.Status.CONTRADICTION in (bp.status, best.status):
         raise InputError("no codeword agrees with what was received")
     optimal = assess(sent, best.marginals.array) if len(best.marginals) else None
-    return Comparison(assess(sent), assess(sent, bp.marginals.array), optimal, best.note)
+    return DecoderComparison(assess(sent), assess(sent, bp.marginals.array), optimal, best.note)

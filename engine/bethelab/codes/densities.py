@@ -1,4 +1,4 @@
-"""The distribution of a message over a long random code, and what the nodes do to it.
+"""Message densities: the distribution of a message over a long code, and how nodes combine them.
 
 A message is as good as the bit seen through a channel that flips with a known probability. A
 density holds the share of messages at each of some fixed flip probabilities. What falls between
@@ -12,10 +12,10 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
+from bethelab.arguments import require_whole
 from bethelab.arrays import Floats, Ints
 from bethelab.codes.channels import ERASURES, Channel, binary_entropy, chance_of_one
 from bethelab.codes.ensemble import Shares
-from bethelab.errors import InputError
 
 LEVELS = 128
 _PLAIN_STEPS = 12  # fewer steps than this are quicker than one more square
@@ -24,7 +24,7 @@ _EVEN_UP_TO = 1.5  # beyond this |L| the levels thin out geometrically
 
 
 class Densities:
-    """`flips` rises from 0, where a message is `certain`, to ½, where it is `blank`."""
+    """The algebra of densities on the levels `flips`, from 0 (`certain`) to ½ (`blank`)."""
 
     def __init__(self, flips: Floats) -> None:
         self.flips, self.entropies = flips, binary_entropy(flips)
@@ -85,8 +85,7 @@ class Densities:
 
 
 def densities_for(channel: Channel, levels: int = LEVELS) -> Densities:
-    if not (isinstance(levels, int) and 16 <= levels <= 512):
-        raise InputError(f"levels must be a whole number from 16 to 512, not {levels!r}")
+    require_whole("levels", levels, 16, 512)
     return _densities(2 if channel is ERASURES else levels)
 
 

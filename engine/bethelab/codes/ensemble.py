@@ -1,4 +1,4 @@
-"""All the codes with given degrees."""
+"""LDPC ensembles: the random codes with given degree distributions."""
 
 import math
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _MOST_BIT_DEGREE, _MOST_CHECK_DEGREE = 1000, 10_000
 
 @dataclass(frozen=True)
 class Ensemble:
-    """`bits` and `checks` hold the share of the nodes that have each degree: L and R.
+    """A pair of degree distributions, L and R: the share of the nodes that have each degree.
 
     >>> Ensemble.of(3, 6).rate, round(Ensemble.of({2: 0.5, 3: 0.5}, 6).rate, 4)
     (0.5, 0.5833)

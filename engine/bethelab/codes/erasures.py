@@ -1,4 +1,4 @@
-"""Which erased bits each decoder leaves open. That depends only on where the erasures are."""
+"""Decoding erasures by peeling (BP) and by Gaussian elimination (MAP)."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from bethelab.progress import Progress, silent, stage
 
 
 class ErasureDecoder:
+    """Finds the bits that stay unknown, which depends only on where the erasures are."""
+
     def __init__(self, code: Code) -> None:
         self._code = code
 

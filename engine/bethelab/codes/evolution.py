@@ -21,11 +21,11 @@ _LEAST_STEP = 1 / 8
 
 
 @dataclass(frozen=True, eq=False)
-class FixedPoint:
-    """Entropies are in bits, and `bethe_entropy` is per bit of the code.
+class DensityFixedPoint:
+    """A fixed point of density evolution. Entropies are in bits.
 
-    `exit` is its slope in the channel entropy. For erasures that is the chance that the checks
-    leave a bit open; on the other channels it is called the generalised EXIT value.
+    `bethe_entropy` is per bit of the code, and `exit` is its slope in the channel entropy. For
+    erasures that is the chance that the checks leave a bit open; elsewhere, the generalised EXIT.
     """
 
     density: Floats
@@ -78,7 +78,9 @@ class Evolution:
         self._family_entropies = self._family @ space.entropies
         self._joint_entropies = self._family @ space.joint_entropies
 
-    def fixed_point(self, message_entropy: float, start: Floats, progress: Progress) -> FixedPoint:
+    def fixed_point(
+        self, message_entropy: float, start: Floats, progress: Progress
+    ) -> DensityFixedPoint:
         """The fixed point whose a has this entropy. Its channel entropy is 1 if there is none.
 
         Each round picks the channel that keeps H(a) as it is. That finds unstable fixed points
@@ -107,7 +109,7 @@ class Evolution:
             float(np.interp(entropy, self._family_entropies, each)) for each in (posteriors, slopes)
         )
         bethe = at_bits + self._check_and_edge_terms(to_checks, to_bits)
-        return FixedPoint(to_checks, message_entropy, entropy, slope, bethe)
+        return DensityFixedPoint(to_checks, message_entropy, entropy, slope, bethe)
 
     def _check_and_edge_terms(self, to_checks: Floats, to_bits: Floats) -> float:
         """The Bethe entropy is H(c ⊛ L(b)) + L′(1) [H(a ⊠ b) − H(b) − H(R(a)) / R′(1)]."""

@@ -6,7 +6,7 @@ CONFIDENCE = 0.95
 
 
 def interval(count: int, total: float, squares: float) -> tuple[float, float]:
-    """For the mean of independent values from 0 to 1, given their sum and their sum of squares.
+    """The 95% interval for a mean of values from 0 to 1, from their sum and sum of squares.
 
     Errors come in bursts, a word at a time, so the values are the words' shares of wrong bits. The
     ends are quantiles of their mean under uniformly random weights, with one more word that is all

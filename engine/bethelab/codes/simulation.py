@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from numbers import Integral
 
 import numpy as np
 
+from bethelab.arguments import require_whole
 from bethelab.arrays import Bools, Floats, read_only
 from bethelab.bp.messages import SweepRule, UniformMessages
 from bethelab.bp.sweeping import NEVER, windows
@@ -57,11 +57,11 @@ def error_rates(
         raise InputError(f"decoder must be bp or map, not {decoder!r}")
     if decoder == "map" and channel is not ERASURES:
         raise InputError("long codes can be decoded optimally only on the erasure channel")
-    _require_count("words", words, 1)
-    _require_count("max_sweeps", max_sweeps, 1)
-    _require_count("seed", seed, 0)
+    require_whole("words", words, 1)
+    require_whole("max_sweeps", max_sweeps, 1)
+    require_whole("seed", seed, 0)
     for length in dict.fromkeys(point["length"] for point in points):
-        _require_count("a length", length, 1)
+        require_whole("a length", length, 1)
         limits.within(_MOST_EDGES, length * mean_degree(ensemble.bits), "edges in one code")
         progress(0.0)
         _model(ensemble, length, seed)  # so that impossible degrees are refused at once
@@ -73,7 +73,7 @@ def error_rates(
 
 @dataclass(frozen=True)
 class _Trial:
-    """It sends zeros: the channels and the decoders are symmetric, so all codewords fare alike."""
+    """Sends many words at one point. All are zeros, since by symmetry any codeword fares alike."""
 
     ensemble: Ensemble
     channel: str
@@ -114,16 +114,18 @@ def _errors_of_bp(
     received = np.where(ratios == 0, UNDECIDED, ratios < 0)
     heard = replace(flat, weights=read_only(likelihoods(ratios).ravel()))
     start = UniformMessages(heard, max_product=False)
-    waits, errors = _waits(flat.structure.edge_count, max_sweeps), received != 0
-    for messages, _ in windows(start, SweepRule("parallel"), waits, NEVER, partial(progress, 0.0)):
+    intervals, errors = _check_intervals(flat.structure.edge_count, max_sweeps), received != 0
+    for messages, _ in windows(
+        start, SweepRule("parallel"), intervals, NEVER, partial(progress, 0.0)
+    ):
         errors = decisions_of(messages.beliefs(), received) != 0
         if not (errors.any() and code.violated(errors).any()):
             break
     return np.asarray(errors)
 
 
-def _waits(edge_count: int, max_sweeps: int) -> Iterator[int]:
-    """The sweeps between looks at the decisions. On a short code a look costs many sweeps."""
+def _check_intervals(edge_count: int, max_sweeps: int) -> Iterator[int]:
+    """The sweeps between checks for a codeword. On a short code a check costs many sweeps."""
     sweeps, wait, growth = 0, _FIRST_LOOK, 0.7 if edge_count < _LONG_CODE else 0.25
     while wait := min(wait, max_sweeps - sweeps):
         yield wait
@@ -136,8 +138,3 @@ def _model(ensemble: Ensemble, length: int, seed: int) -> FlatGraph:
     graph = ensemble.code(length, seed)
     graph.add_factors(np.arange(length)[:, None], np.ones(2))
     return graph.freeze()
-
-
-def _require_count(name: str, value: int, least: int) -> None:
-    if not (isinstance(value, Integral) and least <= value < 2**31):
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")

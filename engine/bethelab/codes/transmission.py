@@ -1,4 +1,4 @@
-"""Sending a word is an edit of the model, so that any method can decode it.
+"""Sending a codeword through a channel, as an edit of the model, which any method can then decode.
 
 Each bit gets one unary factor, the likelihood of what arrived. On the erasure channel that is
 flat, and the bits that got through are observed. The factor's name records the bit that was sent
@@ -8,10 +8,10 @@ and how, so that the model alone tells which bits a decoder has wrong.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
+from bethelab.arguments import require_whole
 from bethelab.arrays import Bools, Floats, Ints
 from bethelab.codes.channels import ERASURES, Channel, chance_of_one, channel_named
 from bethelab.codes.code import Code
@@ -30,7 +30,7 @@ class NoWord(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Transmission:
-    """`received` holds the likelier value of each bit by the channel alone, or −1 if erased."""
+    """A word sent. `received` has each bit's likelier value by the channel, or −1 if erased."""
 
     code: Code
     channel: Channel
@@ -144,6 +144,5 @@ def _channel_factors(flat: FlatGraph) -> Ints | None:
 
 
 def _random(seed: int, purpose: int) -> np.random.Generator:
-    if not (isinstance(seed, Integral) and 0 <= seed < 10**18):
-        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    require_whole("seed", seed, 0, 10**18 - 1)
     return np.random.default_rng([seed, purpose])

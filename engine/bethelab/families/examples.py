@@ -12,7 +12,7 @@ from bethelab.model import FactorGraph, RunSettings, tables
 
 @dataclass(frozen=True)
 class Example:
-    """`hint` says in one line what to try."""
+    """A small ready-made model, with a `hint` of one line on what to try."""
 
     name: str
     title: str

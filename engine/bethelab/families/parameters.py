@@ -1,4 +1,4 @@
-"""A family, and the parameters of its builder.
+"""Families of models: a builder function, and the parameters that it takes.
 
 A builder's signature says all about them: a number is `Annotated[int, label, least, most]`, and
 text is `Annotated[str, label, *choices]`.
@@ -24,7 +24,7 @@ _Arguments = ParamSpec("_Arguments")
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number has a `minimum` and a `maximum`. Text is one of `choices`, or free if none."""
+    """One parameter of a builder: a number in a range, one of `choices`, or free text."""
 
     name: str
     label: str
@@ -64,7 +64,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Family:
-    """`build` takes the parameters by name, as values or as text."""
+    """A builder with its title. `build` takes the parameters by name, as values or as text."""
 
     build: Callable[..., FactorGraph]
     title: str

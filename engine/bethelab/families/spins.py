@@ -7,8 +7,10 @@
 The couplings come first among the factors, then one field for each variable unless h = 0.
 """
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ParamSpec, TypedDict, Unpack
 
 import numpy as np
 
@@ -26,17 +28,28 @@ Model = Annotated[str, "Model", "ising", "spin-glass", "potts"]
 States = Annotated[int, "States (Potts)", 2, 1000]
 
 _POTTS_STATES = 3
+_Arguments = ParamSpec("_Arguments")
 
 
-@dataclass(frozen=True)
-class _Spins:
-    """What stands on the variables and bonds of a graph."""
+class SpinOptions(TypedDict, total=False):
+    """The keywords that all these families take. `_Spins` has their ranges and defaults."""
 
     J: float
     h: float
-    model: str = "ising"
-    states: int = _POTTS_STATES
-    seed: int = 0
+    model: str
+    states: int
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Spins:
+    """A spin model without its graph: the coupling on each bond, and the field at each variable."""
+
+    J: Coupling = 0.5
+    h: Field = 0.0
+    model: Model = "ising"
+    states: States = _POTTS_STATES
+    seed: Seed = 0
 
     def check(self, variables: int, bonds: int) -> None:
         if self.model != "potts" and self.states not in (2, _POTTS_STATES):
@@ -80,137 +93,85 @@ class _Spins:
         return self.on(circle_points(count, max(1.6, count / 5)), first, second)
 
 
-@checked
-def chain(
-    n: Size = 6,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+def _with_spin_options(
+    build: Callable[_Arguments, FactorGraph],
+) -> Callable[_Arguments, FactorGraph]:
+    """Check a builder, and spell out its `**options` in the signature that forms and help read."""
+    *own, _ = inspect.signature(build).parameters.values()
+    options = inspect.signature(_Spins).parameters.values()
+    vars(build)["__signature__"] = inspect.Signature([*own, *options])
+    return checked(build)
+
+
+@_with_spin_options
+def chain(n: Size = 6, **options: Unpack[SpinOptions]) -> FactorGraph:
     """Variables in a line, each coupled to the next."""
-    return _Spins(J, h, model, states, seed).on_lattice(1, n)
+    return _Spins(**options).on_lattice(1, n)
 
 
-@checked
+@_with_spin_options
 def star(
-    leaves: Annotated[int, "Leaves", 0, limits.VARIABLES] = 6,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
+    leaves: Annotated[int, "Leaves", 0, limits.VARIABLES] = 6, **options: Unpack[SpinOptions]
 ) -> FactorGraph:
     """A hub, x1, coupled to each of its leaves."""
-    spins = _Spins(J, h, model, states, seed)
+    spins = _Spins(**options)
     spins.check(leaves + 1, leaves)
     positions = np.vstack([(0.0, 0.0), circle_points(leaves, least_radius=1.3)])
     return spins.on(positions, np.zeros(leaves, np.int64), np.arange(1, leaves + 1))
 
 
-@checked
-def random_tree(
-    n: Size = 12,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+@_with_spin_options
+def random_tree(n: Size = 12, **options: Unpack[SpinOptions]) -> FactorGraph:
     """Each variable is coupled to one of those before it, chosen uniformly."""
-    spins = _Spins(J, h, model, states, seed)
+    spins = _Spins(**options)
     spins.check(n, n - 1)
     children = np.arange(1, n)
-    parents = np.random.default_rng(seed).integers(children)
+    parents = np.random.default_rng(spins.seed).integers(children)
     return spins.on(heightened(tree_points(np.append(-1, parents))), parents, children)
 
 
-@checked
-def ring(
-    n: Size = 6,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+@_with_spin_options
+def ring(n: Size = 6, **options: Unpack[SpinOptions]) -> FactorGraph:
     """A chain with its ends joined: n bonds, so that Z = (2 cosh J)ⁿ + (2 sinh J)ⁿ at h = 0.
 
     That holds for every n: a ring of two has a double bond, and a ring of one the constant eᴶ.
     """
-    spins = _Spins(J, h, model, states, seed)
+    spins = _Spins(**options)
     spins.check(n, n)
     return spins.on(circle_points(n, 1.2), np.arange(n), (np.arange(n) + 1) % n)
 
 
-@checked
+@_with_spin_options
 def ladder(
-    rungs: Annotated[int, "Rungs", 1, limits.VARIABLES] = 5,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
+    rungs: Annotated[int, "Rungs", 1, limits.VARIABLES] = 5, **options: Unpack[SpinOptions]
 ) -> FactorGraph:
     """Two chains joined by rungs: a grid of two rows."""
-    return _Spins(J, h, model, states, seed).on_lattice(2, rungs)
+    return _Spins(**options).on_lattice(2, rungs)
 
 
-@checked
-def grid(
-    rows: Rows = 4,
-    columns: Columns = 4,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+@_with_spin_options
+def grid(rows: Rows = 4, columns: Columns = 4, **options: Unpack[SpinOptions]) -> FactorGraph:
     """A square lattice with open boundaries, numbered row by row.
 
     >>> grid(2, 3, J=0.5, h=0.1)
     <FactorGraph: 6 variables, 13 factors>
     """
-    return _Spins(J, h, model, states, seed).on_lattice(rows, columns)
+    return _Spins(**options).on_lattice(rows, columns)
 
 
-@checked
-def torus(
-    rows: Rows = 4,
-    columns: Columns = 4,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+@_with_spin_options
+def torus(rows: Rows = 4, columns: Columns = 4, **options: Unpack[SpinOptions]) -> FactorGraph:
     """A square lattice whose rows and columns are rings, so two bonds for each variable."""
-    return _Spins(J, h, model, states, seed).on_lattice(rows, columns, periodic=True)
+    return _Spins(**options).on_lattice(rows, columns, periodic=True)
 
 
-@checked
-def complete(
-    n: Size = 4,
-    *,
-    J: Coupling = 0.5,
-    h: Field = 0.0,
-    model: Model = "ising",
-    states: States = _POTTS_STATES,
-    seed: Seed = 0,
-) -> FactorGraph:
+@_with_spin_options
+def complete(n: Size = 4, **options: Unpack[SpinOptions]) -> FactorGraph:
     """Every pair of variables is coupled."""
-    return _Spins(J, h, model, states, seed).on_all_pairs(n)
+    return _Spins(**options).on_all_pairs(n)
 
 
 @checked
 def curie_weiss(n: Size = 10, *, J: Coupling = 1.5, h: Field = 0.0) -> FactorGraph:
     """E = −(J/n) Σ sᵢsⱼ − h Σ sᵢ, the first sum over all pairs i < j."""
-    return _Spins(J / n, h).on_all_pairs(n)
+    return _Spins(J=J / n, h=h).on_all_pairs(n)

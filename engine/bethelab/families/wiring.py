@@ -1,4 +1,4 @@
-"""Random scopes in which no variable stands twice."""
+"""Random bipartite graphs with given degrees and no double edge, for codes and formulas."""
 
 import numpy as np
 from numpy.random import Generator

@@ -7,7 +7,7 @@ and come in any order, and `default` stands for the rows that are left out.
 import re
 
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.parsing.network import Family, Node, Point, network_of, not_discrete
+from bethelab.formats.parsing.network import Node, Point, TableHeading, network_of, not_discrete
 from bethelab.formats.parsing.rows import Entries, declared_states
 from bethelab.formats.parsing.scanner import C_COMMENT, Scanner
 from bethelab.formats.parsing.source import quoted, text_of
@@ -21,12 +21,12 @@ _FUNCTION = re.compile(r'[\s"]*+function[\s=]++(\w+)', re.IGNORECASE)
 def read(data: bytes, progress: Progress) -> Reading:
     """The `network` block may stand by itself or enclose the rest, and may never be closed."""
     scanner = Scanner(text_of(data), C_COMMENT, progress)
-    nodes, families, in_network = [], [], False
+    nodes, headings, in_network = [], [], False
     while scanner.peek():
         if scanner.accept("variable"):
             nodes.append(_variable(scanner))
         elif scanner.accept("probability"):
-            families.append(_probability(scanner, progress))
+            headings.append(_probability(scanner, progress))
         elif not in_network and scanner.accept("network"):
             scanner.until("{")
             scanner.expect("{")
@@ -37,7 +37,7 @@ def read(data: bytes, progress: Progress) -> Reading:
             scanner.statement()
         elif not scanner.accept(";"):
             raise scanner.unexpected("'network', 'variable' or 'probability'")
-    return network_of(nodes, Family.resolved(families, nodes), progress)
+    return network_of(nodes, TableHeading.resolved(headings, nodes), progress)
 
 
 def position_in(text: str) -> Point | None:
@@ -63,9 +63,9 @@ def _variable(scanner: Scanner) -> Node:
     return Node(name, states, line, position=position)
 
 
-def _probability(scanner: Scanner, progress: Progress) -> Family:
+def _probability(scanner: Scanner, progress: Progress) -> TableHeading:
     entries = Entries(progress)
-    family = Family.read(scanner, entries.table)
+    heading = TableHeading.read(scanner, entries.table)
     for _ in scanner.block():
         line, keyword = scanner.line, scanner.peek().lower()
         if keyword == "(":
@@ -74,11 +74,11 @@ def _probability(scanner: Scanner, progress: Progress) -> Family:
             scanner.expect(keyword)
             entries.read_whole(scanner, keyword, line)
         elif scanner.accept("property"):
-            if (function := _FUNCTION.match(scanner.statement())) and family.has_parents:
-                raise family.noisy_gate(function[1], scanner.line)
+            if (function := _FUNCTION.match(scanner.statement())) and heading.has_parents:
+                raise heading.noisy_gate(function[1], scanner.line)
         else:
             raise scanner.unexpected("a row in brackets, 'table' or 'default'")
-    return family
+    return heading
 
 
 FORMAT = Format(

@@ -25,8 +25,8 @@ _HEADER = re.compile(r"p\s+w?cnf\s+(\d{1,30})\s+(\d{1,30})(\s+c\b.*)?\s*", re.IG
 
 
 @dataclass
-class _Lettered:
-    """What the lines that start with a letter have said."""
+class _Directives:
+    """What the lines that start with a letter declare: the header, weights and exclusive ors."""
 
     weights: LiteralWeights
     clause_count: int
@@ -35,8 +35,8 @@ class _Lettered:
 
 def read(data: bytes, progress: Progress) -> Reading:
     clause_text, lines = _split(text_of(data), progress)
-    said = _understood(lines, progress)
-    count = said.weights.variable_count
+    directives = _directives(lines, progress)
+    count = directives.weights.variable_count
 
     numbers = Numbers(clause_text, progress, comment=_TRAILING_COMMENT)
     literals = numbers.wholes(numbers.remaining, "a literal", -count, count)
@@ -47,12 +47,14 @@ def read(data: bytes, progress: Progress) -> Reading:
             raise numbers.cut_off("the 0 that ends the last clause")
         literals = np.append(literals, 0)
     arities = np.diff(np.flatnonzero(literals == 0), prepend=-1) - 1
-    if len(arities) > said.clause_count and arities[-1] == 0:
+    if len(arities) > directives.clause_count and arities[-1] == 0:
         arities = arities[:-1]  # a 0 that ends the file, and no clause
-    found, notes = len(arities) + len(said.exclusive_ors), []
-    if said.clause_count not in (found, len(arities)):
-        notes = [f"the 'p' line promises {said.clause_count:,} clauses, but there are {found:,}"]
-        if found < said.clause_count:
+    found, notes = len(arities) + len(directives.exclusive_ors), []
+    if directives.clause_count not in (found, len(arities)):
+        notes = [
+            f"the 'p' line promises {directives.clause_count:,} clauses, but there are {found:,}"
+        ]
+        if found < directives.clause_count:
             raise numbers.error(len(numbers.values) - 1, f"{notes[0]}; is the file cut off?")
         if not (is_closed and arities.all()):  # Stray numbers must not become clauses.
             raise numbers.error(
@@ -63,8 +65,8 @@ def read(data: bytes, progress: Progress) -> Reading:
     add_in_batches(graph, np.arange(1, count + 1), ("false", "true"), progress)
     literals = literals[literals != 0]
     graph.add_packed(Kind.CLAUSE, arities, np.abs(literals) - 1, literals < 0)
-    _add_exclusive_ors(graph, said.exclusive_ors)
-    variables, tables = said.weights.tables()
+    _add_exclusive_ors(graph, directives.exclusive_ors)
+    variables, tables = directives.weights.tables()
     graph.add_factors(variables[:, None], tables)
     return Reading(graph, [f"{note}; all are read" for note in notes])
 
@@ -88,16 +90,16 @@ def _split(text: str, progress: Progress) -> tuple[str, list[tuple[int, str]]]:
     return "".join(kept), lettered
 
 
-def _understood(lines: list[tuple[int, str]], progress: Progress) -> _Lettered:
+def _directives(lines: list[tuple[int, str]], progress: Progress) -> _Directives:
     headers = [(line, text) for line, text in lines if text[0] in "pP"]
     if not headers:
         raise InputError("the line 'p cnf VARIABLES CLAUSES' is missing")
     if len(headers) > 1:
         raise InputError("there is a second 'p' line", place=f"line {headers[1][0]}")
     with naming_place(f"line {headers[0][0]}"):
-        said = _header(headers[0][1], any(text[0] in "wW" for _, text in lines))
+        directives = _header(headers[0][1], any(text[0] in "wW" for _, text in lines))
 
-    count, shown, show_line = said.weights.variable_count, set(), 0
+    count, shown, show_line = directives.weights.variable_count, set(), 0
     for line, text in lines:
         progress(0)
         words = text.lower().split()
@@ -106,8 +108,8 @@ def _understood(lines: list[tuple[int, str]], progress: Progress) -> _Lettered:
                 shown.update(_literals(words[3:], count))
                 show_line = line
             elif words[0].startswith("x"):
-                said.exclusive_ors.append(_literals(text[1:].split(), count))
-            elif not said.weights.take(words) and words[0][0] not in "cp":
+                directives.exclusive_ors.append(_literals(text[1:].split(), count))
+            elif not directives.weights.take(words) and words[0][0] not in "cp":
                 raise InputError(f"a line cannot start with {quoted(text.split()[0])}")
     if show_line and len(shown) < count:
         raise InputError(
@@ -115,10 +117,10 @@ def _understood(lines: list[tuple[int, str]], progress: Progress) -> _Lettered:
             " remove such lines to count over all variables",
             place=f"line {show_line}",
         )
-    return said
+    return directives
 
 
-def _header(text: str, has_weight_lines: bool) -> _Lettered:
+def _header(text: str, has_weight_lines: bool) -> _Directives:
     header = _HEADER.fullmatch(text)
     is_wcnf = "wcnf" in text.lower().split()[:2]
     if is_wcnf and not has_weight_lines:
@@ -127,7 +129,7 @@ def _header(text: str, has_weight_lines: bool) -> _Lettered:
         raise InputError(f"expected 'p cnf VARIABLES CLAUSES', not {quoted(text)}")
     limits.within(limits.VARIABLES, int(header[1]), "variables")
     limits.within(limits.FACTORS, int(header[2]), "clauses")
-    return _Lettered(LiteralWeights(int(header[1]), is_wcnf=is_wcnf), int(header[2]))
+    return _Directives(LiteralWeights(int(header[1]), is_wcnf=is_wcnf), int(header[2]))
 
 
 def _literals(words: list[str], count: int) -> list[int]:

@@ -30,6 +30,8 @@ def literal(word: str, variable_count: int) -> int:
 
 
 class LiteralWeights:
+    """Collects the weights of literals, line by line, in any one of the dialects."""
+
     def __init__(self, variable_count: int, *, is_wcnf: bool) -> None:
         self.variable_count = variable_count
         self._is_wcnf = is_wcnf
@@ -40,19 +42,19 @@ class LiteralWeights:
     def take(self, words: list[str]) -> bool:
         """Note the weights on a line, and say whether it is a line of weights."""
         if words[:3] == ["c", "p", "weight"]:
-            self._speak("c p weight")
+            self._use_dialect("c p weight")
             self._take_pair(words[3:])
         elif words[0] == "w":
-            self._speak("w")
+            self._use_dialect("w")
             self._take_pair(words[1:])
         elif words[:2] == ["c", "weights"] and words[2:] and _STARTS_AS_NUMBER.match(words[2]):
-            self._speak("c weights")
+            self._use_dialect("c weights")
             self._take_all(words[2:])
         else:
             return False
         return True
 
-    def _speak(self, dialect: str) -> None:
+    def _use_dialect(self, dialect: str) -> None:
         if self._dialect not in ("", dialect):
             raise InputError(f"weights are given both by {self._dialect!r} and by {dialect!r}")
         self._dialect = dialect

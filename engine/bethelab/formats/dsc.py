@@ -8,7 +8,7 @@ import re
 
 from bethelab.formats.bif import position_in
 from bethelab.formats.format import Format, Reading
-from bethelab.formats.parsing.network import Family, Node, network_of, not_discrete
+from bethelab.formats.parsing.network import Node, TableHeading, network_of, not_discrete
 from bethelab.formats.parsing.rows import Entries, declared_states
 from bethelab.formats.parsing.scanner import C_COMMENT, Scanner, unquoted
 from bethelab.formats.parsing.source import quoted, text_of
@@ -21,19 +21,19 @@ _HEADER_LINE = re.compile(rf"{_HEADER}[^\n{{]*+", re.IGNORECASE)
 
 def read(data: bytes, progress: Progress) -> Reading:
     scanner = Scanner(text_of(data), C_COMMENT, progress)
-    nodes, families = [], []
+    nodes, headings = [], []
     while scanner.peek():
         if scanner.accept("node"):
             nodes.append(_node(scanner))
         elif scanner.accept("probability"):
-            families.append(_probability(scanner, progress))
+            headings.append(_probability(scanner, progress))
         elif scanner.repeats(_HEADER_LINE, 1) or scanner.accept("properties"):
             if scanner.peek() == "{":
                 for _ in scanner.block():
                     scanner.statement()
         elif not scanner.accept(";"):
             raise scanner.unexpected("'belief network', 'node' or 'probability'")
-    return network_of(nodes, Family.resolved(families, nodes), progress)
+    return network_of(nodes, TableHeading.resolved(headings, nodes), progress)
 
 
 def _attribute(scanner: Scanner) -> str:
@@ -60,22 +60,22 @@ def _node(scanner: Scanner) -> Node:
     return Node(name, states, line, unquoted(texts.get("name", "")), position)
 
 
-def _probability(scanner: Scanner, progress: Progress) -> Family:
+def _probability(scanner: Scanner, progress: Progress) -> TableHeading:
     entries = Entries(progress, by_index=True)
-    family = Family.read(scanner, entries.table)
+    heading = TableHeading.read(scanner, entries.table)
     for _ in scanner.block():
         line = scanner.line
         if scanner.peek() == "(":
             entries.read_rows(scanner)
         elif (attribute := _attribute(scanner)) == "function":
             gate = scanner.statement().strip()
-            if family.has_parents:
-                raise family.noisy_gate(gate, line)
-        elif attribute == "default" or not (attribute or family.has_parents):
+            if heading.has_parents:
+                raise heading.noisy_gate(gate, line)
+        elif attribute == "default" or not (attribute or heading.has_parents):
             entries.read_whole(scanner, "default", line)
         else:
             raise scanner.error("expected a row such as '(0, 1) : 0.2, 0.8;', or 'default'")
-    return family
+    return heading
 
 
 FORMAT = Format(

@@ -86,7 +86,7 @@ def _unknown(suffix: str) -> str:
 
 
 def writer_of(path: FilePath) -> Writer:
-    """Asking for it first spares building a model that could not be saved under this name."""
+    """The writer for a file name. Ask early, to refuse a bad name before any work."""
     chosen = format_of(path)
     if chosen.write is None:
         cause = f"{chosen.name} files can be read but not written; use {WRITTEN_SUFFIXES}"
@@ -140,7 +140,7 @@ def read_file(
 
 
 def reader_named(name: str) -> tuple[Format, Reader]:
-    """A format goes by any of its suffixes or by its name, in any letter case."""
+    """The format and reader with this suffix, name or dialect, in any letter case."""
     wanted = str(name).lower().removeprefix(".")
     for each in FORMATS:
         if each.read and (f".{wanted}" in each.suffixes or wanted == each.name.lower()):

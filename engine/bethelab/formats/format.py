@@ -37,12 +37,12 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Format:
-    """`read` takes a file's bytes, and `write` yields its text piece by piece.
+    """A file format: `read` takes a file's bytes, and `write` yields its text piece by piece.
 
-    Both raise `InputError` with the place and the cause; their caller adds the file. `losses`
-    says what `write` would drop of a graph, and is None only where that is never anything.
-    `opening` is a regular expression for how such a file starts, after any comments.
-    `read` finds the dialect by itself, or raises `AmbiguousFormat`.
+    Both raise `InputError` with the place and the cause; their caller adds the file. `losses` says
+    what `write` would drop of a graph, and is None only where that is never anything. `opening` is
+    a regular expression for how such a file starts, after any comments. `read` finds the dialect by
+    itself, or raises `AmbiguousFormat`.
     """
 
     name: str

@@ -13,10 +13,10 @@ from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.formats.format import Format, Reading
 from bethelab.formats.parsing.network import (
-    Family,
     Node,
     Point,
     States,
+    TableHeading,
     network_of,
     not_discrete,
     sized,
@@ -37,7 +37,7 @@ Attributes = dict[str, tuple[int, str]]
 
 def read(data: bytes, progress: Progress) -> Reading:
     scanner = Scanner(text_of(data), "%.*", progress)
-    nodes, families = [], []
+    nodes, headings = [], []
     if in_class := scanner.accept("class"):
         scanner.name("the name of the class")
         scanner.expect("{")
@@ -47,7 +47,7 @@ def read(data: bytes, progress: Progress) -> Reading:
         if scanner.accept("node"):
             nodes.append(_node(scanner))
         elif scanner.accept("potential"):
-            families.append(_potential(scanner, progress))
+            headings.append(_potential(scanner, progress))
         elif scanner.accept("net"):
             _attributes(scanner)
         elif keyword in _OTHER_NODES:
@@ -65,7 +65,7 @@ def read(data: bytes, progress: Progress) -> Reading:
         scanner.expect("}")
     if scanner.peek():
         raise scanner.unexpected("the end of the file")
-    return network_of(nodes, Family.resolved(families, nodes, needs_bar=True), progress)
+    return network_of(nodes, TableHeading.resolved(headings, nodes, needs_bar=True), progress)
 
 
 def _attributes(scanner: Scanner) -> Attributes:
@@ -122,7 +122,7 @@ def _position(attributes: Attributes) -> Point | None:
     return x, -y
 
 
-def _potential(scanner: Scanner, progress: Progress) -> Family:
+def _potential(scanner: Scanner, progress: Progress) -> TableHeading:
     def table(states: States) -> Floats:
         shape = [len(each) for each in states]
         if "data" in attributes:
@@ -137,9 +137,9 @@ def _potential(scanner: Scanner, progress: Progress) -> Family:
             raise InputError("there is only an expression; have Hugin generate the table")
         return _normalised(counts)
 
-    family = Family.read(scanner, table)
+    heading = TableHeading.read(scanner, table)
     attributes = _attributes(scanner)
-    return family
+    return heading
 
 
 def _normalised(counts: Floats) -> Floats:

@@ -29,12 +29,8 @@ def read(data: bytes, progress: Progress) -> Reading:
     )
     starts, lengths = numbers.records(count, counts, 2, progress)
     numbers.finish("the last factor")
-    scope_at, pairs_at, arities, pair_counts = (
-        starts[::2],
-        starts[1::2],
-        lengths[::2],
-        lengths[1::2],
-    )
+    scope_at, arities = starts[::2], lengths[::2]
+    pairs_at, pair_counts = starts[1::2], lengths[1::2]
 
     label_at = _spread(scope_at + 1, arities)
     states_at = label_at + np.repeat(arities, arities)
@@ -93,9 +89,9 @@ def _transposed(
 def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     tables = plain_tables(graph)
     # A variable exists here only through its factors.
-    lonely = np.flatnonzero(tables.structure.degrees == 0)
+    isolated = np.flatnonzero(tables.structure.degrees == 0)
     tables = with_unary_tables(
-        tables, lonely, np.ones(tables.structure.cardinalities[lonely].sum())
+        tables, isolated, np.ones(tables.structure.cardinalities[isolated].sum())
     )
     structure, arities = tables.structure, tables.structure.arities
     edge_states = structure.cardinalities[structure.edge_variable]

@@ -39,7 +39,7 @@ _FIELDS_OF_THE_MODEL = (
 
 @dataclass
 class _Block:
-    """`kind name (classes) { … }`. `fields` holds each field's line and text."""
+    """A block `kind name (classes) { … }`. `fields` holds each field's line and text."""
 
     kind: str
     name: str
@@ -179,7 +179,7 @@ def _conditional(block: _Block, constants: set[str], progress: Progress) -> Cond
 
 
 def _listed(block: _Block, progress: Progress, states: States) -> Floats:
-    """`#2` stands for a row that is sure of state 2."""
+    """The entries of `probs`, where `#2` stands for a row that is sure of state 2."""
     width, rows = len(states[-1]), math.prod(map(len, states[:-1]))
     line, text = block.fields["probs"]
 

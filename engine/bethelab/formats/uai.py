@@ -19,7 +19,7 @@ from bethelab.formats.parsing.bulk import numbered_variables
 from bethelab.formats.parsing.network import row_warnings, without_rounded_zeros
 from bethelab.formats.parsing.numbers import HASH_COMMENT, Numbers, spelled
 from bethelab.formats.parsing.source import line_at, quoted, text_of
-from bethelab.formats.uai_orders import Order, Tables, possible_orders
+from bethelab.formats.uai_orders import TableOrder, Tables, possible_orders
 from bethelab.model import FactorGraph, Kind, limits
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Progress
@@ -30,14 +30,14 @@ _MINUS_INFINITY = re.compile(r"-(?<!\S-)inf(?:inity)?(?!\S)", re.IGNORECASE)
 _LOG_ZERO = -1e308
 _LARGEST_LOG = 700  # e to this power, and to minus it, are floats of full precision
 _WHY_IN_DOUBT = {
-    Order.AGRUM: "each scope ends in a name, as aGrUM writes it, and aGrUM orders a table of"
+    TableOrder.AGRUM: "each scope ends in a name, as aGrUM writes it, and aGrUM orders a table of"
     " several parents unlike the UAI standard",
-    Order.PGMPY: "the file is laid out as pgmpy writes it, and its rows sum to 1 both in pgmpy's"
-    " order and in that of the UAI standard",
+    TableOrder.PGMPY: "the file is laid out as pgmpy writes it, and its rows sum to 1 both in"
+    " pgmpy's order and in that of the UAI standard",
 }
 
 
-def read(data: bytes, progress: Progress, *, order: Order | None = None) -> Reading:
+def read(data: bytes, progress: Progress, *, order: TableOrder | None = None) -> Reading:
     text, notes = text_of(data), []
     tables, numbers, entry_at = _parsed(text, progress)
     if tables.is_bayes and tables.entries.min(initial=0) < 0:
@@ -46,8 +46,8 @@ def read(data: bytes, progress: Progress, *, order: Order | None = None) -> Read
     if order is None:
         (order, entries), *others = possible_orders(text, tables, progress).items()
         if others:
-            raise ambiguous(_WHY_IN_DOUBT[order], _DIALECTS[order], _DIALECTS[Order.STANDARD])
-        if order is not Order.STANDARD:
+            raise ambiguous(_WHY_IN_DOUBT[order], _DIALECTS[order], _DIALECTS[TableOrder.STANDARD])
+        if order is not TableOrder.STANDARD:
             notes = [f"the tables were read in {order.value} order, which is not the standard one"]
     else:
         entries = tables.read_in(order, progress)
@@ -159,7 +159,7 @@ def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
 
 _DIALECTS = {
     order: Dialect(f"uai-{order.name.lower()}", f"{order.value} order", partial(read, order=order))
-    for order in Order
+    for order in TableOrder
 }
 _OPENING = r"(?:MARKOV|BAYES)\s++[\d#c]"
 FORMAT = Format("UAI", (".uai",), read, write, plain_losses, _OPENING, tuple(_DIALECTS.values()))

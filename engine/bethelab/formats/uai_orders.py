@@ -31,7 +31,7 @@ _PGMPY_LAYOUT = re.compile(
 )
 
 
-class Order(Enum):
+class TableOrder(Enum):
     STANDARD = "the standard"
     PGMPY = "pgmpy's"
     AGRUM = "aGrUM's"
@@ -55,46 +55,46 @@ class Tables:
         last = self.variables[np.cumsum(self.arities) - 1]
         return last if np.array_equal(np.sort(last), np.arange(len(self.cardinalities))) else None
 
-    def read_in(self, order: Order, progress: Progress) -> Floats:
+    def read_in(self, order: TableOrder, progress: Progress) -> Floats:
         """The entries with the last variable fastest, if the file has them in this order."""
-        if order is Order.STANDARD or (order is Order.PGMPY and not self.is_bayes):
+        if order is TableOrder.STANDARD or (order is TableOrder.PGMPY and not self.is_bayes):
             return self.entries
         slowness = place_in_row(starts_of(self.arities))
-        if order is Order.AGRUM and self.is_bayes:
+        if order is TableOrder.AGRUM and self.is_bayes:
             slowness[slowness == np.repeat(self.arities - 1, self.arities)] = -1
-        elif order is Order.AGRUM:
+        elif order is TableOrder.AGRUM:
             slowness = self.variables
         states = self.cardinalities[self.variables]
         return reordered(self.entries, self.arities, states, slowness, progress)
 
 
-def possible_orders(text: str, tables: Tables, progress: Progress) -> dict[Order, Floats]:
+def possible_orders(text: str, tables: Tables, progress: Progress) -> dict[TableOrder, Floats]:
     """The orders that the file may be in, the likeliest first, and its entries if it is.
 
     There is more than one only if they give different models.
     """
     if _AGRUM_MARKOV.match(text) or _AGRUM_BAYES.match(text):
-        other, is_sure = Order.AGRUM, True
+        other, is_sure = TableOrder.AGRUM, True
     elif (children := tables.children) is None:
-        return {Order.STANDARD: tables.entries}
+        return {TableOrder.STANDARD: tables.entries}
     else:
         sizes = table_sizes(tables.arities, tables.cardinalities[tables.variables])
         widths = tables.cardinalities[children]
         as_standard = float(np.abs(row_sums(tables.entries, sizes, widths)[0] - 1).max())
         as_pgmpy = float(np.abs(column_sums(tables.entries, sizes, widths) - 1).max())
         if as_pgmpy <= min(_COARSE, 3 * as_standard + _FINE):
-            turned = tables.read_in(Order.PGMPY, progress)
+            permuted = tables.read_in(TableOrder.PGMPY, progress)
             if 3 * as_pgmpy + _FINE < as_standard:
-                return {Order.PGMPY: turned}
-            if _PGMPY_LAYOUT.match(text) and (turned != tables.entries).any():
-                return {Order.PGMPY: turned, Order.STANDARD: tables.entries}
+                return {TableOrder.PGMPY: permuted}
+            if _PGMPY_LAYOUT.match(text) and (permuted != tables.entries).any():
+                return {TableOrder.PGMPY: permuted, TableOrder.STANDARD: tables.entries}
         if as_standard > _COARSE or not _has_named_scopes(text, tables):
-            return {Order.STANDARD: tables.entries}
-        other, is_sure = Order.AGRUM, False
-    turned = tables.read_in(other, progress)
-    if np.array_equal(turned, tables.entries):
-        return {Order.STANDARD: tables.entries}
-    return {other: turned} if is_sure else {other: turned, Order.STANDARD: tables.entries}
+            return {TableOrder.STANDARD: tables.entries}
+        other, is_sure = TableOrder.AGRUM, False
+    permuted = tables.read_in(other, progress)
+    if np.array_equal(permuted, tables.entries):
+        return {TableOrder.STANDARD: tables.entries}
+    return {other: permuted} if is_sure else {other: permuted, TableOrder.STANDARD: tables.entries}
 
 
 def _has_named_scopes(text: str, tables: Tables) -> bool:

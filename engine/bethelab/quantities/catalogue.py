@@ -1,4 +1,4 @@
-"""The fixed list of quantities."""
+"""The catalogue of the named quantities that a lesson can quote."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Source(Enum):
 
 @dataclass(frozen=True)
 class Quantity:
-    """`compute` takes a `Study` and then one word for each of the `arguments`."""
+    """A named number. `compute` takes `Solutions`, then a word for each of the `arguments`."""
 
     name: str
     arguments: tuple[str, ...]
@@ -27,41 +27,41 @@ class Quantity:
 
 _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
     Source.MODEL: {
-        "beta": lambda study: study.graph.beta,
-        "variables": lambda study: study.graph.variable_count,
-        "factors": lambda study: study.graph.factor_count,
-        "edges": lambda study: study.graph.structure.edge_count,
+        "beta": lambda solved: solved.graph.beta,
+        "variables": lambda solved: solved.graph.variable_count,
+        "factors": lambda solved: solved.graph.factor_count,
+        "edges": lambda solved: solved.graph.structure.edge_count,
         "loops": formulas.loops,
         "degree VARIABLE": formulas.degree,
-        "counting_number VARIABLE": lambda study, name: 1 - formulas.degree(study, name),
-        "channel_errors": lambda study: study.decoding.received.errors,
+        "counting_number VARIABLE": lambda solved, name: 1 - formulas.degree(solved, name),
+        "channel_errors": lambda solved: solved.decoding.received.errors,
     },
     Source.EXACT: {
         "z": formulas.partition_function,
-        "ln_z": lambda study: study.exact.ln_z,
-        "free_energy": lambda study: study.exact.free_energy,
-        "energy": lambda study: study.thermodynamics.energy,
-        "entropy": lambda study: study.thermodynamics.entropy,
-        "heat_capacity": lambda study: study.thermodynamics.heat_capacity,
-        "magnetisation": lambda study: study.thermodynamics.magnetisation,
-        "marginal VARIABLE STATE": lambda study, name, state: float(
-            study.exact.marginals[name][naming.state(study.graph, name, state)]
+        "ln_z": lambda solved: solved.exact.ln_z,
+        "free_energy": lambda solved: solved.exact.free_energy,
+        "energy": lambda solved: solved.thermodynamics.energy,
+        "entropy": lambda solved: solved.thermodynamics.entropy,
+        "heat_capacity": lambda solved: solved.thermodynamics.heat_capacity,
+        "magnetisation": lambda solved: solved.thermodynamics.magnetisation,
+        "marginal VARIABLE STATE": lambda solved, name, state: float(
+            solved.exact.marginals[name][naming.state(solved.graph, name, state)]
         ),
-        "gap": lambda study: gap(study, study.bethe),
-        "z_ratio": lambda study: exponential(gap(study, study.bethe)),
+        "gap": lambda solved: gap(solved, solved.bethe),
+        "z_ratio": lambda solved: exponential(gap(solved, solved.bethe)),
         "belief_error": formulas.belief_error,
-        "mean_field_gap": lambda study: gap(study, study.mean_field.free_energy),
-        "kikuchi_gap": lambda study: gap(study, study.kikuchi.free_energy),
+        "mean_field_gap": lambda solved: gap(solved, solved.mean_field.free_energy),
+        "kikuchi_gap": lambda solved: gap(solved, solved.kikuchi.free_energy),
         "data_probability": formulas.data_probability,
         "rival_probability": formulas.rival_probability,
         "bayes_factor": formulas.bayes_factor,
-        "map_errors": lambda study: known(study.decoding.map, study.decoding.note).errors,
+        "map_errors": lambda solved: known(solved.decoding.map, solved.decoding.note).errors,
     },
     Source.APPROXIMATE: {
-        "bethe": lambda study: float(study.bethe),
-        "bethe_z": lambda study: exponential(-study.bethe),
-        "bethe_energy": lambda study: study.graph.beta * study.bethe.energy,
-        "bethe_entropy": lambda study: study.bethe.entropy,
+        "bethe": lambda solved: float(solved.bethe),
+        "bethe_z": lambda solved: exponential(-solved.bethe),
+        "bethe_energy": lambda solved: solved.graph.beta * solved.bethe.energy,
+        "bethe_entropy": lambda solved: solved.bethe.entropy,
         "bethe_magnetisation": formulas.bethe_magnetisation,
         "belief VARIABLE STATE": formulas.belief,
         "message FROM TO STATE": formulas.message,
@@ -69,15 +69,15 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "spectral_radius": formulas.spectral_radius,
         "fixed_points": formulas.fixed_points,
         "product_sum": formulas.product_sum,
-        "generalised_loops": lambda study: len(study.loop_series.weights),
+        "generalised_loops": lambda solved: len(solved.loop_series.weights),
         "loop_weight COUNT": formulas.loop_weight,
         "joint_distance": formulas.joint_distance,
-        "mean_field": lambda study: study.mean_field.free_energy,
-        "mean_field_belief VARIABLE STATE": lambda study, name, state: float(
-            study.mean_field.marginals[name][naming.state(study.graph, name, state)]
+        "mean_field": lambda solved: solved.mean_field.free_energy,
+        "mean_field_belief VARIABLE STATE": lambda solved, name, state: float(
+            solved.mean_field.marginals[name][naming.state(solved.graph, name, state)]
         ),
-        "kikuchi": lambda study: study.kikuchi.free_energy,
-        "bp_errors": lambda study: study.decoding.bp.errors,
+        "kikuchi": lambda solved: solved.kikuchi.free_energy,
+        "bp_errors": lambda solved: solved.decoding.bp.errors,
     },
     Source.LIMIT: {
         "critical_temperature METHOD": formulas.critical_temperature,

@@ -1,4 +1,4 @@
-"""From the words that people type to the parts of a graph."""
+"""Parsing the words of a request: numbers, states, factors and messages."""
 
 import math
 import re
@@ -33,14 +33,6 @@ def state(graph: FactorGraph, variable: str, word: str) -> int:
     return graph.state_index(variable, with_minus if with_minus in names else word)
 
 
-def is_variable(graph: FactorGraph, word: str) -> bool:
-    try:
-        graph.index(word)
-    except InputError:
-        return False
-    return True
-
-
 def factor(graph: FactorGraph, word: str) -> int:
     """By the name that it was given, or else as f0, f1, … in the model's order."""
     if len(named := np.flatnonzero(graph.factor_names == word)):
@@ -52,9 +44,9 @@ def factor(graph: FactorGraph, word: str) -> int:
 
 def message(graph: FactorGraph, sender: str, receiver: str) -> int:
     """The id of the message between a variable and one of its factors, either way."""
-    structure, to_factor = graph.structure, is_variable(graph, sender)
+    structure, to_factor = graph.structure, sender in graph
     variable, other = (sender, receiver) if to_factor else (receiver, sender)
-    if is_variable(graph, variable) and not is_variable(graph, other):
+    if variable in graph and other not in graph:
         edges = structure.edges_of_variable(graph.index(variable))
         for edge in edges[structure.edge_factor[edges] == factor(graph, other)]:
             return int(edge) + (0 if to_factor else structure.edge_count)

@@ -12,13 +12,13 @@ from bethelab.progress import Progress, silent
 from bethelab.quantities import naming
 from bethelab.quantities.catalogue import QUANTITIES, Quantity
 from bethelab.quantities.formulas import known
-from bethelab.quantities.study import Study
+from bethelab.quantities.solutions import Solutions
 from bethelab.run.methods import method_named
 
 
 @dataclass(frozen=True)
 class Request:
-    """`beta` replaces the model's own. With `sweep`, a run stops there and not at its end."""
+    """A quantity with its arguments. `beta` replaces the model's; a run stops at `sweep`."""
 
     quantity: Quantity
     arguments: tuple[str, ...] = ()
@@ -65,7 +65,7 @@ class Request:
 
 
 class Meter:
-    """Measures one model, and solves nothing twice. `rival` is for the Bayes factor.
+    """Evaluates requests on one model, solving nothing twice. `rival` is for the Bayes factor.
 
     >>> from bethelab.families import ring
     >>> round(Meter(ring(5, J=0.5)).measure(Request.of(["z_ratio"])), 6)  # 1 + tanh⁵ J
@@ -76,23 +76,21 @@ class Meter:
         self, graph: FactorGraph, rival: FactorGraph | None = None, progress: Progress = silent
     ) -> None:
         self._graph, self._rival, self._progress = graph, rival, progress
-        self._studies: dict[tuple[float | None, int | None], Study] = {}
+        self._solutions: dict[tuple[float | None, int | None], Solutions] = {}
 
     def measure(self, request: Request) -> float:
         """A count is an int. Where there is no value, an `InputError` says why."""
         request.check(self._graph)
         key = request.beta, request.sweep
-        if key not in self._studies:
+        if key not in self._solutions:
             graph = self._graph
             if request.beta is not None:
                 graph = graph.copy()
                 graph.beta = request.beta
-            self._studies[key] = Study(graph, self._rival, request.sweep, self._progress)
-        value = known(request.quantity.compute(self._studies[key], *request.arguments))
+            self._solutions[key] = Solutions(graph, self._rival, request.sweep, self._progress)
+        value = known(request.quantity.compute(self._solutions[key], *request.arguments))
         return known(None if math.isnan(value) else value)
 
 
 def _variable_among(graph: FactorGraph, given: dict[str, str]) -> str:
-    if "VARIABLE" in given:
-        return given["VARIABLE"]
-    return given["FROM" if naming.is_variable(graph, given["FROM"]) else "TO"]
+    return given.get("VARIABLE") or given["FROM" if given["FROM"] in graph else "TO"]

@@ -13,7 +13,7 @@ from bethelab.model.flat import UNOBSERVED
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """The factors that give the assignment no weight, and the observed variables that it defies."""
+    """An assignment's faults: factors that give it no weight, and observations that it defies."""
 
     violated: Ints
     defied: Ints

@@ -1,4 +1,4 @@
-"""Decimation: fix the variables that the messages are surest of, simplify, and go round again."""
+"""Decimation: fix the most biased variables, simplify the formula, and repeat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class Cause(StrEnum):
 
     @property
     def is_guided(self) -> bool:
-        """Whether messages had a say."""
+        """Whether messages made the choice."""
         return self in (Cause.BELIEFS, Cause.SURVEYS)
 
 
@@ -46,7 +46,7 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """Variables in the order fixed, with those that they forced, and the clauses then left open.
+    """One round: the variables fixed, with those that they forced, and the clauses left open.
 
     `estimate` is what the messages said before the round: ln of the number of solutions left for
     beliefs, and of clusters for surveys. It is None where they did not converge.
@@ -61,7 +61,7 @@ class Round:
 
 @dataclass(frozen=True, eq=False)
 class Decimation:
-    """`values` has 0 or 1 for each variable, or −1 where a failure left it free.
+    """The outcome. `values` has 0 or 1 for each variable, or −1 where a failure left it free.
 
     The ending is `SOLVED` only if `checking.check` has passed the values. After a contradiction,
     `clause` is the one of `Formula.clauses` that they violate. `note` says it all in words.
@@ -94,14 +94,14 @@ def bp_decimation(
     >>> bp_decimation(families.ksat(30, 3.0)).note
     'solved: the assignment was checked, and satisfies all 90 clauses'
     """
-    course = _Course(graph, share, on_round, progress)
-    trail, snapshot = course.trail, None
-    while course.is_open:
+    decimator = _Decimator(graph, share, on_round, progress)
+    trail, snapshot = decimator.trail, None
+    while decimator.is_open:
         flat = replace(graph.freeze(), observed=read_only(trail.values.copy()))
-        snapshot = solve(flat, _BP, warm_start=snapshot, progress=course.tick)
+        snapshot = solve(flat, _BP, warm_start=snapshot, progress=decimator.tick)
         false, true = snapshot.beliefs.reshape(-1, 2).T
-        course.fix_surest(Cause.BELIEFS, true - false, ln_count(snapshot))
-    return course.finished()
+        decimator.fix_most_biased(Cause.BELIEFS, true - false, ln_count(snapshot))
+    return decimator.finished()
 
 
 def sp_decimation(
@@ -118,33 +118,33 @@ def sp_decimation(
     Local search then takes on the clauses that are left.
     """
     settings = RunSettings(seed=seed, tol=surveys.TOL, max_sweeps=surveys.MAX_SWEEPS)
-    course = _Course(graph, share, on_round, progress)
-    trail, clauses = course.trail, course.formula.clauses
-    silences = surveys.random_silences(clauses, seed)
-    while course.is_open:
+    decimator = _Decimator(graph, share, on_round, progress)
+    trail, clauses = decimator.trail, decimator.formula.clauses
+    complements = surveys.random_complements(clauses, seed)
+    while decimator.is_open:
         clauses, kept = clauses.simplified(trail.values)
-        silences = silences[kept]
-        found = surveys.iterate(clauses, silences, settings, course.tick)
+        complements = complements[kept]
+        found = surveys.iterate(clauses, complements, settings, decimator.tick)
         if found.forced is not None and not found.trivial:
             false, true = found.forced.T
-            course.fix_surest(Cause.SURVEYS, true - false, found.complexity)
+            decimator.fix_most_biased(Cause.SURVEYS, true - false, found.complexity)
             continue
-        rest = stage(progress, course.share_done, 1)
+        rest = stage(progress, decimator.share_done, 1)
         search = local_search(clauses, seed=seed, max_flips=max_flips, progress=rest)
         if search.violated:
             why = "became trivial" if found.trivial else "did not converge"
-            return course.ended(
+            return decimator.ended(
                 Ending.GAVE_UP,
                 f"failed: the surveys {why}, and {search.flips:,} flips of local search did not"
                 f" satisfy the {len(clauses):,} clauses left. There may still be a solution",
             )
         free = trail.free_variables
-        course.fix(Cause.LOCAL_SEARCH, free, search.states[free], found.complexity)
-    return course.finished()
+        decimator.fix(Cause.LOCAL_SEARCH, free, search.states[free], found.complexity)
+    return decimator.finished()
 
 
-class _Course:
-    """What the two decimations share: the trail, its rounds, and the verdict."""
+class _Decimator:
+    """The bookkeeping of a decimation: the assignment so far, its rounds, and how it ends."""
 
     def __init__(
         self,
@@ -177,10 +177,10 @@ class _Course:
     def tick(self, _: float) -> None:
         self._progress(self.share_done)
 
-    def fix_surest(self, cause: Cause, biases: Floats, estimate: float | None) -> None:
+    def fix_most_biased(self, cause: Cause, biases: Floats, estimate: float | None) -> None:
         free = self.trail.free_variables
-        surest = free[np.argsort(-np.abs(biases[free]), kind="stable")[: self._at_a_time]]
-        self.fix(cause, surest, (biases[surest] > 0).astype(np.int64), estimate)
+        most_biased = free[np.argsort(-np.abs(biases[free]), kind="stable")[: self._at_a_time]]
+        self.fix(cause, most_biased, (biases[most_biased] > 0).astype(np.int64), estimate)
 
     def fix(self, cause: Cause, variables: Ints, states: Ints, estimate: float | None) -> None:
         self.trail.choose(variables, states)

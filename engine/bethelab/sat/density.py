@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab import families
+from bethelab.arguments import require_whole
 from bethelab.errors import InputError
 from bethelab.model import RunSettings
 from bethelab.progress import Progress, silent, stage
@@ -43,7 +44,7 @@ class Density:
 
 
 def densities(K: int = 3) -> list[float]:
-    """From 0 to a little past the threshold, which is one of them, and closer together near it.
+    """Values of α from 0 to a little past the threshold, which is one, and closer near it.
 
     >>> densities(3)[:3], densities(3)[-5:]
     ([0.0, 0.5, 1.0], [4.267, 4.3, 4.4, 4.5, 4.6])
@@ -67,7 +68,7 @@ def against_alpha(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> list[Density]:
-    """Parallel BP with the default settings runs on `ksat(n, α, K)` for the seeds below `runs`.
+    """Measure at each α. Parallel BP runs on `ksat(n, α, K)` for the seeds below `runs`.
 
     The points are shared out by `run_sweep`, and go to `on_point` as they finish.
     """
@@ -76,8 +77,7 @@ def against_alpha(
     alphas = densities(K) if alphas is None else list(alphas)
     for alpha in alphas:
         check_ensemble(K, alpha)
-    if not (isinstance(runs, Integral) and runs > 0):
-        raise InputError(f"runs must be a whole number, 1 or more, not {runs!r}")
+    require_whole("runs", runs, 1)
     if not (isinstance(n, Integral) and n >= K):
         raise InputError(f"a clause of K = {K} different variables needs n ≥ {K}, not {n!r}")
     rows = run_sweep(

@@ -11,11 +11,12 @@ from bethelab.model import Factor, FactorGraph, FlatGraph, Kind, limits
 from bethelab.model.flat import UNOBSERVED
 
 LONGEST_PARITY = 12
+ClauseArrays = tuple[Ints, Ints, Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
 class Clauses:
-    """Clause a holds `literals[start[a]:start[a + 1]]`. The literal xᵢ is 2i, and ¬xᵢ is 2i + 1.
+    """Clauses as arrays: a holds `literals[start[a]:start[a + 1]]`, with xᵢ as 2i, ¬xᵢ as 2i + 1.
 
     A partial assignment, `values`, has 0 (false), 1 (true) or `UNOBSERVED` for each variable.
     """
@@ -33,10 +34,11 @@ class Clauses:
         return row_of_each(self.start)
 
     @cached_property
-    def occurrences(self) -> tuple[Ints, Ints]:
-        """The clauses that each literal stands in: where each list starts, and the lists."""
+    def arrays(self) -> ClauseArrays:
+        """For kernels: `start` and `literals`, then the like for the clauses of each literal."""
         counts = np.bincount(self.literals, minlength=2 * self.variable_count)
-        return starts_of(counts), self.owners[np.argsort(self.literals, kind="stable")]
+        occurrences = self.owners[np.argsort(self.literals, kind="stable")]
+        return self.start, self.literals, starts_of(counts), occurrences
 
     def clause(self, index: int) -> Factor:
         variables, negated = np.divmod(self.literals[self.start[index] : self.start[index + 1]], 2)
@@ -81,7 +83,7 @@ class Formula:
 
     @classmethod
     def of(cls, graph: FactorGraph) -> "Formula":
-        """A table or a parity check gives one clause for each configuration that it forbids.
+        """Read a model as clauses: one for each configuration that a table or check forbids.
 
         The variables must have two states, and only a table on one variable may prefer one
         allowed configuration to another.

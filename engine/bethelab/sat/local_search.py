@@ -11,7 +11,7 @@ import numpy as np
 from bethelab.arrays import Floats, Ints
 from bethelab.compiled import kernel
 from bethelab.progress import Progress, silent
-from bethelab.sat.formula import Clauses
+from bethelab.sat.formula import ClauseArrays, Clauses
 
 FLIPS_PER_VARIABLE = 20_000
 MOST_FLIPS = 200_000_000
@@ -30,7 +30,7 @@ class Search(NamedTuple):
 def local_search(
     clauses: Clauses, *, seed: int = 0, max_flips: int | None = None, progress: Progress = silent
 ) -> Search:
-    """From a random assignment. It can find a solution, but never prove that there is none."""
+    """WalkSAT from a random assignment. It can find a solution, but never rule one out."""
     random, lengths = np.random.default_rng(seed), np.diff(clauses.start)
     states = random.integers(0, 2, clauses.variable_count)
     if max_flips is None:
@@ -49,44 +49,23 @@ def local_search(
         return Search(states, count, 0)
 
     noise = _NOISES[int(np.clip(round(lengths.mean()), min(_NOISES), max(_NOISES)))]
-    visits = int(np.diff(clauses.occurrences[0]).max() + lengths.max())
-    flips = 0
+    visits = int(np.diff(clauses.arrays[2]).max() + lengths.max())
+    flips, state = 0, (states, support, breaks, violated, places)
     while count and flips < max_flips:
         progress(flips / max_flips)
         draws = random.random((min(1 + _VISITS_AT_A_TIME // visits, max_flips - flips), 3))
-        count, made = _walk(
-            clauses.start,
-            clauses.literals,
-            *clauses.occurrences,
-            states,
-            support,
-            breaks,
-            violated,
-            places,
-            count,
-            noise,
-            draws,
-        )
+        count, made = _walk(clauses.arrays, state, count, noise, draws)
         flips += made
     return Search(states, count, flips)
 
 
 @kernel
 def _walk(
-    start: Ints,
-    literals: Ints,
-    occurrence_start: Ints,
-    occurrences: Ints,
-    states: Ints,
-    support: Ints,
-    breaks: Ints,
-    violated: Ints,
-    places: Ints,
-    count: int,
-    noise: float,
-    draws: Floats,
+    clauses: ClauseArrays, state: tuple[Ints, ...], count: int, noise: float, draws: Floats
 ) -> tuple[int, int]:
     """The violated clauses left, which are the first `count` of `violated`, and the flips made."""
+    start, literals, occurrence_start, occurrences = clauses
+    states, support, breaks, violated, places = state
     for flip in range(len(draws)):
         if count == 0:
             return 0, flip

@@ -14,14 +14,13 @@ that most of their noise cancels.
 """
 
 import math
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
+from bethelab.arguments import require_whole
 from bethelab.arrays import Floats, Ints
 from bethelab.compiled import inlined, kernel
-from bethelab.errors import InputError
 from bethelab.model import RunSettings
 from bethelab.progress import Progress, silent
 from bethelab.sat.thresholds import check_ensemble
@@ -48,7 +47,7 @@ def bethe_entropy(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Estimate | None:
-    """Per variable, and also where BP converges on no single formula. None if messages diverge.
+    """The Bethe entropy per variable, or None if the messages diverge.
 
     >>> round(bethe_entropy(3.0).value, 2)
     0.28
@@ -76,14 +75,8 @@ def _evolve(
     rho: float, alpha: float, K: int, size: int, generations: int, seed: int, progress: Progress
 ) -> Estimate | None:
     check_ensemble(K, alpha)
-    for name, count, least, most in (
-        ("size", size, 100, 10**6),
-        ("generations", generations, 20, 10**6),
-    ):
-        if not (isinstance(count, Integral) and least <= count <= most):
-            raise InputError(
-                f"{name} must be a whole number from {least} to {most:,}, not {count!r}"
-            )
+    require_whole("size", size, 100, 10**6)
+    require_whole("generations", generations, 20, 10**6)
     random = np.random.default_rng(RunSettings(seed=seed).seed)
     against = random.random(size)
     population = np.column_stack([against, 1 - against])
@@ -100,13 +93,13 @@ def _evolve(
             progress(generation / total)
             part = slice(first, first + batch)
             picks = random.integers(0, size, degrees[part].sum())
-            _renew(rho, K, surveys, degrees[part], picks, population[part], terms[part])
+            _next_generation(rho, K, surveys, degrees[part], picks, population[part], terms[part])
         if not (np.isfinite(terms).all() and population[:, 1].all()):
             return None
         if population[:, 0].max() < _TRIVIAL:
             return None
         if generation >= _WARM_UP:
-            means.append(_steadied(terms, degrees.sum(axis=1) - K * alpha))
+            means.append(_controlled_mean(terms, degrees.sum(axis=1) - K * alpha))
             depths.append(-np.log(population[:, 1]).mean())
     early, late = (np.mean(half) for half in np.array_split(depths, 2))
     if not 1 / _RUNAWAY < late / early < _RUNAWAY:
@@ -115,8 +108,8 @@ def _evolve(
     return Estimate(float(np.mean(means)), float(np.std(batches, ddof=1)) / math.sqrt(_BATCHES))
 
 
-def _steadied(terms: Floats, excess_degrees: Floats) -> float:
-    """The mean, less the part that is due to having drawn more or fewer clauses than expected."""
+def _controlled_mean(terms: Floats, excess_degrees: Floats) -> float:
+    """The mean of the terms, with the number of clauses drawn as a control variate."""
     centred = excess_degrees - excess_degrees.mean()
     slope = (centred * terms).sum() / spread if (spread := (centred**2).sum()) else 0.0
     return float(terms.mean() - slope * excess_degrees.mean())
@@ -141,7 +134,7 @@ def _site(rho: float, same: float, opposite: float) -> float:
 
 
 @kernel
-def _renew(
+def _next_generation(
     rho: float,
     K: int,
     surveys: Floats,
@@ -150,7 +143,7 @@ def _renew(
     population: Floats,
     terms: Floats,
 ) -> None:
-    """Here 1 − η r is the ratio of the variable's Z with the clause and without it."""
+    """Draw new members. 1 − η r is the ratio of a variable's Z with a clause and without."""
     first = 0
     for row in range(len(degrees)):
         middle = first + degrees[row, 0]

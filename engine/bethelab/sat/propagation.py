@@ -5,13 +5,13 @@ import numpy as np
 from bethelab.arrays import Bools, Ints
 from bethelab.compiled import kernel
 from bethelab.model.flat import UNOBSERVED
-from bethelab.sat.formula import Clauses
+from bethelab.sat.formula import ClauseArrays, Clauses
 
 _NONE = -1
 
 
 class Trail:
-    """A partial assignment that grows, and always holds all that its choices force.
+    """A partial assignment under unit propagation: it always holds all that its choices force.
 
     `order` lists the variables fixed beyond the given `values`, as they were fixed. `conflict` is
     a clause whose literals have all become false; nothing more is fixed after that.
@@ -40,46 +40,33 @@ class Trail:
         return len(self._satisfied) - int(np.count_nonzero(self._satisfied))
 
     def choose(self, variables: Ints, states: Bools | Ints) -> None:
-        """Fix these in turn, but for any that the earlier ones have forced."""
+        """Fix these in turn, except those that the earlier ones have forced."""
         self._propagate(2 * variables + 1 - states, np.empty(0, np.int64))
 
     def _propagate(self, choices: Ints, units: Ints) -> None:
         if self.conflict is not None:
             return
-        clauses, pending = self._clauses, np.empty(len(self._clauses), np.int64)
+        pending = np.empty(len(self._clauses), np.int64)
         pending[: len(units)] = units
+        assignment = self.values, self._satisfied, self._free, self._order
         self._length, conflict = _propagate(
-            clauses.start,
-            clauses.literals,
-            *clauses.occurrences,
-            self.values,
-            self._satisfied,
-            self._free,
-            self._order,
-            self._length,
-            choices,
-            pending,
-            len(units),
+            self._clauses.arrays, assignment, self._length, choices, pending, len(units)
         )
         self.conflict = None if conflict == _NONE else conflict
 
 
 @kernel
 def _propagate(
-    start: Ints,
-    literals: Ints,
-    occurrence_start: Ints,
-    occurrences: Ints,
-    values: Ints,
-    satisfied: Bools,
-    free: Ints,
-    order: Ints,
+    clauses: ClauseArrays,
+    assignment: tuple[Ints, Bools, Ints, Ints],
     length: int,
     choices: Ints,
     pending: Ints,
     waiting: int,
 ) -> tuple[int, int]:
     """The new length of `order`, and the conflict. A clause becomes `pending` at most once."""
+    start, literals, occurrence_start, occurrences = clauses
+    values, satisfied, free, order = assignment
     chosen, conflict = 0, _NONE
     while conflict == _NONE and (waiting > 0 or chosen < len(choices)):
         if waiting > 0:

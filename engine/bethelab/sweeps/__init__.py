@@ -1,4 +1,4 @@
-"""One function at many points: on this computer's cores or on a Dask cluster, and resumable."""
+"""Parameter sweeps: one function at many points, on local cores or a Dask cluster, resumable."""
 
 from bethelab.formats.export.csv_cells import Cell
 from bethelab.sweeps.points import Point, Row, Work, grid

@@ -12,42 +12,42 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from bethelab.errors import InputError
-from bethelab.sweeps.board import POLL_SECONDS, Batch, Board, Finished, work_through
 from bethelab.sweeps.points import Work, described, row_at
+from bethelab.sweeps.work_queue import POLL_SECONDS, Batch, Finished, WorkQueue, work_through
 
 _Answer = TypeVar("_Answer")
 
-_PATIENCE_SECONDS = 0.5
-_LIVES = 3
+_SECONDS_BEFORE_PROCESSES = 0.5
+_MOST_DEATHS = 3
 _BYTES_PER_WORKER = 1.5e9  # about what a large exact point takes
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 _installed: list[Work] = []
 
 
-def start(board: Board, work: Work, workers: int | None) -> None:
-    board.employ(partial(_work_here, board, work))
+def start(queue: WorkQueue, work: Work, workers: int | None) -> None:
+    queue.start_thread(partial(_work_here, queue, work))
     if workers != 1:
-        board.employ(partial(_recruit, board, work, workers))
+        queue.start_thread(partial(_start_processes, queue, work, workers))
 
 
-def _work_here(board: Board, work: Work) -> None:
+def _work_here(queue: WorkQueue, work: Work) -> None:
     def progress(share: float) -> None:
-        board.check()
-        board.share_of_point = share
+        queue.check()
+        queue.share_of_point = share
 
-    while batch := board.take(1):
+    while batch := queue.take(1):
         [(index, point)] = batch
         row = row_at(work, point, progress)
-        board.share_of_point = 0.0
-        board.news.put((index, row))
+        queue.share_of_point = 0.0
+        queue.results.put((index, row))
 
 
-def _recruit(board: Board, work: Work, workers: int | None) -> None:
-    if board.over.wait(_PATIENCE_SECONDS) or not board.waiting:
+def _start_processes(queue: WorkQueue, work: Work, workers: int | None) -> None:
+    if queue.closed.wait(_SECONDS_BEFORE_PROCESSES) or not queue.waiting:
         return
-    for _ in range(min((workers or default_workers()) - 1, len(board.waiting))):
-        board.employ(partial(_work_elsewhere, board, work))
+    for _ in range(min((workers or default_workers()) - 1, len(queue.waiting))):
+        queue.start_thread(partial(_work_in_process, queue, work))
 
 
 def default_workers() -> int:
@@ -61,7 +61,7 @@ def default_workers() -> int:
     return max(1, min(cores, int(memory / _BYTES_PER_WORKER)))
 
 
-def _work_elsewhere(board: Board, work: Work) -> None:
+def _work_in_process(queue: WorkQueue, work: Work) -> None:
     """Feed one process, and replace it if it dies.
 
     loky starts it afresh: it neither forks this process nor runs the main script again. With a
@@ -71,8 +71,8 @@ def _work_elsewhere(board: Board, work: Work) -> None:
 
     batch: Batch = []
     deaths = 0
-    while batch or board.waiting:
-        board.check()
+    while batch or queue.waiting:
+        queue.check()
         lifeline, held = multiprocessing.Pipe(duplex=False)
         pool = ProcessPoolExecutor(
             1, initializer=_install, initargs=(work, lifeline), env=_ONE_THREAD
@@ -80,20 +80,20 @@ def _work_elsewhere(board: Board, work: Work) -> None:
         try:
             _hold_back_interrupts()
             # It takes no point until it is up, so a sweep that ends sooner never waits for it.
-            _awaited(pool.submit(int), board)
+            _awaited(pool.submit(int), queue)
             while batch:  # A worker died on one of these. Taken singly, they show which.
-                board.hand_in(batch[:1], _awaited(pool.submit(_work_on, batch[:1]), board))
+                queue.put_rows(batch[:1], _awaited(pool.submit(_work_on, batch[:1]), queue))
                 batch, deaths = batch[1:], 0
-            while batch := board.take():
-                finished = _awaited(pool.submit(_work_on, batch), board)
-                board.waiting.extendleft(reversed(board.hand_in(batch, finished)))
+            while batch := queue.take():
+                finished = _awaited(pool.submit(_work_on, batch), queue)
+                queue.waiting.extendleft(reversed(queue.put_rows(batch, finished)))
                 deaths = 0
         except BrokenExecutor as error:
             deaths += 1
-            if deaths == _LIVES:
+            if deaths == _MOST_DEATHS:
                 if not batch:
                     return  # No process can be had, and the calling one carries on alone.
-                cause = f"its worker died {_LIVES} times, perhaps for lack of memory"
+                cause = f"its worker died {_MOST_DEATHS} times, perhaps for lack of memory"
                 raise InputError(cause, place=described(batch[0][1])) from error
         finally:
             pool.shutdown(kill_workers=True)
@@ -102,7 +102,7 @@ def _work_elsewhere(board: Board, work: Work) -> None:
 
 
 def _hold_back_interrupts() -> None:
-    """From the processes that this thread starts, which Ctrl+C would catch amid their imports."""
+    """Block Ctrl+C in the processes that this thread starts, while they import."""
     if sys.platform != "win32":
         from multiprocessing import resource_tracker
 
@@ -110,9 +110,9 @@ def _hold_back_interrupts() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
-def _awaited(future: "Future[_Answer]", board: Board) -> _Answer:
+def _awaited(future: "Future[_Answer]", queue: WorkQueue) -> _Answer:
     while not wait([future], POLL_SECONDS).done:
-        board.check()
+        queue.check()
     return future.result()
 
 

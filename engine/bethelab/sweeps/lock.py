@@ -34,7 +34,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def _is_held(descriptor: int) -> bool:
-    """If it is not, this takes it."""
+    """Try to take the lock, and say whether another process holds it."""
     try:
         if sys.platform == "win32":
             import msvcrt

@@ -68,7 +68,7 @@ def sweep(
         method_named(name)  # refuse an unknown one before any work
     points = grid(**axes, beta=betas, method=chosen)
 
-    quantities = QUANTITIES + _BOUNDS * ("bounds" in chosen)
+    quantities = QUANTITIES + (_BOUNDS if "bounds" in chosen else ())
     columns = ("beta", "method", "status", *quantities, *axes)
     identity = f"{_fingerprint(source)} {RunSettings(max_sweeps=max_sweeps).max_sweeps}"
     rows = run_sweep(
@@ -163,7 +163,7 @@ def _checked_beta(beta: float) -> float:
 
 
 def _fingerprint(model: FactorGraph | str) -> str:
-    """All that the numbers depend on, and nothing else: not the names, the drawing or β."""
+    """A hash of all that the numbers depend on: not the names, the drawing or β."""
     if isinstance(model, str):
         return families.family(model).name
     flat, digest = model.freeze(), hashlib.sha256()

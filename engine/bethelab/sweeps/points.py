@@ -36,7 +36,7 @@ def grid(**axes: Iterable[Cell]) -> list[Point]:
 
 
 def plain(value: Any) -> Any:
-    """As it will read back from a file: no numpy scalar, enumeration, truth value or NaN."""
+    """A value as it reads back from a file: no numpy scalar, enumeration, truth value or NaN."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str):

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext, suppress
 from functools import partial
-from numbers import Integral
 from queue import Empty
 
+from bethelab.arguments import require_whole
 from bethelab.errors import InputError
 from bethelab.progress import Progress, silent
 from bethelab.sweeps import local
-from bethelab.sweeps.board import POLL_SECONDS, Board
 from bethelab.sweeps.cluster import work_on_cluster
 from bethelab.sweeps.points import Point, Row, Work
 from bethelab.sweeps.table import Table
+from bethelab.sweeps.work_queue import POLL_SECONDS, WorkQueue
 
 
 def run_sweep(
@@ -36,8 +36,8 @@ def run_sweep(
     >>> run_sweep(lambda point, progress: {"square": point["n"] ** 2}, [{"n": 2}, {"n": 3}])
     [{'n': 2, 'square': 4}, {'n': 3, 'square': 9}]
     """
-    if workers is not None and not (isinstance(workers, Integral) and workers > 0):
-        raise InputError(f"workers must be a whole number, 1 or more, not {workers!r}")
+    if workers is not None:
+        require_whole("workers", workers, 1)
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError(f"scheduler must be an address, tcp://HOST:PORT, not {scheduler!r}")
     points = list(points)
@@ -47,12 +47,12 @@ def run_sweep(
         for row in rows.values():
             on_row(row)
         missing = [index for index in range(len(points)) if index not in rows]
-        with closing(Board(points, missing)) as board:
+        with closing(WorkQueue(points, missing)) as queue:
             if missing and scheduler:
-                board.employ(partial(work_on_cluster, board, work, scheduler))
+                queue.start_thread(partial(work_on_cluster, queue, work, scheduler))
             elif missing:
-                local.start(board, work, workers)
-            for index, row in _arrivals(board, len(rows), len(points), progress):
+                local.start(queue, work, workers)
+            for index, row in _arrivals(queue, len(rows), len(points), progress):
                 rows[index] = row
                 if table:
                     table.add(row)
@@ -61,15 +61,17 @@ def run_sweep(
     return [rows[index] for index in range(len(points))]
 
 
-def _arrivals(board: Board, done: int, total: int, progress: Progress) -> Iterator[tuple[int, Row]]:
+def _arrivals(
+    queue: WorkQueue, done: int, total: int, progress: Progress
+) -> Iterator[tuple[int, Row]]:
     share = due = 0.0
     while done < total:
         if (now := time.monotonic()) >= due:
-            share, due = max(share, (done + board.share_of_point) / total), now + POLL_SECONDS / 2
+            share, due = max(share, (done + queue.share_of_point) / total), now + POLL_SECONDS / 2
             progress(share)
         with suppress(Empty):
-            news = board.news.get(timeout=POLL_SECONDS)
-            if isinstance(news, BaseException):
-                raise news
+            result = queue.results.get(timeout=POLL_SECONDS)
+            if isinstance(result, BaseException):
+                raise result
             done += 1
-            yield news
+            yield result

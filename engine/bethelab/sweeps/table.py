@@ -1,4 +1,4 @@
-"""A sweep's CSV file, which grows a row at a time and can be taken up again."""
+"""A sweep's CSV file, which grows a row at a time and can be resumed."""
 
 import csv
 import hashlib
@@ -19,12 +19,12 @@ _ADVICE = "; choose another name, or delete the file"
 
 
 class Table:
-    """`columns` must include the points' own. `identity` tells all else that the rows depend on.
+    """The CSV file of a sweep. `columns` must include the points' own.
 
-    A digest of the identity ends every row, so a file of another model or other options, or any
-    other file, is refused and left as it is. So is a file with a point that this sweep lacks: a
-    sweep can be taken up with more points, but its file never holds any but its own. One
-    sweep writes a file at a time.
+    `identity` tells all else that the rows depend on, and its digest ends every row. So a file of
+    another model or other options, or any other file, is refused and left as it is. So is a file
+    with a point that this sweep lacks, though a sweep can resume with more points. One sweep writes
+    a file at a time.
     """
 
     def __init__(self, path: FilePath, columns: Sequence[str], identity: str) -> None:
@@ -34,7 +34,7 @@ class Table:
         self._axes: list[str] = []
         self._rows: dict[tuple[Cell, ...], Row] = {}
         self._keys: set[tuple[Cell, ...]] = set()
-        self._as_left: tuple[int, int] | None = None  # the file's stamp after the last write
+        self._last_stamp: tuple[int, int] | None = None  # the file's stamp after the last write
 
     @contextmanager
     def opened(self, points: Sequence[Point]) -> Iterator[dict[int, Row]]:
@@ -47,11 +47,11 @@ class Table:
         self._keys, self._rows = set(keys), {}
         with locked(self.path):
             existed = os.path.lexists(self.path)
-            self._take_up()
+            self._merge_file()
             try:
                 yield {at: self._rows[key] for at, key in enumerate(keys) if key in self._rows}
             except BaseException:
-                if not (existed or self._rows) and self._stamp() == self._as_left:
+                if not (existed or self._rows) and self._stamp() == self._last_stamp:
                     self.path.unlink(missing_ok=True)
                 raise
             self._follow_changes()
@@ -66,24 +66,24 @@ class Table:
                 file.write(self._line_of(row))
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", self.path) from error
-        self._as_left = self._stamp()
+        self._last_stamp = self._stamp()
 
-    def _take_up(self) -> None:
+    def _merge_file(self) -> None:
         """Join the file's rows to those held, and write them all."""
         with naming_file(self.path):
             rows = self._read(bytes_of(self.path)) if os.path.lexists(self.path) else []
         found = {self._key(row): row for row in rows}
-        if strangers := [key for key in found if key not in self._keys]:
-            point = described(dict(zip(self._axes, strangers[0], strict=True)))
+        if foreign := [key for key in found if key not in self._keys]:
+            point = described(dict(zip(self._axes, foreign[0], strict=True)))
             raise InputError(f"it holds another sweep, with the point {point}{_ADVICE}", self.path)
         self._rows = found | self._rows
         self._rewrite()
 
     def _follow_changes(self) -> None:
-        """The lock binds only sweeps, and not on every drive."""
-        if self._stamp() != self._as_left:
+        """Merge in what others wrote: the lock binds only sweeps, and not on every drive."""
+        if self._stamp() != self._last_stamp:
             try:
-                self._take_up()
+                self._merge_file()
             except InputError as error:
                 cause = f"it was changed while the sweep ran: {error.cause}"
                 raise InputError(cause, self.path) from error
@@ -105,7 +105,7 @@ class Table:
         with atomic_write(self.path) as file:
             file.write(self._header)
             file.writelines(map(self._line_of, self._rows.values()))
-        self._as_left = self._stamp()
+        self._last_stamp = self._stamp()
 
     def _read(self, data: bytes) -> list[Row]:
         if self._header.startswith(data):

@@ -1,4 +1,4 @@
-"""Work off the GUI thread. The newest request wins, so a late answer is never delivered."""
+"""Background work on threads. The newest request wins, so a late answer is never delivered."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from bethelab import Cancelled
 _Answer = TypeVar("_Answer")
 
 THREAD_NAME = "bethelab job"
-_HEARTBEAT_MS, _LATE_SECONDS, _LONGEST_COURTESY_MS = 15, 0.04, 25
+_HEARTBEAT_MS, _LATE_SECONDS, _LONGEST_YIELD_MS = 15, 0.04, 25
 _IMPORT_LOCK = threading.Lock()
 
 
@@ -36,7 +36,7 @@ class Task:
         if self.cancelled:
             raise Cancelled
         # Some libraries keep the GIL for milliseconds at a time, and a repaint needs it often.
-        for _ in range(_LONGEST_COURTESY_MS):
+        for _ in range(_LONGEST_YIELD_MS):
             if time.monotonic() - self._jobs.heartbeat < _LATE_SECONDS:
                 break
             time.sleep(0.001)
@@ -47,7 +47,7 @@ class Task:
 
 
 class Job:
-    """A lane for one kind of work. Its tasks never overlap, and starting one drops the last.
+    """A slot for one kind of background work. Its tasks never overlap: starting one drops the last.
 
     With a `title`, slow work shows a progress bar and a Cancel button.
     If it `writes` a file for the user, its window waits for it before closing.

@@ -12,12 +12,12 @@ _MOST_LINES = 8
 
 
 def shown(name: str) -> str:
-    """On one line, and short enough to share it."""
+    """A name for the screen: on one line, and cut short if it is long."""
     return text.clipped(text.pretty(" ".join(name.split())), _MOST_LETTERS)
 
 
 def node_name(graph: FactorGraph, node: Selection) -> str:
-    """As typed, for editing."""
+    """A node's name as it was typed, for editing."""
     if node.variable is not None:
         return str(graph.names[node.variable])
     return graph.factor_name(node.factors[0])
@@ -34,14 +34,15 @@ def factor(graph: FactorGraph, index: int) -> str:
 def conditional(graph: FactorGraph, scope: tuple[int, ...], child: int) -> str:
     """Such as P(wet | rain, sprinkler)."""
     parents = ", ".join(variable(graph, other) for other in scope if other != child)
-    return f"P({variable(graph, child)}{f' | {parents}' * bool(parents)})"
+    name = variable(graph, child)
+    return f"P({name} | {parents})" if parents else f"P({name})"
 
 
 def by_state(graph: FactorGraph, index: int, values: Floats) -> list[str]:
     """A line for each state of this variable, with its value; of many, the largest."""
     states = np.sort(np.argsort(-values, kind="stable")[:_MOST_LINES]).tolist()
     lines = [f"{shown(graph.state_name(index, s))}:  {text.number(values[s])}" for s in states]
-    return lines + ["…"] * (len(values) > _MOST_LINES)
+    return [*lines, "…"] if len(values) > _MOST_LINES else lines
 
 
 def ends(graph: FactorGraph, index: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Things to tell the user without standing in the way."""
+"""Notices: messages to the user that appear over the canvas and block nothing."""
 
 import traceback
 from collections.abc import Callable, Mapping
@@ -21,7 +21,7 @@ class Notice:
 
 
 class Notices(QObject):
-    """One `hint` about the open model, and over it the `latest` notice."""
+    """What a window has to say: one `hint` about the open model, and the `latest` notice."""
 
     changed = Signal()
 

@@ -10,7 +10,7 @@ from bethelab.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Sorted indices. A message is its edge towards the factor, or edge count + edge back."""
+    """Sets of variables, factors, edges and messages, each as sorted indices."""
 
     variables: Ints
     factors: Ints

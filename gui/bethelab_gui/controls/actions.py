@@ -24,7 +24,7 @@ class _Entry:
 
 
 class Actions(QObject):
-    """An action's name is its first caption in lower case, without marks: "save as"."""
+    """A window's actions, each named by its caption in lower case, without marks: "save as"."""
 
     def __init__(self, window: QWidget, notices: Notices) -> None:
         super().__init__(window)

@@ -13,7 +13,7 @@ def bind(
     command: Callable[[float], Command],
     refresh: Callable[[], None],
 ) -> Dial:
-    """`refresh` puts the document's value back on the dial, in case the new one was refused."""
+    """Make a dial edit the document. `refresh` restores its value if the new one is refused."""
     dial.changed.connect(lambda value: workspace.drag(command(value)))
     dial.finished.connect(workspace.commit)
     dial.finished.connect(refresh)

@@ -1,4 +1,4 @@
-"""Where keys go. A one-key shortcut never takes a key from a control that has a use for it."""
+"""Keyboard focus and Tab order. A one-key shortcut never takes a key that a control needs."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,25 +18,16 @@ from PySide6.QtWidgets import (
 from bethelab_gui.base.theme import theme
 
 _Key = Qt.Key
-_MOVING = {
-    _Key.Key_Left,
-    _Key.Key_Right,
-    _Key.Key_Up,
-    _Key.Key_Down,
-    _Key.Key_Home,
-    _Key.Key_End,
-}
+_ARROWS = {_Key.Key_Left, _Key.Key_Right, _Key.Key_Up, _Key.Key_Down}
+_MOVING = {*_ARROWS, _Key.Key_Home, _Key.Key_End}
+_CONTROL_OR_ALT = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _CLICKER = (_Key.Key_PageUp, _Key.Key_PageDown)
-_CLIPBOARD = (
-    QKeySequence.StandardKey.Copy,
-    QKeySequence.StandardKey.Cut,
-    QKeySequence.StandardKey.Paste,
-    QKeySequence.StandardKey.SelectAll,
-)
+_Standard = QKeySequence.StandardKey
+_CLIPBOARD = (_Standard.Copy, _Standard.Cut, _Standard.Paste, _Standard.SelectAll)
 
 
 class KeyGuard(QObject):
-    """Watches whichever widget has the focus. When no control has it, it goes `home`."""
+    """Keeps shortcuts from taking the focused control's keys, and sends lost focus `home`."""
 
     def __init__(self, home: QWidget) -> None:
         super().__init__(home)
@@ -53,39 +44,29 @@ class KeyGuard(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
-        plain = not event.modifiers() & (
-            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        )
-        key = event.key()
-        in_cell = isinstance(watched, QWidget) and isinstance(
-            _grandparent(watched), QAbstractItemView
-        )
-        if (
-            key == _Key.Key_Escape
-            and isinstance(watched, QAbstractItemView)
-            and watched is not self._home
-        ):
+        is_other_table = isinstance(watched, QAbstractItemView) and watched is not self._home
+        if is_other_table and event.key() == _Key.Key_Escape:
             self._home.setFocus()
-            wanted = True
-        elif isinstance(watched, QAbstractItemView):
-            for_the_room = key == _Key.Key_F5 or (key in _CLICKER and theme().presenting)
-            wanted = (plain and not for_the_room) or any(map(event.matches, _CLIPBOARD))
-        elif isinstance(watched, QLineEdit | QAbstractSpinBox):
+        elif not self._needs(watched, event):
+            return False
+        event.accept()
+        return True
+
+    def _needs(self, control: QObject, event: QKeyEvent) -> bool:
+        key, plain = event.key(), not event.modifiers() & _CONTROL_OR_ALT
+        if isinstance(control, QAbstractItemView):
+            is_presenter_key = key == _Key.Key_F5 or (key in _CLICKER and theme().presenting)
+            return (plain and not is_presenter_key) or any(map(event.matches, _CLIPBOARD))
+        if isinstance(control, QLineEdit | QAbstractSpinBox):
             # On many keyboards [ and ] are typed with AltGr or Option.
             is_bracket = event.text() in ("[", "]")
-            leaves = key == _Key.Key_Escape and (in_cell or watched.parent() is self._home)
-            wanted = key in _MOVING or is_bracket or leaves
-        elif isinstance(watched, QAbstractSlider | QTabBar):
-            wanted = plain and key in _MOVING
-        elif isinstance(watched, QComboBox | QAbstractButton):
-            wanted = plain and (
-                key == _Key.Key_Space or (key in _MOVING and isinstance(watched, QComboBox))
-            )
-        else:
-            wanted = False
-        if wanted:
-            event.accept()
-        return wanted
+            in_cell = isinstance(_grandparent(control), QAbstractItemView)
+            leaves = key == _Key.Key_Escape and (in_cell or control.parent() is self._home)
+            return key in _MOVING or is_bracket or leaves
+        if key == _Key.Key_Space:
+            return plain and isinstance(control, QComboBox | QAbstractButton)
+        is_stepped = isinstance(control, QAbstractSlider | QTabBar | QComboBox)
+        return plain and key in _MOVING and is_stepped
 
 
 def finish_typing(window: QWidget) -> None:

@@ -39,7 +39,7 @@ class FamilyDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("New from family")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._filing, self._job = files, Job(files.jobs)
+        self._files, self._job = files, Job(files.jobs)
         self._graph: FactorGraph | None = None
         self._create_when_built = False
         self.fields: dict[str, _Field] = {}
@@ -107,29 +107,26 @@ class FamilyDialog(QDialog):
                 del values["states"]
         build = FAMILIES[self.families.currentRow()].build
         self._graph = None
-        self._say("Building…", "muted")
+        self._show_status("Building…", "muted")
         self._job.start(partial(_built, partial(build, **values)), self._show, self._refuse)
 
     def _show(self, built: tuple[FactorGraph, Geometry]) -> None:
         graph = self._graph = built[0]
         image: QImage = thumbnail(*built, *_PREVIEW, self.devicePixelRatioF())
         self._preview.setPixmap(QPixmap.fromImage(image))
-        sizes = (
-            text.counted(graph.variable_count, "variable"),
-            text.counted(graph.factor_count, "factor"),
-        )
-        self._say(", ".join(sizes), "muted")
+        variables = text.counted(graph.variable_count, "variable")
+        self._show_status(f"{variables}, {text.counted(graph.factor_count, 'factor')}", "muted")
         if self._create_when_built:
             self._create()
 
     def _refuse(self, error: Exception) -> None:
         self._create_when_built = False
         self._preview.clear()
-        self._say(
+        self._show_status(
             text.sentence(str(error)) if isinstance(error, InputError) else repr(error), "bad"
         )
 
-    def _say(self, words: str, role: str) -> None:
+    def _show_status(self, words: str, role: str) -> None:
         self.status.setText(words)
         set_role(self.status, role)
         self.create_button.setEnabled(role != "bad")
@@ -138,7 +135,7 @@ class FamilyDialog(QDialog):
         if self._graph is None:
             self._create_when_built = True
         else:
-            self._filing.show_model(self._graph, FAMILIES[self.families.currentRow()].title)
+            self._files.show_model(self._graph, FAMILIES[self.families.currentRow()].title)
             self.accept()
 
     def _stop(self) -> None:

@@ -1,4 +1,4 @@
-"""The list of gestures and keys."""
+"""The dialog that lists the mouse gestures and keys."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor

@@ -1,4 +1,4 @@
-"""Type a few letters and pick from what matches: a node by its name, or a command."""
+"""A search box: type a few letters, and pick a node by its name, or a command."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice

@@ -1,4 +1,4 @@
-"""One small command for each gesture. None of them knows a widget."""
+"""The undoable edits, one for each gesture. Call those marked `@command` without their graph."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,25 +13,22 @@ from bethelab.model.graph import Position
 from bethelab.model.tables import SPIN_STATES
 from bethelab.run.methods import method_of
 from bethelab_gui.base.selection import NO_SELECTION, Selection
-from bethelab_gui.document.document import Command
+from bethelab_gui.document.document import Command, command
 
 # Building
 
 
-def add_variable(position: Position, joined_to: int | None = None) -> Command:
+@command("Add variable")
+def add_variable(graph: FactorGraph, position: Position, joined_to: int | None = None) -> Selection:
     """A spin; or, joined to another variable, one with the same states as that."""
-
-    def change(graph: FactorGraph) -> Selection:
-        if graph.variable_count == 0:  # What is drawn by hand stays a factor graph.
-            graph.look = graph.look or "factors"
-        (name,) = editing.fresh_names(graph, [f"x{graph.variable_count + 1}"])
-        states = SPIN_STATES if joined_to is None else graph.states(joined_to)
-        variable = graph.add_variable(name, states, position=position)
-        if joined_to is not None:
-            graph.add(presets.default_factor(graph, (joined_to, variable)))
-        return Selection.of(variables=variable)
-
-    return Command("Add variable", change)
+    if graph.variable_count == 0:  # What is drawn by hand stays a factor graph.
+        graph.look = graph.look or "factors"
+    (name,) = editing.fresh_names(graph, [f"x{graph.variable_count + 1}"])
+    states = SPIN_STATES if joined_to is None else graph.states(joined_to)
+    variable = graph.add_variable(name, states, position=position)
+    if joined_to is not None:
+        graph.add(presets.default_factor(graph, (joined_to, variable)))
+    return Selection.of(variables=variable)
 
 
 def add_factor(scope: Sequence[int], position: Position | None = None) -> Command:
@@ -43,28 +40,23 @@ def add_factor(scope: Sequence[int], position: Position | None = None) -> Comman
     )
 
 
-def add_fields(variables: Ints) -> Command:
-    def change(graph: FactorGraph) -> Selection:
-        first, states = graph.factor_count, graph.structure.cardinalities[variables]
-        for count in np.unique(states).tolist():
-            table = presets.FIELD.table((count,), presets.FIELD.default)
-            graph.add_factors(variables[states == count, None], table)
-        return Selection.of(factors=np.arange(first, graph.factor_count))
-
-    return Command("Add field", change)
+@command("Add field")
+def add_fields(graph: FactorGraph, variables: Ints) -> Selection:
+    first, states = graph.factor_count, graph.structure.cardinalities[variables]
+    for count in np.unique(states).tolist():
+        table = presets.FIELD.table((count,), presets.FIELD.default)
+        graph.add_factors(variables[states == count, None], table)
+    return Selection.of(factors=np.arange(first, graph.factor_count))
 
 
-def delete_parts(parts: Selection) -> Command:
+@command("Delete")
+def delete_parts(graph: FactorGraph, selection: Selection) -> Selection:
     """Nodes go. A selected message stands for its edge, which is cut."""
-
-    def change(graph: FactorGraph) -> Selection:
-        structure = graph.structure
-        for edge in (parts.messages % max(structure.edge_count, 1)).tolist():
-            editing.detach(graph, structure.edge_factor[edge], structure.edge_variable[edge])
-        editing.delete(graph, parts.variables, parts.factors)
-        return NO_SELECTION
-
-    return Command("Delete", change)
+    structure = graph.structure
+    for edge in (selection.messages % max(structure.edge_count, 1)).tolist():
+        editing.detach(graph, structure.edge_factor[edge], structure.edge_variable[edge])
+    editing.delete(graph, selection.variables, selection.factors)
+    return NO_SELECTION
 
 
 def paste_graph(excerpt: FactorGraph, shift: Floats, text: str = "Paste") -> Command:
@@ -79,33 +71,27 @@ def paste_graph(excerpt: FactorGraph, shift: Floats, text: str = "Paste") -> Com
     return Command(text, change)
 
 
-def attach_variables(factor: int, variables: Sequence[int]) -> Command:
-    def change(graph: FactorGraph) -> Selection:
-        for variable in variables:
-            editing.attach(graph, factor, variable)
-        return Selection.of(factors=factor)
-
-    return Command("Attach variable", change)
+@command("Attach variable")
+def attach_variables(graph: FactorGraph, factor: int, variables: Sequence[int]) -> Selection:
+    for variable in variables:
+        editing.attach(graph, factor, variable)
+    return Selection.of(factors=factor)
 
 
-def detach_variables(factor: int, variables: Sequence[int]) -> Command:
-    def change(graph: FactorGraph) -> Selection:
-        for variable in variables:
-            editing.detach(graph, factor, variable)
-        return Selection.of(factors=factor)
-
-    return Command("Detach variable", change)
+@command("Detach variable")
+def detach_variables(graph: FactorGraph, factor: int, variables: Sequence[int]) -> Selection:
+    for variable in variables:
+        editing.detach(graph, factor, variable)
+    return Selection.of(factors=factor)
 
 
-def rename_node(node: Selection, name: str) -> Command:
-    def change(graph: FactorGraph) -> None:
-        if node.variable is not None:
-            graph.rename(node.variable, name)
-            graph.set_label(node.variable, None)
-        else:
-            graph.rename_factors(node.factors, name)
-
-    return Command("Rename", change)
+@command("Rename")
+def rename_node(graph: FactorGraph, node: Selection, name: str) -> None:
+    if node.variable is not None:
+        graph.rename(node.variable, name)
+        graph.set_label(node.variable, None)
+    else:
+        graph.rename_factors(node.factors, name)
 
 
 # Variables
@@ -120,11 +106,9 @@ def observe_state(variables: Sequence[int] | Ints, state: int | None) -> Command
     return Command("Clear observation" if state is None else "Observe", change)
 
 
-def toggle_observation(variable: int, state: int) -> Command:
-    def change(graph: FactorGraph) -> None:
-        graph.observe(variable, None if graph.freeze().observed[variable] == state else state)
-
-    return Command("Observe", change)
+@command("Observe")
+def toggle_observation(graph: FactorGraph, variable: int, state: int) -> None:
+    graph.observe(variable, None if graph.freeze().observed[variable] == state else state)
 
 
 def add_state(variable: int) -> Command:
@@ -135,21 +119,17 @@ def remove_state(variable: int, state: int) -> Command:
     return Command("Remove state", lambda graph: editing.remove_state(graph, variable, state))
 
 
-def name_states(variables: Sequence[int], names: Sequence[str]) -> Command:
-    def change(graph: FactorGraph) -> None:
-        for variable in variables:
-            editing.name_states(graph, variable, names)
-
-    return Command("Name states", change)
+@command("Name states")
+def name_states(graph: FactorGraph, variables: Sequence[int], names: Sequence[str]) -> None:
+    for variable in variables:
+        editing.name_states(graph, variable, names)
 
 
-def rename_state(variable: int, state: int, name: str) -> Command:
-    def change(graph: FactorGraph) -> None:
-        names = list(graph.states(variable))
-        names[state] = name
-        graph.set_states(variable, names)
-
-    return Command("Rename state", change)
+@command("Rename state")
+def rename_state(graph: FactorGraph, variable: int, state: int, name: str) -> None:
+    names = list(graph.states(variable))
+    names[state] = name
+    graph.set_states(variable, names)
 
 
 # Factors
@@ -162,47 +142,37 @@ def set_preset(factors: Ints, preset: presets.Preset, value: float, seed: int = 
     )
 
 
-def edit_tables(factors: Ints, edit: Callable[[Floats], None]) -> Command:
+@command("Edit table")
+def edit_tables(graph: FactorGraph, factors: Ints, edit: Callable[[Floats], None]) -> None:
     """`edit` writes into the tables, which are stacked along a first axis."""
-
-    def change(graph: FactorGraph) -> None:
-        tables = np.stack([graph.factor(factor).table() for factor in factors.tolist()])
-        edit(tables)
-        graph.set_tables(factors, tables)
-
-    return Command("Edit table", change)
+    tables = np.stack([graph.factor(factor).table() for factor in factors.tolist()])
+    edit(tables)
+    graph.set_tables(factors, tables)
 
 
-def make_conditional(factors: Sequence[int], child: int | None = None) -> Command:
+@command("Make conditional")
+def make_conditional(graph: FactorGraph, factors: Sequence[int], child: int | None = None) -> None:
     """With no `child`, each table becomes that of its last variable: the one dragged onto."""
-
-    def change(graph: FactorGraph) -> None:
-        for factor in factors:
-            if scope := graph.factor(factor).scope:
-                editing.make_conditional(graph, factor, scope[-1] if child is None else child)
-
-    return Command("Make conditional", change)
+    for factor in factors:
+        if scope := graph.factor(factor).scope:
+            editing.make_conditional(graph, factor, scope[-1] if child is None else child)
 
 
 def negate_literal(factor: int, variable: int) -> Command:
     return Command("Flip sign", lambda graph: editing.negate(graph, factor, variable))
 
 
-def set_look(name: str | None) -> Command:
-    def change(graph: FactorGraph) -> None:
-        graph.look = name
-
-    return Command("Change look", change, minor=True)
+@command("Change look", minor=True)
+def set_look(graph: FactorGraph, name: str | None) -> None:
+    graph.look = name
 
 
 # The run
 
 
-def set_beta(beta: float) -> Command:
-    def change(graph: FactorGraph) -> None:
-        graph.beta = beta
-
-    return Command("Set β", change, minor=True)
+@command("Set β", minor=True)
+def set_beta(graph: FactorGraph, beta: float) -> None:
+    graph.beta = beta
 
 
 def set_run(**settings: Any) -> Command:

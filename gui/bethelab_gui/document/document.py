@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
+from typing import Concatenate, ParamSpec
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,11 +15,13 @@ from bethelab_gui.document.origin import Origin
 UNTITLED = "Untitled"
 HISTORY_BYTES = 2**30
 _FEWEST_STEPS = 5
+_Arguments = ParamSpec("_Arguments")
+_Edit = Callable[Concatenate[FactorGraph, _Arguments], Selection | None]
 
 
 @dataclass(frozen=True)
 class Command:
-    """`change` edits the graph that it is given, and may return a new selection.
+    """An undoable edit. `change` edits the graph that it is given, and may return a selection.
 
     A `minor` command only turns a dial of the run: on an untitled example that is not work.
     """
@@ -27,9 +31,24 @@ class Command:
     minor: bool = False
 
 
+def command(
+    text: str, *, minor: bool = False
+) -> Callable[[_Edit[_Arguments]], Callable[_Arguments, Command]]:
+    """Turn `edit(graph, …)` into a function of the other arguments that gives the `Command`."""
+
+    def decorate(edit: _Edit[_Arguments]) -> Callable[_Arguments, Command]:
+        @wraps(edit)
+        def make(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Command:
+            return Command(text, lambda graph: edit(graph, *args, **kwargs), minor)
+
+        return make
+
+    return decorate
+
+
 @dataclass(frozen=True, eq=False)
-class _State:
-    """Graphs share every array that an edit left alone, so keeping states is cheap and exact."""
+class _HistoryStep:
+    """One state of the undo history. Graphs share unchanged arrays, so it is cheap."""
 
     graph: FactorGraph
     selection: Selection = NO_SELECTION
@@ -40,7 +59,7 @@ class _State:
 
 
 class Document(QObject):
-    """`graph` is never edited in place, so it can be handed to another thread as it is."""
+    """The open graph, its selection and undo history. `graph` is replaced, never edited."""
 
     # An edit emits those that apply, in this order.
     replaced = Signal()  # by another document
@@ -57,7 +76,7 @@ class Document(QObject):
         self.selection = NO_SELECTION
         self.origin: Origin | None = None  # where Save writes
         self.title = UNTITLED
-        self._history = [_State(self.graph)]
+        self._history = [_HistoryStep(self.graph)]
         self._index = 0
         self._saved: FactorGraph | None = self.graph
         self._previewed: Command | None = None
@@ -71,13 +90,13 @@ class Document(QObject):
     ) -> None:
         """Start a new history."""
         self.title, self.origin = title, origin
-        self._history, self._index, self._previewed = [_State(graph)], 0, None
+        self._history, self._index, self._previewed = [_HistoryStep(graph)], 0, None
         self._saved = None if unsaved else graph
         self._show(graph, NO_SELECTION, replaced=True)
 
-    def select(self, parts: Selection) -> None:
-        if parts != self.selection:
-            self.selection = parts
+    def select(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection = selection
             self.selection_changed.emit()
 
     # Editing
@@ -121,11 +140,13 @@ class Document(QObject):
     def _record(
         self, graph: FactorGraph, selection: Selection, command: Command, before: Selection
     ) -> None:
-        """The oldest steps are forgotten where they would fill the memory."""
+        """Add an undo step, and forget the oldest where they would fill the memory."""
         history, last = self._history, self._history[self._index]
         is_work = last.is_work or not command.minor
         size = last.bytes_so_far + _bytes_not_shared(graph, last.graph)
-        history[self._index + 1 :] = [_State(graph, selection, command, before, is_work, size)]
+        history[self._index + 1 :] = [
+            _HistoryStep(graph, selection, command, before, is_work, size)
+        ]
         while len(history) > _FEWEST_STEPS + 1 and size - history[0].bytes_so_far > HISTORY_BYTES:
             del history[0]
         self._index, self._previewed = len(history) - 1, None
@@ -187,5 +208,5 @@ def _bytes_not_shared(graph: FactorGraph, before: FactorGraph) -> int:
     """Roughly, with what the engine caches against a graph's structure and its tables."""
     flat, structure = graph.freeze(), graph.structure
     nodes = 16 * (structure.variable_count + structure.factor_count)
-    tables = 2 * flat.weights.nbytes * (flat is not before.freeze())
-    return nodes + tables + 140 * structure.edge_count * (structure is not before.structure)
+    tables = 0 if flat is before.freeze() else 2 * flat.weights.nbytes
+    return nodes + tables + (0 if structure is before.structure else 140 * structure.edge_count)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Origin:
-    """`stamp` tells which version of the file was read or written: None if there was no file."""
+    """A file, and a `stamp` of the version that was read or written: None if there was none."""
 
     path: Path
     stamp: str | None

@@ -25,8 +25,8 @@ def copy(workspace: Workspace) -> None:
     def write() -> str:
         return formats.to_text(editing.excerpt(graph, selection.variables, selection.factors))
 
-    large = len(selection) > _MOST_NODES_AT_ONCE
-    _work(workspace, "Copying" * large, write, QApplication.clipboard().setText)
+    is_large = len(selection) > _MOST_NODES_AT_ONCE
+    _work(workspace, "Copying", is_large, write, QApplication.clipboard().setText)
 
 
 def cut(workspace: Workspace) -> None:
@@ -42,7 +42,7 @@ def paste(workspace: Workspace, pointer: Floats | None) -> None:
         try:
             return ensure_positions(formats.from_text(held))
         except InputError as error:
-            why = f" ({error.cause})" * held.lstrip().startswith("{")
+            why = f" ({error.cause})" if held.lstrip().startswith("{") else ""
             raise InputError(f"the clipboard holds no graph{why}") from None
 
     def insert(excerpt: FactorGraph) -> None:
@@ -51,7 +51,7 @@ def paste(workspace: Workspace, pointer: Floats | None) -> None:
             shift = pointer - (excerpt.positions.min(axis=0) + excerpt.positions.max(axis=0)) / 2
         _insert(workspace, excerpt, shift, "Paste")
 
-    _work(workspace, "Pasting" * (len(held) > _MOST_LETTERS_AT_ONCE), read, insert)
+    _work(workspace, "Pasting", len(held) > _MOST_LETTERS_AT_ONCE, read, insert)
 
 
 def duplicate(workspace: Workspace) -> None:
@@ -63,17 +63,21 @@ def duplicate(workspace: Workspace) -> None:
 
 
 def _work(
-    workspace: Workspace, title: str, make: Callable[[], _Made], use: Callable[[_Made], object]
+    workspace: Workspace,
+    title: str,
+    is_large: bool,
+    make: Callable[[], _Made],
+    use: Callable[[_Made], object],
 ) -> None:
-    """With a title, on a thread. Else at once, so that a paste can follow a copy."""
-    if title:
+    """Large work goes to a thread. Small work is done at once, so a paste can follow a copy."""
+    if is_large:
         Job(workspace.jobs, title).start(lambda _: make(), use)
     else:
         workspace.notices.attempt(lambda: use(make()))
 
 
 def _insert(workspace: Workspace, excerpt: FactorGraph, shift: Floats, verb: str) -> None:
-    """Never exactly on top of what is there."""
+    """Paste a graph, moved aside if it would lie exactly on top of what is there."""
     taken = workspace.graph.positions
     for _ in range(20):
         if not any(

@@ -33,6 +33,8 @@ def recent_files() -> list[Path]:
 
 
 class FileActions(QObject):
+    """New, Open, Save and Export for one window, and the recovery of unsaved work."""
+
     opened = Signal()  # a model, from a file
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
@@ -63,7 +65,7 @@ class FileActions(QObject):
         self.if_saved(partial(self._replace, FactorGraph(), UNTITLED))
 
     def show_model(self, graph: FactorGraph, title: str, hint: str = "") -> None:
-        """Without a question, which would stop a lecture: unsaved work is set aside instead."""
+        """Show a model without asking to save: unsaved work is set aside instead."""
         self._swap(graph, title)
         self._notices.set_hint(hint)
 
@@ -159,14 +161,14 @@ class FileActions(QObject):
         return [*self._unwritten, *(each for each in recovery.drafts() if each.file not in held)]
 
     def offer_recovery(self, path: Path | None = None) -> None:
-        """Of work that a crash cut short: on this file, or else on any."""
+        """Offer the work that a crash cut short: on this file, or else on any."""
         lost = [
             draft
             for draft in recovery.drafts()
             if not draft.set_aside and path in (None, draft.origin and draft.origin.path)
         ]
         if lost:
-            more = f" There is more under {_MENU}." * (len(lost) > 1)
+            more = f" There is more under {_MENU}." if len(lost) > 1 else ""
             self._notices.tell(
                 f"Bethe Lab closed with unsaved work: “{lost[0].title}”.{more}",
                 {
@@ -215,7 +217,7 @@ class FileActions(QObject):
             self._discard(drafts)
 
     def _discard(self, drafts: list[Draft]) -> None:
-        """But not those that a window has recovered in the meantime."""
+        """Delete these drafts, except those that a window has recovered meanwhile."""
         for draft in set(drafts) & set(self.drafts()):
             self._unwritten.pop(draft, None)
             draft.discard()
@@ -232,7 +234,7 @@ class FileActions(QObject):
             self.save(partial(self.if_saved, then)) if save else then()
 
     def if_all_saved(self, then: Callable[[], object]) -> None:
-        """Also what was set aside and could not be put on disk."""
+        """As `if_saved`, but also for work set aside that could not be put on disk."""
         titles = ", ".join(f"“{draft.title}”" for draft in self._unwritten)
         if not titles or prompts.confirm_discard(self._window, f"your unsaved {titles}"):
             self.if_saved(then)
@@ -278,7 +280,7 @@ class FileActions(QObject):
         def done(outcome: tuple[Origin, list[str]]) -> None:
             origin, losses = outcome
             if not saves:
-                lost = f" It cannot hold the {', '.join(losses)}." * bool(losses)
+                lost = f" It cannot hold the {', '.join(losses)}." if losses else ""
                 self._notices.tell(
                     f"Exported {path.name}.{lost} Only a .bethe file saves the document."
                 )
@@ -309,16 +311,13 @@ def _read_file(path: Path, task: Task, format: str | None = None) -> formats.Rea
 
 
 def _kinds(*, exports_only: bool) -> dict[str, str]:
-    writable = sorted(
-        (f for f in formats.FORMATS if f.writable), key=lambda f: not f.keeps_everything
-    )
-    return {
-        each.suffixes[0]: each.name
-        if each.keeps_everything or exports_only
-        else f"Export: {each.name}"
-        for each in writable
-        if not (exports_only and each.keeps_everything)
-    }
+    """Suffix → name, for the dialog. The formats that save everything come first."""
+    writable = [each for each in formats.FORMATS if each.writable]
+    exports = {each.suffixes[0]: each.name for each in writable if not each.keeps_everything}
+    if exports_only:
+        return exports
+    saves = {each.suffixes[0]: each.name for each in writable if each.keeps_everything}
+    return saves | {suffix: f"Export: {name}" for suffix, name in exports.items()}
 
 
 def remember(path: Path) -> None:

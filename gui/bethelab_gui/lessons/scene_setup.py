@@ -105,10 +105,8 @@ def selection(words: list[str], graph: FactorGraph) -> Selection:
     if len(words) == 3 and words[1] in ("->", "→"):
         return Selection.of(messages=[naming.message(graph, words[0], words[2])])
     return Selection.of(
-        variables=[graph.index(word) for word in words if naming.is_variable(graph, word)],
-        factors=[
-            naming.factor(graph, word) for word in words if not naming.is_variable(graph, word)
-        ],
+        variables=[graph.index(word) for word in words if word in graph],
+        factors=[naming.factor(graph, word) for word in words if word not in graph],
     )
 
 

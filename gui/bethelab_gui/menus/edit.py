@@ -63,9 +63,16 @@ def build(shell: Shell) -> None:
     menu.addSeparator()
     add("&Find by name…", lambda: find_node(shell.window, workspace), _Key.Find)
     add = partial(shell.actions.add, submenu(menu, "&Select"))
-    add("Select &all", partial(_select_all, workspace, True, True), _Key.SelectAll)
-    add("Select all &variables", partial(_select_all, workspace, True, False))
-    add("Select all &factors", partial(_select_all, workspace, False, True), "Ctrl+Shift+A")
+
+    def all_variables() -> Selection:
+        return Selection.of(variables=np.arange(workspace.graph.variable_count))
+
+    def all_factors() -> Selection:
+        return Selection.of(factors=np.arange(workspace.graph.factor_count))
+
+    add("Select &all", lambda: document.select(all_variables() | all_factors()), _Key.SelectAll)
+    add("Select all &variables", lambda: document.select(all_variables()))
+    add("Select all &factors", lambda: document.select(all_factors()), "Ctrl+Shift+A")
     add("Select n&othing", partial(_escape, shell), "Esc")
     walk = _Walk(workspace)
     add("&Next node", partial(walk.step, 1, extend=False), "]")
@@ -96,11 +103,6 @@ def _escape(shell: Shell) -> None:
 
 def _verb(verb: str, command: Command | None) -> str:
     return f"{verb} {command.text[0].lower()}{command.text[1:]}" if command else verb
-
-
-def _select_all(workspace: Workspace, variables: bool, factors: bool) -> None:
-    counts = workspace.graph.variable_count * variables, workspace.graph.factor_count * factors
-    workspace.document.select(Selection.of(*map(np.arange, counts)))
 
 
 class _Walk:

@@ -13,7 +13,7 @@ from bethelab_gui.base.notices import Notice, Notices
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.widgets.basics import IconButton, button, clear, column, label, row, set_role
 
-_PATIENCE_SECONDS = 0.35
+_SLOW_SECONDS = 0.35
 _GLANCE_MS, _LETTER_MS = 1_500, 90  # how long news takes to read
 
 
@@ -67,19 +67,19 @@ class NoticeCard(_Card):
         layout = column(line, self.hint, spacing=0)
         layout.setContentsMargins(12, 3, 4, 3)
         self.setLayout(layout)
-        self._passing = QTimer(self, singleShot=True)
-        self._passing.timeout.connect(notices.dismiss)
+        self._expiry = QTimer(self, singleShot=True)
+        self._expiry.timeout.connect(notices.dismiss)
         notices.changed.connect(self._refresh)
         appearance().changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        """Plain news passes by itself. Hints are for whoever holds the mouse, not for the room."""
+        """Show the notice, for a time if it is plain news. Hints are hidden when presenting."""
         latest, hint = self._notices.latest, "" if theme().presenting else self._notices.hint
         notice = latest or Notice(hint)
-        passes = latest and not (latest.is_error or latest.offers)
-        self._passing.start(
-            _GLANCE_MS + _LETTER_MS * len(notice.text)
-        ) if passes else self._passing.stop()
+        if latest and not (latest.is_error or latest.offers):
+            self._expiry.start(_GLANCE_MS + _LETTER_MS * len(notice.text))
+        else:
+            self._expiry.stop()
         self.words.setText(notice.text)
         self.hint.setText(hint)
         self.hint.setVisible(bool(hint and notice.offers))
@@ -133,12 +133,8 @@ class ActivityCard(_Card):
     def _refresh(self) -> None:
         if not self._jobs.active:
             self._timer.stop()
-        now = time.monotonic()
-        slow = [
-            j
-            for j in self._jobs.active
-            if j.title and j.task and now - j.task.started > _PATIENCE_SECONDS
-        ]
+        long_ago, active = time.monotonic() - _SLOW_SECONDS, self._jobs.active
+        slow = [job for job in active if job.title and job.task and job.task.started < long_ago]
         self._job = slow[-1] if slow else None
         busy = bool(compiling.in_progress and self._jobs.active)
         if busy:

@@ -22,7 +22,7 @@ SCHEDULE_TITLES = {name: "two-pass" if name == "tree" else name for name in SCHE
 
 _SPEED_NOTCHES = 10  # to double it
 _WIDTH_FOR_SPEED = 1100
-_EVEN_SWEEPS = 100  # later sweeps crowd together on the timeline, by their logarithm
+_EVEN_SWEEPS = 100  # past this many, the timeline is logarithmic
 _MOST_EVEN_NOTCHES = 2**20
 
 
@@ -58,8 +58,10 @@ class Transport(QFrame):
             IconButton("skip-next", "Run to the end (End)", player.run_to_end),
             spacing=1,
         )
-        self._pace = holder(row(label("speed"), self.speed))
-        self.options = holder(row(self.unit, self.schedule, self.damping, self._pace, spacing=12))
+        self._speed_control = holder(row(label("speed"), self.speed))
+        self.options = holder(
+            row(self.unit, self.schedule, self.damping, self._speed_control, spacing=12)
+        )
         layout = row(buttons, self.timeline, self.clock, self.options, spacing=10)
         layout.setContentsMargins(8, 5, 12, 5)
         layout.setStretch(1, 1)
@@ -79,10 +81,11 @@ class Transport(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow window the timeline needs the room, and ↑ and ↓ still set the speed."""
-        self._pace.setVisible(self.width() >= _WIDTH_FOR_SPEED)
+        self._speed_control.setVisible(self.width() >= _WIDTH_FOR_SPEED)
 
     def minimumSizeHint(self) -> QSize:
-        spare = self._pace.minimumSizeHint().width() * self._pace.isVisibleTo(self)
+        speed = self._speed_control
+        spare = speed.minimumSizeHint().width() if speed.isVisibleTo(self) else 0
         return super().minimumSizeHint() - QSize(spare, 0)
 
     def _restyle(self) -> None:

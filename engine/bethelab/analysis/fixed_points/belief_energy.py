@@ -28,7 +28,7 @@ _FITTED = 1e-11
 
 
 class Fit(NamedTuple):
-    """`value` is +∞ where hard zeros allow no factor beliefs with these marginals.
+    """F(b), with its gradient. It is +∞ where zeros allow no factor beliefs with these marginals.
 
     `gradient` is ∂F/∂bᵢ(x), up to a constant for each variable, and 0 at impossible states.
     `log_to_factor` holds the fitted messages, edge after edge.
@@ -81,7 +81,7 @@ class BeliefEnergy:
         )
 
     def fit(self, logs: Floats, near: Fit | None = None) -> Fit:
-        """At the beliefs with these logarithms. The fit of beliefs `near` them saves time."""
+        """F at the beliefs with these logarithms. The fit of beliefs `near` them saves time."""
         targets = logs[self._entry_state]
         to_factor = (
             near.log_to_factor if near and near.value < math.inf else np.zeros(len(targets))
@@ -92,7 +92,7 @@ class BeliefEnergy:
             self._tables,
             targets,
             to_factor,
-            _Space(
+            _FitSpace(
                 np.empty(self._most_entries),
                 np.empty(width, np.int64),
                 np.empty((width, width)),
@@ -112,7 +112,7 @@ def beliefs_of(snapshot: Snapshot) -> Floats:
     return log_beliefs(snapshot.flat, snapshot.log_to_variable)
 
 
-class _Space(NamedTuple):
+class _FitSpace(NamedTuple):
     weights: Floats
     places: Ints
     matrix: Floats
@@ -123,7 +123,11 @@ class _Space(NamedTuple):
 
 @bare_kernel
 def _fit_factors(
-    starts: tuple[Ints, Ints, Ints], tables: Floats, logs: Floats, messages: Floats, space: _Space
+    starts: tuple[Ints, Ints, Ints],
+    tables: Floats,
+    logs: Floats,
+    messages: Floats,
+    space: _FitSpace,
 ) -> float:
     edge_start, message_start, table_start = starts
     total = 0.0
@@ -139,7 +143,7 @@ def _fit_factors(
 
 @part
 def _fit_factor(
-    bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _Space
+    bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _FitSpace
 ) -> float:
     """Rescaling each message in turn mends small entries, and damped Newton steps the large."""
     ceiling, size = LOG_ZERO, len(logs)
@@ -180,7 +184,7 @@ def _place(bounds: Ints, entry: int, places: Ints) -> None:
 
 
 @part
-def _weigh(bounds: Ints, table: Floats, messages: Floats, space: _Space) -> None:
+def _weigh(bounds: Ints, table: Floats, messages: Floats, space: _FitSpace) -> None:
     """ln(fₐ ∏ m(i→a))."""
     run = len(table)
     for entry in range(run):
@@ -197,7 +201,7 @@ def _weigh(bounds: Ints, table: Floats, messages: Floats, space: _Space) -> None
 
 @part
 def _rescale(
-    bounds: Ints, axis: int, table: Floats, logs: Floats, messages: Floats, space: _Space
+    bounds: Ints, axis: int, table: Floats, logs: Floats, messages: Floats, space: _FitSpace
 ) -> bool:
     """Make one marginal right. False if it needs a state that the table forbids."""
     _weigh(bounds, table, messages, space)
@@ -221,7 +225,7 @@ def _rescale(
 
 
 @part
-def _dual(bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _Space) -> float:
+def _dual(bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _FitSpace) -> float:
     _weigh(bounds, table, messages, space)
     value = -log_sum(space.weights[: len(table)])
     for state in range(len(logs)):
@@ -230,15 +234,12 @@ def _dual(bounds: Ints, table: Floats, logs: Floats, messages: Floats, space: _S
 
 
 @part
-def _newton_step(bounds: Ints, logs: Floats, damping: float, entries: int, space: _Space) -> float:
+def _newton_step(
+    bounds: Ints, logs: Floats, damping: float, entries: int, space: _FitSpace
+) -> float:
     """Solve (covariance + damping) · step = wanted − present marginals; return the worst misfit."""
-    size, arity, matrix, step, sums = (
-        len(logs),
-        len(bounds) - 1,
-        space.matrix,
-        space.step,
-        space.sums,
-    )
+    size, arity = len(logs), len(bounds) - 1
+    matrix, step, sums = space.matrix, space.step, space.sums
     if arity == 0:
         return 0.0
     for row in range(size):

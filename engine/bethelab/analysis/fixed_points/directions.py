@@ -4,7 +4,7 @@ from enum import Enum
 
 
 class Direction(Enum):
-    """A spin's field moves by ±1 for each unit along a direction, or by that on average."""
+    """An axis of a landscape. A unit along it moves a spin's field by ±1, or that on average."""
 
     TOGETHER = "all together"
     OPPOSED = "neighbours opposed"

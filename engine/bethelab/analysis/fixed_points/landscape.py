@@ -32,7 +32,7 @@ _PICTURE_WORK = 3_000_000
 
 @dataclass(frozen=True, eq=False)
 class Heights:
-    """F at `xs[i]`, `ys[j]` is `values[i, j]`; +∞ where no consistent beliefs exist."""
+    """F on a grid: `values[i, j]` at `xs[i]`, `ys[j]`; +∞ where no consistent beliefs exist."""
 
     xs: Floats
     ys: Floats
@@ -54,8 +54,9 @@ def require_small(flat: FlatGraph) -> None:
 
 
 class Landscape:
-    """`points` are the fixed points, lowest first, at `places`; `anchors` are those on the sheet.
+    """F on a two-dimensional sheet of beliefs that passes through fixed points.
 
+    `points` are the fixed points, lowest first, at `places`; `anchors` are those on the sheet.
     Without `directions`, it takes two that set the lowest two fixed points apart.
     """
 
@@ -79,7 +80,7 @@ class Landscape:
         for pair in [directions] if directions else self._default_pairs():
             vectors = np.array([self._vector(direction) for direction in pair])
             if np.linalg.matrix_rank(vectors, 1e-6) == 2:
-                self._lay(pair, vectors)
+                self._fit_sheet(pair, vectors)
                 if len(self.points) == 1 or 1 in self.anchors:
                     return
         if not hasattr(self, "directions"):
@@ -135,7 +136,7 @@ class Landscape:
         return Heights(xs, ys, values)
 
     def path(self, snapshots: Iterable[Snapshot]) -> Path:
-        """Of a run, as `replay` gives it."""
+        """The projection of a run, whose snapshots `replay` gives."""
         steps = [(snapshot.position, self.project(snapshot)) for snapshot in snapshots]
         return Path(*map(np.array, zip(*steps, strict=True)))
 
@@ -159,9 +160,9 @@ class Landscape:
             gap = self._logs[min(1, len(self._logs) - 1)] - self._logs[0]
             return self._centred(gap * np.sqrt(2 * free.sum()) / (np.linalg.norm(gap) or 1.0))
         state = np.arange(len(self._owners)) - structure.state_start[self._owners]
-        pattern, signs = 1.0 * (state == 1) - (state == 0), np.ones(structure.variable_count)
+        pattern, signs = np.select([state == 1, state == 0], [1.0, -1.0]), np.ones(len(free))
         if direction is Direction.THIRD_STATE:
-            pattern = np.sqrt(3) * (state == 2)
+            pattern = np.where(state == 2, np.sqrt(3), 0.0)
         elif direction is Direction.OPPOSED:
             signs = _alternating(structure)
         elif direction is Direction.HALVES:
@@ -172,8 +173,8 @@ class Landscape:
 
     # The sheet
 
-    def _lay(self, directions: tuple[Direction, Direction], vectors: Floats) -> None:
-        """Through the lowest fixed point, then through each other that needs only a gentle bend."""
+    def _fit_sheet(self, directions: tuple[Direction, Direction], vectors: Floats) -> None:
+        """Fit the sheet to the lowest fixed point, then to each that needs only a gentle bend."""
         self.directions, self._vectors = directions, vectors
         self._projector = np.linalg.pinv(vectors)
         self.places: Floats = self._logs @ self._projector
@@ -182,7 +183,7 @@ class Landscape:
         self.anchors = [0]
         while True:
             at = self.places[self.anchors]
-            self._bends = np.linalg.solve(self._likeness(at), offsets[self.anchors])
+            self._bends = np.linalg.solve(self._kernel(at), offsets[self.anchors])
             misfits = np.linalg.norm(offsets - self._bend(self.places), axis=1)
             apart = [np.linalg.norm(flat_parts - flat_parts[a], axis=1) for a in self.anchors]
             room = np.min(apart, axis=0)
@@ -192,15 +193,15 @@ class Landscape:
             self.anchors.append(int(np.flatnonzero(slopes <= _STEEPEST_BEND)[0]))
 
     def _bend(self, places: Floats) -> Floats:
-        return self._likeness(places) @ self._bends
+        return self._kernel(places) @ self._bends
 
-    def _likeness(self, places: Floats) -> Floats:
+    def _kernel(self, places: Floats) -> Floats:
         """The interpolation kernel: mostly a plane, and a bump for what that leaves."""
         anchors = self.places[self.anchors]
         these, those = ((each - anchors.mean(axis=0)) / self._width for each in (places, anchors))
         squares = ((these[:, None] - those) ** 2).sum(axis=2)
-        likeness: Floats = 100 * (1 + these @ those.T) + np.exp(-squares)
-        return likeness
+        kernel: Floats = 100 * (1 + these @ those.T) + np.exp(-squares)
+        return kernel
 
 
 def _alternating(structure: Structure) -> Floats:

@@ -1,4 +1,4 @@
-"""A run, sweep by sweep."""
+"""Replaying a run of BP, with a snapshot after each sweep."""
 
 from collections.abc import Iterator, Sequence
 
@@ -37,5 +37,5 @@ def replay(
 
 
 def next_look(flat: FlatGraph, sweeps: int) -> int:
-    """A look at a large graph costs many sweeps. An odd stride hides no period of two."""
+    """The sweep of the next snapshot. Large graphs skip an odd number, which hides no period 2."""
     return sweeps + (1 if flat.structure.edge_count <= SMALL_GRAPH else sweeps // 16 | 1)

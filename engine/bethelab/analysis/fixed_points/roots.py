@@ -14,11 +14,11 @@ from bethelab.progress import Progress
 from bethelab.run import verdict
 
 AT_REST, TOL = 1e-7, 1e-11
-_REMEMBERED_ENTRIES, _MOST_ITERATES, _PATIENCE = 200_000, 300, 40
+_REMEMBERED_ENTRIES, _MOST_ITERATES, _MOST_WITHOUT_GAIN = 200_000, 300, 40
 
 
 def is_fixed_point(snapshot: Snapshot) -> bool:
-    """Of sum-product, and with some weight."""
+    """Whether these messages are a sum-product fixed point with a finite free energy."""
     return snapshot.residual <= AT_REST and snapshot.free_energy is not None
 
 
@@ -54,7 +54,7 @@ def root_near(start: Snapshot, progress: Progress) -> Snapshot | None:
             return replace(point, verdict=verdict.CONVERGED) if is_fixed_point(point) else None
         if size < best / 2:
             best, improved = size, iterate
-        if iterate > improved + _PATIENCE:
+        if iterate > improved + _MOST_WITHOUT_GAIN:
             break
         changes = np.diff(residuals, axis=0)
         lengths = np.sqrt(np.einsum("ij,ij->i", changes, changes))[:, None] + TOL**2

@@ -38,7 +38,7 @@ class Stability(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class FixedPoint:
-    """A fixed point of BP, with its Bethe free energy and its stability.
+    """A fixed point of BP, with its F and stability. Damped BP `reached` it from so many starts.
 
     `reached` counts the starts from which damped BP came here. On the boundary the beliefs have
     settled while log messages grow for ever, and there is no spectral radius.
@@ -146,7 +146,7 @@ def fixed_point(
 
 
 def is_same_point(one: Snapshot, other: Snapshot) -> bool:
-    """The variables' beliefs determine a fixed point."""
+    """Whether two fixed points are one. The variables' beliefs determine that."""
     return bool(np.abs(one.beliefs - other.beliefs).max(initial=0) <= SAME_BELIEFS)
 
 
@@ -169,7 +169,7 @@ def classify(snapshot: Snapshot, progress: Progress = silent) -> FixedPoint:
 
 
 def _damped(start: Snapshot, progress: Progress) -> Snapshot:
-    """The walls between a lattice's domains take a few sweeps for each variable to move."""
+    """Run damped BP, with sweeps enough for the walls between a lattice's domains to move."""
     structure = start.flat.structure
     schedule = "tree" if is_forest(structure) else "parallel"
     sweeps = 2000 + min(4 * structure.variable_count, 50_000)
@@ -185,13 +185,13 @@ def _at_rest(end: Snapshot) -> Snapshot | None:
 
 
 def _starts(flat: FlatGraph, seed: int) -> Iterator[Snapshot]:
-    """All variables leaning to one state, for the first few states; then each its own way."""
+    """All variables bias to one state, for the first few states; then each its own way."""
     structure, random = flat.structure, np.random.default_rng(seed)
     states = elements_of(structure.state_start, structure.edge_variable)
     numbers = place_in_row(structure.message_start)
     for index in itertools.count():
         if index < min(structure.cardinalities.max(initial=0), 8):
-            leaning = 4.0 * (numbers == index)
+            bias = 4.0 * (numbers == index)
         else:
-            leaning = random.normal(0, random.uniform(0.3, 3), structure.state_start[-1])[states]
-        yield Snapshot.from_messages(flat, leaning + random.normal(0, 0.1, len(states)))
+            bias = random.normal(0, random.uniform(0.3, 3), structure.state_start[-1])[states]
+        yield Snapshot.from_messages(flat, bias + random.normal(0, 0.1, len(states)))

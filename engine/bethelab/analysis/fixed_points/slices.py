@@ -13,7 +13,7 @@ from bethelab.analysis.fixed_points.belief_energy import BeliefEnergy, beliefs_o
 from bethelab.arrays import Floats, Ints
 from bethelab.bp.logs.node_terms import normalised
 from bethelab.bp.logs.updates import LOG_ZERO
-from bethelab.bp.snapshot import Snapshot, log_table
+from bethelab.bp.snapshot import Snapshot
 from bethelab.errors import InputError
 from bethelab.progress import Progress, silent
 
@@ -22,7 +22,7 @@ REACH = 1.5
 
 @dataclass(frozen=True)
 class SlicePoint:
-    """`rise` is F less its value at the fixed point, and `slope` is dF/d(shift).
+    """One point of a slice: `rise` is F less F at the fixed point, and `slope` is dF/d(shift).
 
     `probability` is that of the tilted state in the belief or message, and `logs` are ln of all its
     states'. Where hard zeros leave no consistent beliefs, `rise` is +∞ and there is no slope.
@@ -36,7 +36,7 @@ class SlicePoint:
 
 
 class Slice:
-    """A shift Δh multiplies one state of a belief or message by e^(2Δh): a spin's field gains Δh.
+    """F as one belief or message is shifted: Δh multiplies the weight of one state by e^(2Δh).
 
     A message to a variable moves that variable's belief. A message to a factor moves the factor's
     belief, and so those of all its variables. All other variables keep their beliefs. The tilted
@@ -75,7 +75,7 @@ class Slice:
             factor = int(structure.edge_factor[self._edge])
             self.moved = structure.edge_variable[structure.edges_of_factor(factor)]
         self._energy = BeliefEnergy(point.flat, self.moved)
-        self._joint = self._log_factor_belief(factor) if to_factor else own
+        self._joint = point.log_factor_belief(factor) if to_factor else own
         self._at_rest = self._energy.fit_at(point)
         if self._at_rest.value == math.inf:
             raise InputError("the beliefs here are not locally consistent")
@@ -116,12 +116,6 @@ class Slice:
         own = structure.edge_factor[edges] == structure.edge_factor[self._edge]
         upstream = self.message == self._edge and variable == self.variable and len(edges) > 1
         return edges.compress(~own if upstream else own)
-
-    def _log_factor_belief(self, factor: int) -> Floats:
-        structure, logs = self.point.flat.structure, log_table(self.point.flat, factor)
-        for axis, edge in enumerate(range(*structure.edge_start[factor : factor + 2])):
-            logs = logs + _along(self.point.log_to_factor[structure.message_of(edge)], axis, logs)
-        return logs
 
     def _beliefs(self, shift: float) -> tuple[Floats, Floats]:
         """ln b, and db/d(shift)."""

@@ -33,7 +33,7 @@ _MARGIN = 1e-6  # the accuracy of the radius
 
 @dataclass(frozen=True)
 class Uniqueness:
-    """`bound` is the spectral radius of A. No fixed point has a larger spectral radius."""
+    """Mooij and Kappen's test. `bound` is A's spectral radius, which no fixed point exceeds."""
 
     bound: float
 
@@ -44,7 +44,7 @@ class Uniqueness:
 
 
 def uniqueness(flat: FlatGraph, progress: Progress = silent) -> Uniqueness:
-    """A factor with a zero counts as N = 1, the worst case. Observed variables pass nothing on."""
+    """Test a model. A factor with a zero counts as N = 1, and an observed variable as 0."""
     structure = flat.structure
     free = (flat.observed == UNOBSERVED) & (structure.cardinalities > 1)
     edges = np.flatnonzero(two_core(structure, free[structure.edge_variable]))

@@ -24,9 +24,9 @@ MOST_NODES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class ComputationTree:
-    """Nodes come level by level, the root first: variables on even levels, factors on odd ones.
+    """A graph unrolled from a root, level by level: variables on even levels, factors on odd.
 
-    Each is a copy of its `original` in `graph`, and hangs from its `parent` by a copy of `edge`.
+    A node copies its `original` in `graph`, and hangs from its `parent` by a copy of `edge`.
     """
 
     graph: FactorGraph

@@ -29,7 +29,7 @@ _SHORTEST = 4
 
 @dataclass(frozen=True, eq=False)
 class Loops:
-    """Loop k is `edges[start[k]:start[k + 1]]`, in rising order.
+    """A list of generalised loops. Loop k is `edges[start[k]:start[k + 1]]`, in rising order.
 
     Unless the list is `complete`, it holds every loop of up to `full_up_to` edges.
     """
@@ -68,7 +68,7 @@ def generalised_loops(
     core = np.flatnonzero(two_core(structure, among))
     arities = np.bincount(structure.edge_factor[core], minlength=structure.factor_count)
     part = Structure(structure.cardinalities, arities, structure.edge_variable[core])
-    search = _Search(part, most, progress)
+    search = _LoopSearch(part, most, progress)
     # k independent cycles alone make 2ᵏ − 1 loops.
     complete = loop_count(part) < (most + 1).bit_length() and search.add(0, len(core))
     full_up_to = len(core) if complete else search.shortest_first()
@@ -78,7 +78,7 @@ def generalised_loops(
     return Loops(start, core[edges], complete, full_up_to)
 
 
-class _State(NamedTuple):
+class _SearchState(NamedTuple):
     """A search that can be paused. Frame d chooses the set's edge number d."""
 
     counters: Ints
@@ -95,7 +95,9 @@ _NODE, _LAST_NODE, _PLACE, _MARK, _EDGE = range(5)
 _PAUSED, _DONE, _FULL = range(3)
 
 
-class _Search:
+class _LoopSearch:
+    """Enumerates generalised loops into `found`, within a budget of loops and of steps."""
+
     def __init__(self, structure: Structure, most: int, progress: Progress) -> None:
         start, edges, ends = Adjacency.of(structure)
         everywhere = np.arange(len(ends))
@@ -123,7 +125,7 @@ class _Search:
         """Add the loops with a length in this range. False if the budget ran out first."""
         start, _, ends = self._graph
         everywhere = len(start) - 2
-        state = _State(
+        state = _SearchState(
             np.array([0, 0, 0, self.count]),
             np.full((len(ends) + 1, 5), [0, 0, start[everywhere], 0, -1]),
             np.full(2 * len(ends) + 1, everywhere),
@@ -149,7 +151,7 @@ def _advance(
     start: Ints,
     edges: Ints,
     ends: Ints,
-    state: _State,
+    state: _SearchState,
     above: int,
     up_to: int,
     girth: int,

@@ -37,14 +37,14 @@ _WANTED = math.log(2e-10)
 _FIRST_DIGITS, _MOST_DIGITS = 38, 4_000
 _MOST_DIGITS_OUT_OF_REACH = 300  # Refining such a point any further can take minutes.
 _LOOPS_AT_A_TIME = 200
-_PATIENCE = 400_000  # sweeps × edges
+_MOST_EXTRA_WORK = 400_000  # sweeps × edges
 _CREEPING = 10_000  # sweeps: a run this slow may have come to rest on a plateau
 _CANCELS = "the terms cancel in more digits than can be computed"
 
 
 @dataclass(frozen=True, eq=False)
 class LoopSeries:
-    """`loops` and their `weights` r(C) come largest first. A weight past 10³⁰⁸ is infinite.
+    """The `loops` and their `weights` r(C), largest first. A weight past 10³⁰⁸ is infinite.
 
     `partial_ln_z[k]` is ln Z_Bethe + ln(1 + the first k weights), or −∞ where that sum is not
     positive. `note` says what is amiss, if anything.
@@ -94,10 +94,10 @@ def loop_series(
     snapshot = fixed_point or settle(flat, settings, stage(progress, 0, 0.1))
     if snapshot.max_product or not _is_same_model(snapshot.flat, flat):
         raise InputError("the fixed point must come from sum-product BP on this very model")
-    patience = _PATIENCE // max(structure.edge_count, 50)
-    if snapshot.verdict.phase in (Phase.EXHAUSTED, Phase.RUNNING) and snapshot.sweeps < patience:
+    most_sweeps = _MOST_EXTRA_WORK // max(structure.edge_count, 50)
+    if snapshot.verdict.phase in (Phase.EXHAUSTED, Phase.RUNNING) and snapshot.sweeps < most_sweeps:
         # On a cold loop a message can need thousands of sweeps to grow to its final size.
-        longer = replace(AUTO, max_sweeps=patience)
+        longer = replace(AUTO, max_sweeps=most_sweeps)
         snapshot = solve(flat, longer, warm_start=snapshot, progress=stage(progress, 0.1, 0.2))
     is_out_of_reach = snapshot.sweeps > _CREEPING
     if snapshot.verdict.phase in (Phase.EXHAUSTED, Phase.OSCILLATING):
@@ -142,7 +142,7 @@ def _is_same_model(one: FlatGraph, other: FlatGraph) -> bool:
 
 
 def _tightened(snapshot: Snapshot, progress: Progress) -> Snapshot:
-    """The weights are wrong to first order in the residual, so it is worth some more sweeps."""
+    """Converge further: the weights are wrong to first order in the residual."""
     phase = snapshot.verdict.phase
     if phase is Phase.CONTRADICTION:
         raise InputError("there is no loop series: no configuration has any weight, so Z = 0")
@@ -169,7 +169,7 @@ def _summed(
     """Add up the series, again with more digits for as long as rounding could show in the sum."""
     assert snapshot.free_energy is not None
     moments, context = Moments(snapshot, free), decimal.getcontext()
-    terms = _Terms(snapshot.flat.structure, loops)
+    terms = _LoopWeights(snapshot.flat.structure, loops)
     rounding = 1e-15 * (1 + np.abs(np.nan_to_num(snapshot.log_to_variable, neginf=0)).sum())
     ln_residual, refined, note = math.log(snapshot.residual + rounding), False, ""
     while True:
@@ -217,8 +217,8 @@ def _partial_note(loops: Loops, is_positive: bool) -> str:
     return f"the sum is partial: it takes {which} of up to {longest} edges{ending}"
 
 
-class _Terms:
-    """Many loops pass through a node in the same way, so each way is worked out only once."""
+class _LoopWeights:
+    """Computes each r(C). Loops that pass a node in the same way share its factor."""
 
     def __init__(self, structure: Structure, loops: Loops) -> None:
         self._structure, self._loops = structure, loops

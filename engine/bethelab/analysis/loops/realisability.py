@@ -29,7 +29,7 @@ _SOLVER = {"time_limit": 5.0, "primal_feasibility_tolerance": 1e-9}
 
 @dataclass(frozen=True)
 class Realisability:
-    """`distance` is the least, over joint distributions, of the largest error in any belief."""
+    """The least `distance`, over joint distributions, to the beliefs: their largest error."""
 
     distance: float
 

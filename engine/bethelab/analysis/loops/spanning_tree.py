@@ -68,7 +68,7 @@ class _Cuts:
 
 
 class SpanningTree:
-    """Kruskal's algorithm: factors join strongest first, less the edges that would close a loop.
+    """A model cut to its strongest spanning tree (Kruskal), with a dial to restore the rest.
 
     What remains of a cut factor f is f̄, its geometric mean over the variables that it has lost.
     At strength t it is f̄^(1−t) f^t, which for an Ising pair is the coupling tJ, and a hard zero

@@ -11,7 +11,7 @@ from bethelab.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """F = Σ counting number × own free energy, with a row for each factor, variable, then edge.
+    """F as Σ counting number × own free energy, with a row for each factor, variable, then edge.
 
     `groups` are the named sums that make up F.
     """
@@ -32,7 +32,7 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class BeliefTerms(Terms):
-    """A node's own free energy is β times its energy, less its entropy."""
+    """The terms of the belief form: a node's own free energy is βU − S."""
 
     energies: Floats
     entropies: Floats

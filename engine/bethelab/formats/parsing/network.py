@@ -28,14 +28,14 @@ States = list[tuple[str, ...]]
 _ROUNDED_ZERO = -1e-6  # 1 − Σ of the others, in single precision
 _FAR_FROM_ONE = 0.02
 _MOST_WORDS_IN_A_NAME = 16
-_FAMILY = re.compile(rf'\(((?:{STRING}|[^"|])*)(?:\|((?:{STRING}|[^"|])*))?\)')
+_HEADING = re.compile(rf'\(((?:{STRING}|[^"|])*)(?:\|((?:{STRING}|[^"|])*))?\)')
 _WORD = re.compile(rf'{STRING}|[^\s,"]+')
 _POSITIONS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
 class Node:
-    """`position` is in the file's own units, with y running down."""
+    """A node of a Bayesian network. `position` is in the file's units, with y running down."""
 
     name: str
     states: Sequence[str]
@@ -46,9 +46,9 @@ class Node:
 
 @dataclass(frozen=True)
 class Conditional:
-    """`table` is given the states of the parents and the child, once all nodes are known.
+    """A table P(child | parents) that is made once all nodes are known.
 
-    It returns the entries with the parents in order and the child fastest.
+    `table` takes the states of the parents and the child, and returns the entries, child fastest.
     """
 
     child: str
@@ -58,7 +58,7 @@ class Conditional:
 
 
 @dataclass(frozen=True)
-class Family:
+class TableHeading:
     """A table under the heading `( child | parent, parent )`, as the file spells it.
 
     Names may hold spaces, and commas are optional, so they are told apart once all are known.
@@ -70,15 +70,15 @@ class Family:
     table: Callable[[States], Floats]
 
     @classmethod
-    def read(cls, scanner: Scanner, table: Callable[[States], Floats]) -> "Family":
+    def read(cls, scanner: Scanner, table: Callable[[States], Floats]) -> "TableHeading":
         line = scanner.line
         if scanner.peek() != "(":
             raise scanner.unexpected("'('")
-        heading = scanner.until("{").strip()
+        text = scanner.until("{").strip()
         if not scanner.peek():
             raise scanner.unexpected("'{'")
-        if not (found := _FAMILY.fullmatch(heading)) or not _WORD.search(found[1]):
-            cause = f"expected ( CHILD | PARENTS ), not {quoted(heading)}"
+        if not (found := _HEADING.fullmatch(text)) or not _WORD.search(found[1]):
+            cause = f"expected ( CHILD | PARENTS ), not {quoted(text)}"
             raise InputError(cause, place=f"line {line}")
         return cls(found[1].strip(), found[2], line, table)
 
@@ -98,18 +98,18 @@ class Family:
 
     @staticmethod
     def resolved(
-        families: list["Family"], nodes: list[Node], *, needs_bar: bool = False
+        headings: list["TableHeading"], nodes: list[Node], *, needs_bar: bool = False
     ) -> list[Conditional]:
         known, conditionals = {node.name for node in nodes}, []
-        for family in families:
-            names = names_in(family.before_bar, known)
-            if len(names) > 1 and (needs_bar or (family.after_bar or "").strip()):
+        for heading in headings:
+            names = names_in(heading.before_bar, known)
+            if len(names) > 1 and (needs_bar or (heading.after_bar or "").strip()):
                 raise InputError(
-                    f"{quoted(family.before_bar)} is not one variable, as a child must be",
-                    place=f"line {family.line}",
+                    f"{quoted(heading.before_bar)} is not one variable, as a child must be",
+                    place=f"line {heading.line}",
                 )
-            child, *parents = names + names_in(family.after_bar or "", known)
-            conditionals.append(Conditional(child, parents, family.line, family.table))
+            child, *parents = names + names_in(heading.after_bar or "", known)
+            conditionals.append(Conditional(child, parents, heading.line, heading.table))
         return conditionals
 
 
@@ -167,7 +167,8 @@ def row_warnings(graph: FactorGraph, title: Callable[[int], str]) -> list[str]:
         graph.state_name(*pair) for pair in zip(parents, map(int, states), strict=False)
     )
     which = f"the row ({label}) sums" if parents else "the entries sum"
-    more = f"; {others:,} more {'tables are' if others > 1 else 'table is'} off too" * bool(others)
+    tables_are = "tables are" if others > 1 else "table is"
+    more = f"; {others:,} more {tables_are} off too" if others else ""
     return [
         f"in {title(table)}, {which} to {sums[row]:.4g}, not 1{more}."
         " The tables are multiplied as written, so Z need not be 1"

@@ -20,7 +20,7 @@ _SYMBOLS = frozenset('"(){}[]|,;=')
 
 
 class Scanner:
-    """`comment` is a regular expression. Comments count as spaces, except within quotes."""
+    """A tokeniser. `comment` is a regular expression; comments outside quotes count as spaces."""
 
     def __init__(self, text: str, comment: str, progress: Progress) -> None:
         def blanked(match: re.Match[str]) -> str:

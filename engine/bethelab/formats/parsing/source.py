@@ -1,4 +1,4 @@
-"""A file's bytes and text, and how an error learns its file and its place."""
+"""Reading a file's bytes and text, and adding the file and place to an error."""
 
 import io
 import stat

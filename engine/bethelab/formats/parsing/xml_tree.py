@@ -22,7 +22,7 @@ _MISSPELT_COMMENT = re.compile(rb"<!- [^<>\n]*->")
 
 @dataclass
 class Element:
-    """Tags and the names of attributes are in lower case, without a namespace."""
+    """An XML element. Its tag and attribute names are in lower case, without a namespace."""
 
     tag: str
     attributes: dict[str, str]
@@ -60,7 +60,7 @@ class Element:
 
 
 class _Builder:
-    """The parser's target."""
+    """Builds the tree of elements from the parser's events."""
 
     def __init__(self, line: Callable[[], int]) -> None:
         self._line = line

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from bethelab.analysis.temperature.thermodynamics import Thermodynamics
     from bethelab.bp.free_energy import BetheFreeEnergy
     from bethelab.bp.snapshot import Snapshot
-    from bethelab.codes.decoding import Comparison
+    from bethelab.codes.decoding import DecoderComparison
 
 
-class Study:
-    """What has no answer raises an `InputError` that says why.
+class Solutions:
+    """One model solved by each method, on demand. With no answer, an `InputError` says why.
 
     A method's numbers are those after `sweep` sweeps with the graph's settings, or else at its end.
     """
@@ -44,15 +44,15 @@ class Study:
 
     @property
     def mean_field(self) -> Result:
-        return self._at_rest(self._mean_field)
+        return self._checked(self._mean_field)
 
     @property
     def kikuchi(self) -> Result:
-        return self._at_rest(self._kikuchi)
+        return self._checked(self._kikuchi)
 
     @property
     def snapshot(self) -> "Snapshot":
-        self._at_rest(self._snapshot.result(self.graph))
+        self._checked(self._snapshot.result(self.graph))
         return self._snapshot
 
     @cached_property
@@ -81,8 +81,8 @@ class Study:
         run.seek(sweep * run.sweep_length, self.progress)
         return run.snapshot()
 
-    def _at_rest(self, result: Result) -> Result:
-        """A run that was stopped on purpose need not have converged."""
+    def _checked(self, result: Result) -> Result:
+        """Refuse a result that did not converge, unless its run was stopped on purpose."""
         is_stopped = self.sweep is not None and result.status is not Status.CONTRADICTION
         return result if is_stopped else _answered(result)
 
@@ -102,7 +102,7 @@ class Study:
         return series
 
     @cached_property
-    def decoding(self) -> "Comparison":
+    def decoding(self) -> "DecoderComparison":
         from bethelab.codes.decoding import decode
 
         if self.sweep is None:
