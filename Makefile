@@ -3,14 +3,23 @@ BIN := .venv/bin
 READY := .venv/.ready
 # An older release with a wheel is better than a newer one that has to be compiled.
 INSTALL := -m pip install --quiet --prefer-binary
+PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
+# The model, BP and exact answers against their oracles, the window's main job, and the tutorial.
+QUICK := tests/model tests/run tests/test_result.py tests/bp/test_textbook.py tests/bp/test_exact_on_trees.py \
+    tests/gui/test_main_job.py README.md docs/tutorial.md docs/python.md
 
-.PHONY: run test lint bench libraries
+.PHONY: run test quick lint bench pictures libraries
 
 run: $(READY)
 	$(BIN)/bethelab
 
+# The kernels are compiled first, or every worker would compile them all.
 test: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/bethelab-cli precompile
+	$(PYTEST)
+
+quick: $(READY)
+	$(PYTEST) $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -21,6 +30,9 @@ lint: $(READY)
 # `make bench ONLY="sweeps exact"` runs some of them.
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ONLY)
+
+pictures: $(READY)
+	$(BIN)/python scripts/pictures.py
 
 libraries:
 	@sh scripts/qt-libraries
