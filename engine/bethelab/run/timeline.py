@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -60,7 +59,7 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
             Checkpoints(self._memory, max(1, self.sweep_length)) if self._memory else None
         )
         self._history: list[Intervention] = []
-        self._nudges: Counter[int] = Counter()  # how many, by position
+        self._nudges: dict[int, int] = {}  # how many, by position
         self._sends: dict[int, int] = {}  # the message sent by hand, by position
         self._breaks: list[int] = []  # the positions that no stretch of updates may cross
         self._points: list[Point] = []
@@ -133,7 +132,9 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
 
     def result(self, graph: FactorGraph) -> Result:
         """The snapshot in the form that all methods share. `graph` gives the names."""
-        return replace(self.snapshot().result(graph), run=self)
+        result = self.snapshot().result(graph)
+        vars(result)["run"] = self  # Nobody has seen it yet, so it need not be copied.
+        return result
 
     def seek(self, position: int, progress: Progress = silent) -> None:
         """Go to a position, or as near as the run reaches. If cancelled, it stays where it was."""
@@ -146,13 +147,21 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
                 self._recent.append(base)
 
     def finish(self, progress: Progress = silent) -> None:
-        self.seek(FOR_EVER, progress)
+        if self._memory or self.frontier or self._history or progress is not silent:
+            return self.seek(FOR_EVER, progress)
+        # With nothing to keep or report, a small model would spend a fifth of its time in `seek`.
+        state = self._ahead
+        while not state.is_over:
+            state = self._advanced(state, FOR_EVER, unwatched)
+            state = self._judged(state, unwatched)
+        self._now = state
+        return self._reached(state)
 
     def nudge(self) -> None:
         """Perturb the run here, and forget what lay beyond. A contradiction stays one."""
         self._history.append(Intervention(self.position))
         if self._can_be_nudged():
-            self._branch(self._nudged(self._now, self._nudges[self.position] + 1))
+            self._branch(self._nudged(self._now, self._nudges.get(self.position, 0) + 1))
 
     def send(self, message: int) -> None:
         """Make this message the next update, and forget what lay beyond. Then the schedule resumes.
@@ -326,7 +335,7 @@ class Timeline(ABC, Generic[_State, _Snapshot]):
         return self._arrive(self._advanced(base, position, tick))
 
     def _arrive(self, state: _State) -> _State:
-        for count in range(self._nudges[state.position]):
+        for count in range(self._nudges.get(state.position, 0)):
             state = self._nudged(state, count + 1)
         if state.position in self._sends:
             state = self._reopened(state)
