@@ -117,7 +117,6 @@ def _show(options: argparse.Namespace) -> int:
     from bethelab_gui.app.application import application
     from bethelab_gui.app.precompiling import Precompiler
     from bethelab_gui.canvas.looks import with_look
-    from bethelab_gui.lessons.lesson_player import LessonPlayer
     from bethelab_gui.window import MainWindow, report_unexpected
 
     app = application()
@@ -132,8 +131,8 @@ def _show(options: argparse.Namespace) -> int:
             lambda: workspace.player.go_to_sweep(options.sweeps),
             Qt.ConnectionType.SingleShotConnection,
         )
-    if options.scene and (player := window.findChild(LessonPlayer)):
-        player.open(options.file, options.scene - 1)
+    if options.scene:
+        window.lesson.open(options.file, options.scene - 1)
     elif options.file:
         window.files.open(options.file, options.format)
     else:

@@ -13,7 +13,6 @@ from bethelab_gui.app.application import application
 from bethelab_gui.app.panes import Panes
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.app.side_panel import SidePanel
-from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas.interaction import Interaction
 from bethelab_gui.canvas.view import Canvas
 from bethelab_gui.controls.actions import Actions
@@ -21,10 +20,23 @@ from bethelab_gui.controls.keyboard import KeyGuard, finish_typing, tab_through
 from bethelab_gui.controls.presenting import Presenting
 from bethelab_gui.document.document import UNTITLED
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.menus import analyse, context, edit, file, help, lessons, model, run, view
+from bethelab_gui.lessons.lesson_player import LessonPlayer
+from bethelab_gui.menus import (
+    analyse,
+    context,
+    edit,
+    file,
+    help,
+    lessons,
+    model,
+    present,
+    run,
+    view,
+)
 from bethelab_gui.panels.banners import ActivityCard, NoticeCard
 from bethelab_gui.panels.toolbar import Toolbar
 from bethelab_gui.panels.transport import Transport
+from bethelab_gui.stage.switch import StageSwitch
 from bethelab_gui.widgets.basics import column, holder
 from bethelab_gui.workspace import Workspace
 
@@ -44,15 +56,15 @@ class MainWindow(QMainWindow):
         self.interaction = Interaction(self.canvas)
         self.side = SidePanel(workspace, self.files)
         self.commands = Actions(self, workspace.notices)
-        self.stage = column(self.canvas, spacing=0)
-        self.stage.setStretch(0, 1)
+        self.canvas_column = column(self.canvas, spacing=0)
+        self.canvas_column.setStretch(0, 1)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._left = holder(self.stage)
+        self._left = holder(self.canvas_column)
         self.splitter.addWidget(self._left)
         self._right = column(self.side, spacing=0)
         self._right.setStretch(0, 1)
         self.splitter.addWidget(holder(self._right))
-        self.presenting = Presenting(self, self.splitter, workspace.notices)
+        self.presenting = Presenting(self)
         shell = self.shell = Shell(
             window=self,
             workspace=workspace,
@@ -60,21 +72,27 @@ class MainWindow(QMainWindow):
             files=self.files,
             canvas=self.canvas,
             interaction=self.interaction,
-            stage=self.stage,
+            canvas_column=self.canvas_column,
             side=self.side,
             presenting=self.presenting,
             new_window=_new_window,
         )
         examples = file.build(shell)
-        for menu in (edit, model, run, analyse, view, lessons, help):
+        for menu in (edit, model, run, analyse, view):
             menu.build(shell)
+        self.lesson = LessonPlayer(shell)
+        lessons.build(shell, self.lesson)
+        ordinary = holder(whole := column(spacing=0))
+        self.stage_switch = StageSwitch(shell, self.lesson, ordinary, self._right)
+        present.build(shell, self.stage_switch)
+        help.build(shell)
         self.toolbar = Toolbar(workspace, self.commands, examples)
         self.transport = Transport(workspace)
         self.notice = NoticeCard(self.canvas, workspace.notices)
         self.activity = ActivityCard(self.canvas, workspace.jobs)
-        self._whole = column(self.toolbar, self.splitter, self.transport, spacing=0)
-        self._whole.setStretch(1, 1)
-        self.setCentralWidget(holder(self._whole))
+        for part, stretch in ((self.toolbar, 0), (self.splitter, 1), (self.transport, 0)):
+            whole.addWidget(part, stretch)
+        self.setCentralWidget(holder(column(ordinary)))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # so that any click ends the typing
         self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -84,7 +102,6 @@ class MainWindow(QMainWindow):
         self._keys = KeyGuard(self.canvas)
         application().focusChanged.connect(self._keys.follow)
         self.interaction.menu_asked.connect(partial(context.show, shell))
-        appearance().changed.connect(self._place_toolbar)
         workspace.jobs.write_ended.connect(self._go_on_closing)
         workspace.document.history_changed.connect(self._show_state)
         workspace.document.selection_changed.connect(self.commands.refresh)
@@ -110,12 +127,10 @@ class MainWindow(QMainWindow):
         self.setWindowModified(document.modified)
         self.commands.refresh()
 
-    def _place_toolbar(self) -> None:
-        """When presenting it holds little, and leaves the stage the whole height."""
-        (self._right if theme().presenting else self._whole).insertWidget(0, self.toolbar)
-
     def focusNextPrevChild(self, forward: bool) -> bool:
         regions = self.toolbar, self._left, self.side, self.transport
+        if self.presenting.is_on:
+            return tab_through([self.stage_switch.stage], forward=forward)
         return tab_through(regions, forward=forward) or super().focusNextPrevChild(forward)
 
     def changeEvent(self, event: QEvent) -> None:

@@ -5,7 +5,6 @@ from bethelab import InputError
 from bethelab_gui.app.application import application
 from bethelab_gui.base.jobs import busy_threads
 from bethelab_gui.base.theme import appearance
-from bethelab_gui.controls import presenting
 from bethelab_gui.document import recovery
 from bethelab_gui.files import prompts
 from bethelab_gui.panels import banners
@@ -28,7 +27,6 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "recovery")
     # A notice must outlast the slowest machine's wait for the work behind it.
     monkeypatch.setattr(banners, "_GLANCE_MS", PATIENCE)
-    monkeypatch.setattr(presenting, "_WAY_OUT_MS", PATIENCE)
     faults = []
 
     def make():

@@ -170,24 +170,7 @@ def test_a_new_window_fits_the_screen_with_its_title_bar(new_window):
     assert window.height() <= window.screen().availableSize().height() - 30
 
 
-def test_presenting_gives_the_canvas_the_whole_height_at_1024_by_768(lab):
-    lab.example("grid")
-    hint = lab.notice
-    lab.keys("F5")
-    assert lab.notice == "Esc leaves full screen"
-    assert lab.window.minimumSizeHint().width() <= 1024
-    assert lab.canvas.height() + lab.window.transport.height() == lab.window.height()
-    assert lab.window.toolbar.beta.isVisible()
-    lab.keys("Esc")
-    assert lab.window.toolbar.width() == lab.window.width()
-    assert lab.notice == hint
-
-
-def test_news_and_the_way_out_of_presenting_pass_by_themselves(lab, monkeypatch):
-    monkeypatch.setattr("bethelab_gui.controls.presenting._WAY_OUT_MS", 1)
-    lab.window.presenting.start()
-    assert lab.notice == "Esc leaves full screen"
-    lab.wait(lambda: not lab.notice)
+def test_news_passes_by_itself(lab, monkeypatch):
     monkeypatch.setattr("bethelab_gui.panels.banners._GLANCE_MS", 1)
     lab.workspace.notices.tell("Saved")
     assert lab.notice == "Saved"

@@ -205,8 +205,7 @@ def test_a_crowded_observed_variable_still_says_its_state(lab, monkeypatch):
 def test_a_table_shows_all_its_rows_when_presenting_begins(lab):
     lab.example("tree")
     lab.select(factors=0)
-    lab.window.presenting.start()
-    lab.settle()
+    lab.keys("F5", "T")
     grid = lab.page.editor.grid
     assert grid.viewport().height() >= 2 * grid.rowHeight(0)
 

@@ -1,14 +1,13 @@
 """The size of the window and the shares of its panes, kept from one launch to the next."""
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, QSize, QTimer
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from bethelab_gui.app.side_panel import SidePanel
-from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.controls.presenting import PRESENTING_SHARE
+from bethelab_gui.base.theme import theme
 
 _FRAME = QSize(4, 36)  # room for the title bar, whose size is not known until the window shows
-_RUN_SHARE, _ANALYSIS_SHARE, _PRESENTED_ANALYSIS_SHARE = 0.35, 0.48, 0.58
+_RUN_SHARE, _ANALYSIS_SHARE = 0.35, 0.48
 
 
 class Panes(QObject):
@@ -23,7 +22,6 @@ class Panes(QObject):
         for splitter in (columns, side.run_page):
             splitter.splitterMoved.connect(self._remember_soon)
         side.views_changed.connect(self._make_room)
-        appearance().changed.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
 
     def remember(self) -> None:
         self._later.stop()
@@ -56,13 +54,15 @@ class Panes(QObject):
 
     def _make_room(self) -> None:
         """Analyses take about half the window while any is open, so that their tabs stay put."""
-        total, presenting = sum(self._columns.sizes()), theme().presenting
+        if theme().presenting or not (self._run_share or self._side.count() > 1):
+            return
+        total = sum(self._columns.sizes())
         share = self._columns.sizes()[1] / total if total else _RUN_SHARE
-        if self._side.front_analysis if presenting else self._side.count() > 1:
-            self._run_share = self._run_share or (_RUN_SHARE if presenting else share)
-            share = max(share, _PRESENTED_ANALYSIS_SHARE if presenting else _ANALYSIS_SHARE)
+        if self._side.count() > 1:
+            self._run_share = self._run_share or share
+            share = max(share, _ANALYSIS_SHARE)
         elif self._run_share:
-            share, self._run_share = PRESENTING_SHARE if presenting else self._run_share, 0.0
+            share, self._run_share = self._run_share, 0.0
         self._give_side(share, total or 10_000)
 
     def _give_side(self, share: float, total: int) -> None:

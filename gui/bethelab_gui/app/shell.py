@@ -22,7 +22,7 @@ class Shell:
     files: FileActions
     canvas: Canvas
     interaction: Interaction
-    stage: QVBoxLayout  # holds the canvas, with room above it
+    canvas_column: QVBoxLayout  # holds the canvas, with room above it
     side: SidePanel
     presenting: Presenting
     new_window: Callable[[], object]

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QTabBar, QTab
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.controls.keyboard import tab_stops
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.inspector.inspector import Inspector
@@ -19,8 +18,6 @@ from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.view import AnalysisView
-
-_ANY_HEIGHT = 2**24 - 1
 
 
 class SidePanel(QTabWidget):
@@ -51,8 +48,6 @@ class SidePanel(QTabWidget):
         self._has_new_model = False
         self.currentChanged.connect(lambda: self._note_new_model(False))
         workspace.document.replaced.connect(lambda: self._note_new_model(True))
-        workspace.document.selection_changed.connect(self._suit_the_room)
-        workspace.answers_changed.connect(self._suit_the_room)
         appearance().changed.connect(self._suit_the_room)
 
     def load_plot(self) -> None:
@@ -130,17 +125,9 @@ class SidePanel(QTabWidget):
             self.removeTab(2 if self.currentIndex() == 1 else 1)
 
     def _suit_the_room(self) -> None:
-        """When presenting there are no tabs, and the inspector takes the plot's place on demand."""
-        presenting, tall = theme().presenting, self.screen().size().height() >= 1000
-        # A step by message brings up its formula only where the plot can stay too.
-        selected = (
-            len(in_focus(self._workspace) if tall else self._workspace.document.selection) == 1
-        )
-        self.tabBar().setHidden(presenting or self.count() == 1)
-        self.inspector.setHidden(presenting and not selected)
-        cramped = presenting and selected and not tall
-        self.plot.setHidden(cramped)
-        self._top.setMaximumHeight(self.readout.sizeHint().height() if cramped else _ANY_HEIGHT)
+        """The stage has no tabs, and of the run's page it borrows only the inspector."""
+        self.tabBar().setHidden(theme().presenting or self.count() == 1)
+        self._top.setHidden(theme().presenting)
 
     def focus_inspector(self) -> None:
         self.setCurrentWidget(self.run_page)

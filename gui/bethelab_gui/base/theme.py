@@ -49,7 +49,7 @@ class Theme:
 
     def legible(self, pixels: float) -> int:
         """A text size, raised if need be to what the back of a room can read."""
-        return max(round(pixels), _SMALLEST_PRESENTED if self.presenting else 1)
+        return max(round(pixels), self.px(_TEXT_PIXELS) if self.presenting else 1)
 
     def font(self, size: float = _TEXT_PIXELS, *, bold: bool = False) -> QFont:
         font = QFont(QApplication.font())
@@ -175,7 +175,8 @@ def theme() -> Theme:
 
 
 def _palette(theme: Theme) -> QPalette:
-    palette, role = QPalette(QColor(theme.raised), QColor(theme.panel)), QPalette.ColorRole
+    window = theme.canvas if theme.presenting else theme.panel  # the stage is one sheet
+    palette, role = QPalette(QColor(theme.raised), QColor(window)), QPalette.ColorRole
     texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
     for colour, roles in {
         theme.text: texts,
@@ -195,7 +196,7 @@ def _palette(theme: Theme) -> QPalette:
 def _style_sheet(t: Theme) -> str:
     tint = mixed(t.raised, t.accent, 0.18).name()
     outline = mixed(t.border, t.edge, 0.6).name()  # a button shows on a card of its own colour too
-    knob, number = t.px(7), 30 if t.presenting else 19
+    knob, number = t.px(7), t.px(16) if t.presenting else 19
     methods = " ".join(
         f'QLabel[role="{name}"] {{ font-size: {number}px; color: {t.method(name)[0]}; }}'
         for name in STEPPED

@@ -78,10 +78,10 @@ class Actions(QObject):
         self._entries[name] = _Entry(action, icon, enabled, checked, caption)
         return action
 
-    def button(self, name: str) -> IconButton:
+    def button(self, name: str, size: int = 20) -> IconButton:
         entry = self._entries[name]
         keys = entry.action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        made = IconButton(entry.icon, f"{name.capitalize()} ({keys})", entry.action.trigger)
+        made = IconButton(entry.icon, f"{name.capitalize()} ({keys})", entry.action.trigger, size)
         entry.action.enabledChanged.connect(made.setEnabled)
         made.setEnabled(entry.action.isEnabled())
         return made

@@ -1,59 +1,49 @@
-"""Full screen for a projector: large text, thick lines, and only what the room needs to see."""
+"""Presenting mode: full screen, with type and lines scaled for a projector."""
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QObject, QTimer
-from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QObject, Signal
+from PySide6.QtWidgets import QMainWindow, QWidget
 
-from bethelab_gui.base.notices import Notices
 from bethelab_gui.base.theme import PRESENTING_SCALE, appearance
-
-PRESENTING_SHARE = 0.48
-"""Of the width, for the numbers and the plot."""
-
-_WAY_OUT = "Esc leaves full screen"
-_WAY_OUT_MS = 4000
 
 
 class Presenting(QObject):
-    """Each panel reads `theme().presenting` and hides what it can do without."""
+    """Takes a window into full screen and back. The window answers its signals with the stage."""
 
-    def __init__(self, window: QMainWindow, splitter: QSplitter, notices: Notices) -> None:
+    started = Signal()
+    stopped = Signal()
+    escaped = Signal()  # Esc, which first puts the lecturer's tools away
+
+    def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)
-        self._window, self._splitter, self._notices = window, splitter, notices
-        self._before: tuple[QByteArray, QByteArray] | None = None
-        self._telling = QTimer(self, singleShot=True)
-        self._telling.timeout.connect(lambda: notices.withdraw(_WAY_OUT))
+        self._window = window
+        self._geometry: QByteArray | None = None
 
     @property
     def is_on(self) -> bool:
-        return self._before is not None
+        return self._geometry is not None
 
     def toggle(self) -> None:
         self.stop() if self.is_on else self.start()
 
     def start(self) -> None:
-        self._before = self._window.saveGeometry(), self._splitter.saveState()
-        appearance().set_scale(PRESENTING_SCALE)
+        """More pixels do not make the wall larger, so all grows with them from 1280×720."""
+        self._geometry, screen = self._window.saveGeometry(), self._window.screen().size()
+        growth = max(min(screen.width() / 1280, screen.height() / 720), 1)
+        appearance().set_scale(PRESENTING_SCALE * growth)
         self._window.menuBar().hide()
+        self.started.emit()
         self._window.showFullScreen()
-        self._splitter.setSizes(
-            [round(10_000 * share) for share in (1 - PRESENTING_SHARE, PRESENTING_SHARE)]
-        )
-        if self._notices.latest is None:
-            self._notices.tell(_WAY_OUT)
-            self._telling.start(_WAY_OUT_MS)
 
     def stop(self) -> None:
-        if self._before is None:
+        if self._geometry is None:
             return
-        (geometry, columns), self._before = self._before, None
-        self._telling.stop()
-        self._notices.withdraw(_WAY_OUT)
+        geometry, self._geometry = self._geometry, None
         appearance().set_scale(1)
         self._window.menuBar().show()
+        self.stopped.emit()
         # Or the least size that the large type needed would still hold the window open.
         # Each request posts the next to its parent, so the innermost widgets go first.
         for widget in (*reversed(self._window.findChildren(QWidget)), self._window):
             QCoreApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
         self._window.showNormal()
         self._window.restoreGeometry(geometry)
-        self._splitter.restoreState(columns)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
     from bethelab.bp.working import Working
 
-_Outcome = tuple["Working", "Snapshot", list[str], list[bytes], dict[str, str]]
+_Outcome = tuple["Working", "Snapshot", list[str], list[bytes], UpdateFormula]
 
 
 class MessagePage(Page):
@@ -78,15 +78,14 @@ class MessagePage(Page):
         self.inputs.hide()
 
     def _show(self, outcome: _Outcome) -> None:
-        work, snapshot, self.latex, lines, stand_ins = outcome
+        work, snapshot, self.latex, lines, formula = outcome
         message = self.selection.message
         if snapshot.flat is not self.workspace.graph.freeze() or message != self._shown[2]:
             return
         self._formulas.show_lines(lines)
-        self.key.setText(",  ".join(f"{c}\xa0is\xa0{name}" for c, name in stand_ins.items()))
-        self.key.setVisible(bool(stand_ins))
-        sent = np.allclose(work.current, work.result, rtol=1e-6, atol=0)
-        self._state.setText("up to date" if sent else "its next value:")
+        self.key.setText(formula.key)
+        self.key.setVisible(bool(formula.key))
+        self._state.setText("up to date" if formula.is_up_to_date else "its next value:")
         listed = np.array([message, *work.used.tolist(), work.left_out])
 
         def role(line: int) -> Cell:
@@ -115,4 +114,4 @@ def _work_out(
     formula = UpdateFormula(graph, snapshot, work)
     latex = formula.lines(notation)
     _ = snapshot.to_factor, snapshot.to_variable  # made here, read by the table
-    return work, snapshot, latex, [typeset(line, look) for line in latex], formula.stand_ins
+    return work, snapshot, latex, [typeset(line, look) for line in latex], formula

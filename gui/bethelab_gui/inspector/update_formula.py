@@ -39,6 +39,16 @@ class UpdateFormula:
             self._senders = [self._variable(graph.structure.edge_variable[edge]) for edge in edges]
             self._route, self._receiver = rf"{self._f}\to {self._x}", self._f
 
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether the message has the value that its update would give it."""
+        return np.allclose(self._work.current, self._work.result, rtol=1e-6, atol=0)
+
+    @property
+    def key(self) -> str:
+        """What the stand-in letters of `lines` mean."""
+        return ",  ".join(f"{letter}\xa0is\xa0{name}" for letter, name in self.stand_ins.items())
+
     def lines(self, notation: Notation) -> list[str]:
         work = self._work
         lines = self._in_numbers(notation) or (
@@ -167,6 +177,12 @@ class UpdateFormula:
             letter = self._symbols[kind, index] = next(free)
             self.stand_ins[letter] = naming.shown(name)
         return self._symbols[kind, index]
+
+
+def belief_line(heard: Sequence[Floats], belief: Floats) -> str:
+    """The product of the messages that a variable has heard."""
+    product = _joined([_vector(values) for values in heard], r" \odot ") or "1"
+    return rf"{product} \propto {_vector(belief)}"
 
 
 def _number(value: float, digits: int = 3) -> str:

@@ -11,7 +11,7 @@ from bethelab.run.interventions import in_force
 from bethelab.run.snapshot import warm_numbers
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.selection import NO_SELECTION, Selection
-from bethelab_gui.lessons.lesson import NOTATIONS, Lesson
+from bethelab_gui.lessons.lesson import EXTRA_LAYERS, NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
 from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.lessons.scene_setup import selection
@@ -91,6 +91,8 @@ def _setup_lines(shell: Shell) -> list[str]:
     if words := _selection_words(workspace.document.selection, workspace.graph):
         lines.append(f"select: {words}")
     lines += [f"messages: {word}" for word, each in NOTATIONS.items() if each is workspace.notation]
+    added = [word for word, field in EXTRA_LAYERS.items() if getattr(workspace.layers, field)]
+    lines += [f"look: {workspace.graph.look or 'auto'}", f"show: {' '.join(added) or 'nothing'}"]
     return [*lines, f"exact: {'hidden' if workspace.exact_hidden else 'shown'}"]
 
 

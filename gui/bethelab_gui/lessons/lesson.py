@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.quantities import Request
 from bethelab.run.interventions import Intervention
+from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.prose import Number, Paragraph
 
@@ -22,6 +24,11 @@ NOTATIONS = {
     "fields": Notation.FIELD,
     "log-ratios": Notation.LOG_RATIO,
 }
+EXTRA_LAYERS = {"messages": "every_message", "names": "every_name", "frustration": "frustration"}
+"""What `show:` can add to the canvas, and its field of `Layers`."""
+
+USUAL_LAYERS = "beliefs", "messages", "factors", "names"
+"""What `fade:` can take away."""
 
 Values = Mapping[Request, float | str]
 """Each number that has been measured, or the reason why it has no value."""
@@ -77,6 +84,15 @@ class Question:
         return not RELATIONS[">"](error, self.tolerance)
 
 
+class Move(Enum):
+    """What the clicker does to the run once a scene's words have been read."""
+
+    PLAY = "play"
+    STEP = "step"
+    SWEEP = "sweep"
+    NUDGE = "nudge"
+
+
 @dataclass(frozen=True)
 class SceneSetup:
     """How a scene sets the window.
@@ -95,6 +111,9 @@ class SceneSetup:
     view_options: tuple[str, ...] = ()
     notation: Notation = Notation.PROBABILITY
     exact_hidden: bool = False
+    layers: Layers = DEFAULT_LAYERS
+    move: Move = Move.PLAY
+    move_count: int = 1
 
 
 @dataclass(frozen=True)

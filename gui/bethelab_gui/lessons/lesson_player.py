@@ -23,7 +23,7 @@ from bethelab_gui.lessons.lesson import (
 )
 from bethelab_gui.lessons.numbers import LiveNumbers, is_same_model
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.scene_setup import set_view, set_workspace
+from bethelab_gui.lessons.scene_setup import clear_workspace, set_view, set_workspace
 
 
 class LessonPlayer(QObject):
@@ -112,7 +112,7 @@ class LessonPlayer(QObject):
     def close(self) -> None:
         """The model stays."""
         self._reading.drop()
-        self._workspace.hide_exact(False)
+        clear_workspace(self._workspace)
         self._set_place(None, 0)
 
     def _show(self, lesson: Lesson, index: int) -> None:
@@ -127,7 +127,8 @@ class LessonPlayer(QObject):
         else:
             side.setCurrentIndex(0)
         self._set_place(lesson, index)
-        self._shell.canvas.setFocus()
+        if self._shell.canvas.isVisibleTo(self._shell.window):
+            self._shell.canvas.setFocus()
 
     def _change_model(self, lesson: Lesson, index: int) -> None:
         """Edits to a scene are set aside like any work, but mentioned only on coming back to it."""
@@ -165,7 +166,7 @@ class LessonPlayer(QObject):
         self._reading.drop()
         self._owns_document = False
         if self.scene and not self._is_changing_scene:
-            self._workspace.hide_exact(False)
+            clear_workspace(self._workspace)
             self._set_place(self.lesson, self.index, waiting=True)
 
     # The question

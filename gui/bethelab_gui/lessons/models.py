@@ -16,6 +16,7 @@ from bethelab.model import tables
 from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.methods import method_of
+from bethelab_gui.canvas.looks import FACTORS, LOOKS, with_look
 from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section
 from bethelab_gui.lessons.prose import split
 
@@ -38,6 +39,21 @@ def scene_model(
             else:
                 _EDITS[entry.key](graph, split(entry.value))
     return graph
+
+
+def in_look(graph: FactorGraph, entry: LessonEntry | None) -> FactorGraph:
+    """A copy in the look that the last `look:` names. With none, it is a factor graph."""
+    graph = graph.copy()
+    if entry is None:
+        graph.look = graph.look or FACTORS.name
+        return graph
+    with entry.blamed():
+        if (name := entry.value.lower()) == "auto":
+            graph.look = None
+            return graph
+        if name not in LOOKS:
+            raise InputError(f"{quoted(name)} must be one of: auto, {', '.join(LOOKS)}")
+        return with_look(graph, name)
 
 
 def ready_to_show(graph: FactorGraph, progress: Progress) -> FactorGraph:

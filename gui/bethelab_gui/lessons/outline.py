@@ -26,9 +26,12 @@ SETUP_KEYS = (
     "nudged_at",
     "sent_by_hand",
     "warm_start",
+    "show",
+    "fade",
+    "then",
 )
 _PROSE_KEYS = ("try", "question", "choice", "working")
-_KEYS = (*MODEL_KEYS, "rival", *SETUP_KEYS, *_PROSE_KEYS, "answer")
+_KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *_PROSE_KEYS, "answer")
 _FENCED_KEYS = ("model", "rival", "warm_start")
 _KEYED = re.compile(r"([A-Za-z_]+)[ \t]*:(.*)")
 _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")

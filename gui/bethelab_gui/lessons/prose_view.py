@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -25,23 +24,15 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTextEdit
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import theme
+from bethelab_gui.lessons.blocks import HIDDEN, Block
 from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
 from bethelab_gui.lessons.lesson import Values
 from bethelab_gui.lessons.prose import Number, Paragraph, Words
 
-PENDING, HIDDEN = "…", "?"
+PENDING = "…"
+_BETWEEN_CHOICES = 8 * " "
 _FORMULA_SCALE = 1.16  # the formulas' type looks smaller than the text's
 _NO_BREAK, _MAY_BREAK = "\xa0", "\u200b"
-
-
-@dataclass(frozen=True)
-class Block:
-    """A paragraph, after a few words of `lead` in this colour. It may cling to the one before."""
-
-    paragraph: Paragraph
-    lead: str = ""
-    colour: str = ""
-    clings: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,10 +69,11 @@ def shown(number: Number, values: Values, *, exact_hidden: bool) -> tuple[str, s
 
 
 class ProseView(QTextEdit):
-    """It scrolls, and `turn` moves by whole paragraphs, so that a clicker can page through it."""
+    """Blocks of words, formulas and live numbers. It scrolls, and `turn` moves it by a page."""
 
     width_changed = Signal()
-    block_clicked = Signal(int)
+    choice_clicked = Signal(int)
+    choices_in_a_row = False
 
     def __init__(self) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
@@ -96,13 +88,14 @@ class ProseView(QTextEdit):
         self._hide_idle_handle()
         self.viewport().setAutoFillBackground(False)
         self.document().setDocumentMargin(0)
-        self._starts: dict[int, int] = {}  # of each block that does not cling: Qt's block number
-        self._owners: list[int] = []  # for each of Qt's blocks, the one of ours that it lies in
+        self._starts: list[tuple[int, Block]] = []  # each block, after its position in the text
         self.formulas: list[Placed] = []
 
     @property
     def text_height(self) -> int:
-        return math.ceil(self._line_spans(self.document().blockCount() - 1)[-1][1])
+        last = self.document().lastBlock()
+        top = self.document().documentLayout().blockBoundingRect(last).top()
+        return math.ceil(top + last.blockFormat().lineHeight() * last.layout().lineCount())
 
     @property
     def has_more(self) -> bool:
@@ -112,19 +105,13 @@ class ProseView(QTextEdit):
 
     def write(self, blocks: Sequence[Block], values: Values, *, exact_hidden: bool) -> None:
         scrolled = self.verticalScrollBar().value()
-        self._starts, self._owners, self.formulas = {}, [], []
+        self._starts, self.formulas = [], []
         self.document().clear()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
-        for place, block in enumerate(blocks):
+        for block in blocks:
             for index, line in enumerate(_lines(block)):
-                self._begin_block(cursor, line, gap=0.1 if block.clings else 0.4)
-                self._owners.append(place)
-                if index == 0:
-                    self._starts |= {} if block.clings else {place: cursor.blockNumber()}
-                    cursor.insertText(
-                        block.lead and f"{block.lead} ", self._style(block.colour, True)
-                    )
+                self._begin_line(cursor, block, line, is_first=index == 0)
                 for span in line:
                     if isinstance(span, Words):
                         cursor.insertText(span.text, self._style(italic=span.stressed))
@@ -134,52 +121,47 @@ class ProseView(QTextEdit):
                     else:
                         self._insert_formula(cursor, span)
         cursor.endEditBlock()
-        self._leave_room_below()
+        self.document().size()  # lays it out, so that there is somewhere to scroll to
         self.verticalScrollBar().setValue(scrolled)
 
     def turn(self, *, forward: bool) -> bool:
         """False if there was no further to go."""
-        bar, height = self.verticalScrollBar(), self.viewport().height()
-        top = bar.value()
-        if forward and not self.has_more:
-            return False
-        if forward:
-            start = next((high for high, low in self._rows() if low > top + height + 1), math.inf)
-            bar.setValue(int(min(start if start > top + 1 else top + height, bar.maximum())))
-        else:
-            start = next((high for high, _ in self._rows() if high >= top - height), 0)
-            bar.setValue(int(start if start < top - 1 else top - height))
+        bar = self.verticalScrollBar()
+        top, stride = bar.value(), max(self.viewport().height() - round(self.line_pitch()), 1)
+        if self.has_more or not forward:
+            bar.setValue(top + stride if forward else top - stride)
         return bar.value() != top
 
     def show_block(self, index: int) -> None:
         if self.has_more:
-            self.verticalScrollBar().setValue(int(self._top_of(index)))
+            block = self.document().findBlock(self._starts[index][0])
+            top = self.document().documentLayout().blockBoundingRect(block).top()
+            self.verticalScrollBar().setValue(int(top))
 
-    def has_reached(self, index: int) -> bool:
-        """Whether this block has begun to show, or has been scrolled past."""
-        bottom = self.verticalScrollBar().value() + self.viewport().height()
-        return index in self._starts and any(
-            high >= self._top_of(index) and low <= bottom + 1 for high, low in self._rows()
-        )
+    def text_size(self) -> int:
+        """In pixels. It grows with the window, or its lines would be too long to read."""
+        return min(max(self.window().width() // 110, 14), 18)
 
-    def _top_of(self, index: int) -> float:
-        return self._line_spans(self._starts[index])[0][0]
+    def line_pitch(self) -> float:
+        return 1.42 * self.text_size()
+
+    def tallest_formula(self) -> float:
+        return math.inf
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         point = event.position() + QPointF(0, self.verticalScrollBar().value())
         position = self.document().documentLayout().hitTest(point, Qt.HitTestAccuracy.ExactHit)
-        if position >= 0 and self._owners and not self.textCursor().hasSelection():
-            self.block_clicked.emit(self._owners[self.document().findBlock(position).blockNumber()])
+        begun = [block for start, block in self._starts if start <= position]
+        if begun and begun[-1].choice is not None and not self.textCursor().hasSelection():
+            self.choice_clicked.emit(begun[-1].choice)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._leave_room_below()
         if event.size().width() != event.oldSize().width():
             self.width_changed.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """On a projector, what an edge would cut in two is left out."""
         super().paintEvent(event)
         top, (width, height) = self.verticalScrollBar().value(), self.viewport().size().toTuple()
         with QPainter(self.viewport()) as painter:
@@ -187,10 +169,6 @@ class ProseView(QTextEdit):
             for each in self.formulas:
                 if (box := self.box_of(each)).intersects(QRectF(0, top, width, height)):
                     each.renderer.render(painter, box)
-            for high, low in self._rows() if theme().presenting else ():
-                is_cut = high < top - 1 or low > top + height + 1
-                if is_cut and low - high < height:
-                    painter.fillRect(QRectF(0, high, width, low - high), theme().raised)
 
     def box_of(self, placed: Placed) -> QRectF:
         block = self.document().findBlock(placed.position)
@@ -204,54 +182,40 @@ class ProseView(QTextEdit):
             baseline = line.lineNumber() * block.blockFormat().lineHeight() + placed.rise
         return placed.box.translated(corner + QPointF(left - placed.box.left(), baseline))
 
-    def _rows(self) -> Iterator[tuple[float, float]]:
-        """The top and bottom of each paragraph, or of the pieces of one that overfills the page."""
-        for start, stop in pairwise([*self._starts.values(), self.document().blockCount()]):
-            pieces = [self._line_spans(number) for number in range(start, stop)]
-            yield from self._joined([span for lines in pieces for span in self._joined(lines)])
-
-    def _joined(self, spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
-        whole = spans[0][0], spans[-1][1]
-        return [whole] if whole[1] - whole[0] <= self.viewport().height() else spans
-
-    def _line_spans(self, number: int) -> list[tuple[float, float]]:
-        block = self.document().findBlockByNumber(number)
-        top = self.document().documentLayout().blockBoundingRect(block).top()
-        pitch, count = block.blockFormat().lineHeight(), max(block.layout().lineCount(), 1)
-        return list(pairwise(top + index * pitch for index in range(count + 1)))
-
-    def _leave_room_below(self) -> None:
-        """On a projector even the last page begins at the top."""
-        frame, height = self.document().rootFrame(), self.viewport().height()
-        style, is_paged = frame.frameFormat(), theme().presenting and self.text_height > height
-        high, low = self._line_spans(self.document().blockCount() - 1)[-1]
-        style.setBottomMargin(max(height - (low - high), 0) + 2 if is_paged else 0)
-        frame.setFrameFormat(style)
-        self.document().size()  # lays it out, so that there is somewhere to scroll to
-
     def _hide_idle_handle(self) -> None:
         bar = self.verticalScrollBar()
         bar.setStyleSheet("" if bar.maximum() else "QScrollBar::handle { background: none; }")
 
-    def _begin_block(self, cursor: QTextCursor, line: Paragraph, gap: float) -> None:
-        size, style = self._text_size(), QTextBlockFormat()
-        if line and _is_displayed(line[0]):
+    def _begin_line(
+        self, cursor: QTextCursor, block: Block, line: Paragraph, *, is_first: bool
+    ) -> None:
+        style, is_shown_apart = QTextBlockFormat(), bool(line) and is_displayed(line[0])
+        if is_shown_apart:
             style.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         heights = [_extent(self._fitted(x)).height() for x in line if isinstance(x, TypesetFormula)]
-        pitch = max([size * (1.3 if theme().presenting else 1.42), *heights])
-        style.setLineHeight(round(pitch), QTextBlockFormat.LineHeightTypes.FixedHeight.value)
-        if self._starts:
-            style.setTopMargin(round(size * gap))
-            cursor.insertBlock(style, self._style())
-        else:
+        pitch = round(max([self.line_pitch(), *heights]))
+        style.setLineHeight(pitch, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+        if not self._starts:
             cursor.setBlockFormat(style)
+        elif is_first and block.choice and self.choices_in_a_row:
+            cursor.insertText(_BETWEEN_CHOICES, self._style())
+        else:
+            is_new_paragraph = is_first and block.choice is None
+            style.setTopMargin(round(self.text_size() * (0.4 if is_new_paragraph else 0.2)))
+            cursor.insertBlock(style, self._style())
+        if is_first:
+            self._starts.append((cursor.position(), block))
+        if is_first and block.lead:
+            colour = getattr(theme(), block.colour)
+            cursor.insertText(block.lead + _NO_BREAK, self._style(colour, True))
 
     def _fitted(self, formula: TypesetFormula) -> list[Piece]:
         """In pixels. One that is too wide is broken, and shrinks only if a piece is still so."""
-        room = max(self.viewport().width() - self._text_size() // 2, 50)
-        scale = _FORMULA_SCALE * self._text_size() / SET_AT
+        room = max(self.viewport().width() - self.text_size() // 2, 50)
+        scale = _FORMULA_SCALE * self.text_size() / SET_AT
         pieces = formula.pieces if formula.whole.box.width() * scale > room else (formula.whole,)
         scale = min(scale, room / max(1, *(each.box.width() for each in pieces)))
+        scale = min(scale, self.tallest_formula() / max(formula.whole.box.height(), 1))
         return [
             Piece(each.svg, QRectF(each.box.topLeft() * scale, each.box.size() * scale))
             for each in pieces
@@ -269,17 +233,11 @@ class ProseView(QTextEdit):
             style.setFontLetterSpacing(piece.box.width() + spacing)
             cursor.insertText(_NO_BREAK, style)
 
-    def _text_size(self) -> int:
-        """It grows with the window, or its lines would be too long to read."""
-        if theme().presenting:
-            return theme().font().pixelSize()
-        return min(max(self.window().width() // 110, 14), 18)
-
     def _style(
         self, colour: str = "", bold: bool = False, *, italic: bool = False, tip: str = ""
     ) -> QTextCharFormat:
         style, font = QTextCharFormat(), theme().font(bold=bold)
-        font.setPixelSize(self._text_size())
+        font.setPixelSize(self.text_size())
         font.setItalic(italic)
         style.setFont(font)
         style.setForeground(QColor(colour or theme().text))
@@ -291,7 +249,7 @@ def _extent(pieces: list[Piece]) -> QRectF:
     return reduce(QRectF.united, (each.box for each in pieces))
 
 
-def _is_displayed(span: object) -> bool:
+def is_displayed(span: object) -> bool:
     return isinstance(span, TypesetFormula) and span.displayed
 
 
@@ -300,7 +258,7 @@ def _lines(block: Block) -> Iterator[Paragraph]:
     line: Paragraph = ()
     has_lead = bool(block.lead)
     for span in block.paragraph:
-        if _is_displayed(span):
+        if is_displayed(span):
             if line or has_lead:
                 yield line
             yield (span,)

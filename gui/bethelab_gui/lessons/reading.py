@@ -10,7 +10,7 @@ from bethelab.progress import Progress, silent, stage
 from bethelab.quantities import naming
 from bethelab_gui.lessons import prose
 from bethelab_gui.lessons.lesson import Choice, Lesson, LessonScene, Question
-from bethelab_gui.lessons.models import named_model, ready_to_show, scene_model
+from bethelab_gui.lessons.models import in_look, named_model, ready_to_show, scene_model
 from bethelab_gui.lessons.outline import LessonEntry, Section, outline
 from bethelab_gui.lessons.scene_setup import read_setup
 
@@ -30,7 +30,7 @@ def read_lesson(path: Path, progress: Progress = silent, text: str | None = None
 
 
 def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterator[LessonScene]:
-    graph, rival, edges = None, None, 0
+    graph, rival, look, edges = None, None, None, 0
     for index, section in enumerate(sections):
         share = stage(progress, index / len(sections), (index + 1) / len(sections))
         graph = scene_model(section, graph, folder, share)
@@ -42,12 +42,13 @@ def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterat
         if (edges := edges + graph.structure.edge_count) > MOST_EDGES:
             cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
             raise InputError(cause, place=f"line {section.line}")
-        graph = ready_to_show(graph, share)
+        look = section.single("look") or look
+        graph = ready_to_show(in_look(graph, look), share)
         yield LessonScene(
             section.title,
             graph,
             rival,
-            read_setup(section, graph, share),
+            read_setup(section, graph, share, is_calm=look is not None),
             _paragraphs(section.having(""), graph, share),
             _paragraphs(section.having("try"), graph, share),
             _question(section, graph, share),

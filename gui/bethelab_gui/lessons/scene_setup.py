@@ -14,8 +14,16 @@ from bethelab.quantities import naming
 from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.base.layers import Layers
 from bethelab_gui.base.selection import Selection
-from bethelab_gui.lessons.lesson import NOTATIONS, LessonScene, SceneSetup
+from bethelab_gui.lessons.lesson import (
+    EXTRA_LAYERS,
+    NOTATIONS,
+    USUAL_LAYERS,
+    LessonScene,
+    Move,
+    SceneSetup,
+)
 from bethelab_gui.lessons.outline import SETUP_KEYS, Section
 from bethelab_gui.lessons.prose import split
 from bethelab_gui.playback.runner import END
@@ -31,8 +39,14 @@ _AXES = ("beta", "temperature", "field", "coupling")
 _PLOTTED = ("free_energy", "helmholtz", "energy", "entropy", "heat_capacity", "magnetisation")
 
 
-def read_setup(section: Section, graph: FactorGraph, progress: Progress) -> SceneSetup:
+def read_setup(
+    section: Section, graph: FactorGraph, progress: Progress, *, is_calm: bool
+) -> SceneSetup:
+    """Unless the scene `is_calm` or has a `show:`, it shows every message and every name."""
     found: dict[str, Any] = {}
+    layers: dict[str, Any] = (
+        {} if is_calm or section.single("show") else {"every_message": True, "every_name": True}
+    )
     for entry in filter(None, map(section.single, SETUP_KEYS)):
         with entry.blamed():
             if entry.key == "warm_start":
@@ -40,9 +54,15 @@ def read_setup(section: Section, graph: FactorGraph, progress: Progress) -> Scen
             elif entry.key == "sent_by_hand":
                 done = [*found.get("interventions", ()), *_sent_by_hand(entry.value, graph)]
                 found["interventions"] = tuple(sorted(done, key=lambda each: each.position))
+            elif entry.key == "show":
+                words = [word for word in entry.value.lower().split() if word != "nothing"]
+                layers |= {_chosen(EXTRA_LAYERS, word): True for word in words}
+            elif entry.key == "fade":
+                known = {name: name for name in USUAL_LAYERS}
+                layers |= {_chosen(known, word): False for word in entry.value.lower().split()}
             else:
                 found |= _read(entry.key, entry.value, graph)
-    return SceneSetup(**found)
+    return SceneSetup(**found, layers=Layers(**layers))
 
 
 def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
@@ -59,6 +79,14 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             raise InputError("write “start”, “end”, “sweep 3” or “update 7”")
         case "nudged_at", _:
             return {"interventions": tuple(Intervention(naming.whole_number(w)) for w in words)}
+        case "then", ["nothing"]:
+            return {"move_count": 0}
+        case "then", ["play" | "nudge" as move]:
+            return {"move": Move(move)}
+        case "then", ["step" | "sweep" as move, count]:
+            return {"move": Move(move), "move_count": naming.whole_number(count)}
+        case "then", _:
+            raise InputError("write “play”, “step 2”, “sweep 3”, “nudge” or “nothing”")
         case "step", _:
             return {"step": _chosen(_STEPS, " ".join(words))}
         case "messages", _:
@@ -114,6 +142,7 @@ def set_workspace(workspace: Workspace, setup: SceneSetup) -> None:
     """All but the model, which it holds already, and the view."""
     workspace.hide_exact(setup.exact_hidden)
     workspace.set_notation(setup.notation)
+    workspace.set_layers(SceneSetup, setup.layers)
     workspace.player.set_unit(setup.step)
     if setup.interventions or setup.warm_start is not None:
         workspace.player.replay(setup.warm_start, setup.interventions)
@@ -122,6 +151,12 @@ def set_workspace(workspace: Workspace, setup: SceneSetup) -> None:
     else:
         workspace.player.go_to_sweep(setup.sweep)
     workspace.document.select(setup.selection)
+
+
+def clear_workspace(workspace: Workspace) -> None:
+    """Withdraw what a scene has hidden or added."""
+    workspace.hide_exact(False)
+    workspace.set_layers(SceneSetup, None)
 
 
 def set_view(view: "AnalysisView", scene: LessonScene) -> None:

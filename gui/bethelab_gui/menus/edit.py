@@ -96,7 +96,7 @@ def _escape(shell: Shell) -> None:
     elif shell.workspace.lassoing:
         shell.workspace.lasso_escaped.emit()
     elif shell.presenting.is_on:
-        shell.presenting.stop()
+        shell.presenting.escaped.emit()
     else:
         shell.interaction.escape()
 

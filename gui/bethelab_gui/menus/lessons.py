@@ -11,10 +11,10 @@ from bethelab_gui.lessons.outline import outline
 from bethelab_gui.lessons.panel import LessonPanel
 
 
-def build(shell: Shell) -> None:
-    menu, player = shell.menu("&Lessons"), LessonPlayer(shell)
+def build(shell: Shell, player: LessonPlayer) -> None:
+    menu = shell.menu("&Lessons")
     panel = LessonPanel(player, shell.workspace, shell.canvas)
-    shell.stage.insertWidget(0, panel)
+    shell.canvas_column.insertWidget(0, panel)
     shell.files.openers[SUFFIX] = player.open
     add = partial(shell.actions.add, menu)
     in_lesson = partial(add, enabled=lambda: player.lesson)

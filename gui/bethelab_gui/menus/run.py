@@ -37,8 +37,8 @@ def build(shell: Shell) -> None:
     add("Back to the &start", player.reset, "Home")
     add("&Nudge", player.nudge, "N")
     menu.addSeparator()
-    add("Faster", lambda: player.set_speed(min(player.speed * 2, FASTEST)), "Up")
-    add("Slower", lambda: player.set_speed(max(player.speed / 2, SLOWEST)), "Down")
+    add("Faster", lambda: player.set_speed(min(player.speed * 2, FASTEST)), ["Up", "Shift+Up"])
+    add("Slower", lambda: player.set_speed(max(player.speed / 2, SLOWEST)), ["Down", "Shift+Down"])
     units = submenu(menu, "One step is")
     for number, step in enumerate(Step, 1):
         shell.actions.add(

@@ -77,13 +77,6 @@ def build(shell: Shell) -> None:
         QSettings().setValue("reduced motion", not player.animated)
 
     add("Red&uced motion", toggle_motion, checked=lambda: not player.animated)
-    add(
-        "&Present",
-        shell.presenting.toggle,
-        "F5",
-        icon="presentation",
-        checked=lambda: shell.presenting.is_on,
-    )
 
 
 def _add_looks(shell: Shell, menu: QMenu) -> None:

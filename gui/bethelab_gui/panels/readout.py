@@ -80,6 +80,21 @@ def headline(state: ViewState) -> list[tuple[str, str]]:
     ]
 
 
+def verdict_of(state: ViewState) -> tuple[str, str]:
+    """How the run stands, and the role that colours these words."""
+    if _is_empty(state.graph):
+        return "No model yet", "muted"
+    if state.frame is None:
+        return (
+            (text.sentence(state.problem), "warning") if state.problem else ("Computing…", "muted")
+        )
+    if (lower := state.lower_free_energy) is not None:
+        return f"Converged, but another fixed point has F = {text.number(lower)}", "warning"
+    verdict = state.frame.verdict
+    words = text.sentence(verdict.naming(state.graph, text.pretty))
+    return words, _ROLES.get(verdict.phase, "warning")
+
+
 def _meaning_of_z(workspace: Workspace) -> list[str]:
     exact = workspace.exact
     if not (workspace.reference.is_bayesian_network and exact and exact.ln_z is not None):
@@ -143,9 +158,9 @@ class Readout(QWidget):
 
     def _refresh(self) -> None:
         workspace, frame, exact = self._workspace, self._workspace.frame, self._workspace.exact
-        numbers = self.bethe, self.exact, self.gap
+        numbers, state = (self.bethe, self.exact, self.gap), workspace.view_state()
         for caption, number, (name, words) in zip(
-            self._captions, numbers, headline(workspace.view_state()), strict=True
+            self._captions, numbers, headline(state), strict=True
         ):
             caption.brief = name.split(", ")[-1]
             caption.setText(name)
@@ -155,18 +170,9 @@ class Readout(QWidget):
         has_messages = method_of(workspace.graph.settings).has_messages
         self.bethe.setToolTip(text.tooltip(_NO_BOUND) if has_messages else "")
         self.exact.setToolTip(text.tooltip(text.sentence(exact.note)) if exact else "")
-        if _is_empty(workspace.graph):
-            self.verdict.setText("No model yet")
-            set_role(self.verdict, "muted")
-        elif frame is None:
-            self.verdict.setText(text.sentence(workspace.player.problem) or "Computing…")
-            set_role(self.verdict, "warning" if workspace.player.problem else "muted")
-        else:
-            self.verdict.setText(text.sentence(frame.verdict.naming(workspace.graph, text.pretty)))
-            set_role(self.verdict, _ROLES.get(frame.verdict.phase, "warning"))
-        if frame and (lower := workspace.lower.free_energy) is not None:
-            self.verdict.setText(f"Converged, but another fixed point has F = {text.number(lower)}")
-            set_role(self.verdict, "warning")
+        words, role = verdict_of(state)
+        self.verdict.setText(words)
+        set_role(self.verdict, role)
         caption_text, self._cure = self._find_cure()
         self.cure.setText(caption_text)
         self.cure.setVisible(self._cure is not None)

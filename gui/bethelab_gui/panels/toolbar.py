@@ -10,7 +10,6 @@ from bethelab.model import Structure
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.selection import NO_SELECTION, Selection
-from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
@@ -74,8 +73,7 @@ class Toolbar(QFrame):
             lambda: opener.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
         )
         tools.addWidget(opener)
-        self._tools = holder(tools)
-        layout = row(self._tools, STRETCH, self.badge, self.beta, spacing=18)
+        layout = row(holder(tools), STRETCH, self.badge, self.beta, spacing=18)
         layout.setContentsMargins(8, 2, 12, 4)
         self.setLayout(layout)
         workspace.answers_changed.connect(self._show_loops)
@@ -83,14 +81,9 @@ class Toolbar(QFrame):
         self._cycles = Job(workspace.jobs)
         self.badge.pointed.connect(self._light_cycles)
         workspace.document.structure_changed.connect(self._cycles.drop)
-        appearance().changed.connect(self._restyle)
         self._show_loops()
         self._show_beta()
-        self._restyle()
-
-    def _restyle(self) -> None:
-        self._tools.setHidden(theme().presenting)
-        self.beta.fix_slider_width(150 if theme().presenting else 210)
+        self.beta.fix_slider_width(210)
 
     def _light_cycles(self, pointed: bool) -> None:
         self._cycles.drop()

@@ -90,7 +90,6 @@ class Transport(QFrame):
 
     def _restyle(self) -> None:
         self.play.setFixedSize(2 * theme().px(17) + 2, 2 * theme().px(17) + 2)
-        self.options.setVisible(not theme().presenting)
         self.speed.setFixedWidth(theme().px(80))
         self.clock.setMinimumWidth(theme().px(132))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QPen, QShowEvent
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
 from bethelab.arrays import Floats
@@ -27,11 +27,14 @@ _SMALLEST_RESIDUAL = 1e-17
 
 
 class FreeEnergyFigure(QWidget):
-    """The free energy plot of a view state: solid up to the playhead, and faint beyond."""
+    """The free energy plot of a view state: solid up to the playhead, and faint beyond.
 
-    def __init__(self, state: ViewState) -> None:
+    One that `is_brief` stands under large numbers, and does not repeat them.
+    """
+
+    def __init__(self, state: ViewState, *, is_brief: bool = False) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._is_brief = state, is_brief
         self.energy = Plot("Free energy by sweep", "sweeps", "free energy F")
         self.residual = Plot("Residual by sweep", "sweeps", "residual", log_y=True)
         self.energy.setMinimumHeight(150)
@@ -53,7 +56,8 @@ class FreeEnergyFigure(QWidget):
     def draw(self, state: ViewState) -> None:
         self._state, frame = state, state.frame
         self.residual.setVisible(state.plots_residual)
-        self.energy.set_titles("" if state.plots_residual else "sweeps", "free energy F")
+        y_title = "" if self._is_brief else "free energy F"
+        self.energy.set_titles("" if state.plots_residual else "sweeps", y_title)
         curve, ghost = state.curve, state.previous_curve
         now = frame.sweeps if frame else 0.0
         if not self._scrubbing:
@@ -157,7 +161,7 @@ class FreeEnergyFigure(QWidget):
         write("band", "−ln Z lies in this band", look.muted, band)
 
         value, exact = gap
-        roomy = abs(value - exact) > 0.14 * np.ptp(self._heights)
+        roomy = not self._is_brief and abs(value - exact) > 0.14 * np.ptp(self._heights)
         places: list[Place] = [
             ((now, exact + share * (value - exact)), (side, 0.5))
             for share in (0.5, 0.3, 0.7, 0.15, 0.85)
@@ -185,8 +189,8 @@ class FreeEnergyFigure(QWidget):
 class FreeEnergyPlot(FreeEnergyFigure):
     """The figure of a window's own run. A click or a drag in it moves the playhead."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.view_state())
+    def __init__(self, workspace: Workspace, *, is_brief: bool = False) -> None:
+        super().__init__(workspace.view_state(), is_brief=is_brief)
         self._workspace, self._pending = workspace, False
         self._pause = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._pause.timeout.connect(self._catch_up)
@@ -202,6 +206,9 @@ class FreeEnergyPlot(FreeEnergyFigure):
 
     def redraw(self) -> None:
         self.draw(self._workspace.view_state())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._schedule()
 
     def _scrub(self, sweeps: float) -> None:
         self._scrubbing, player = True, self._workspace.player
@@ -219,7 +226,7 @@ class FreeEnergyPlot(FreeEnergyFigure):
             self._catch_up()
 
     def _catch_up(self) -> None:
-        if self._pending and self._workspace.settled:
+        if self._pending and self._workspace.settled and self.isVisible():
             self._pending = False
             self._pause.start()
             self.redraw()

@@ -1,4 +1,4 @@
-"""Playing, editing, presenting and capturing lessons, and the gallery."""
+"""Playing, editing and capturing lessons, and the gallery."""
 
 from math import cosh
 from pathlib import Path
@@ -11,8 +11,6 @@ import bethelab
 from bethelab import families
 from bethelab.analysis.notation import Notation
 from bethelab_gui.base.selection import Selection
-from bethelab_gui.base.theme import theme
-from bethelab_gui.controls import presenting
 from bethelab_gui.document import commands, recovery
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import recent_files
@@ -256,23 +254,14 @@ def test_a_choice_is_made_by_a_click_on_its_words(lab, panel, mine):
         assert panel.verdict.text() == verdict
 
 
-def present(lab):
-    lab.do("present")
-    lab.window.showNormal()
-    lab.window.resize(1024, 768)
-    lab.settle()
-
-
 def test_a_wide_formula_is_broken_over_lines_and_keeps_its_size(lab, panel, mine):
     heights = []
-    for count in (2, 12):
+    for count in (2, 24):
         mine.write_text(f"# T\n## S\nmodel: ring\n$$F = {' + '.join(['E_a E_b'] * count)}$$")
         open_file(lab, mine)
-        present(lab)
         boxes = [panel.page.box_of(each) for each in panel.page.formulas]
         assert all(0 <= box.left() < box.right() <= panel.page.viewport().width() for box in boxes)
         heights.append(max(box.height() for box in boxes))
-        lab.do("present")
     assert (
         heights[1] == pytest.approx(heights[0], abs=1) and boxes[-1].top() >= boxes[0].bottom() - 2
     )
@@ -288,72 +277,6 @@ def test_no_line_begins_with_the_stop_after_a_formula_or_parts_a_number_from_its
     block = panel.page.document().begin()
     starts = [block.layout().lineAt(n).textStart() for n in range(block.layout().lineCount())]
     assert len(starts) > 5 and {block.text()[start] for start in starts} == {"i", "\xa0"}
-
-
-def test_the_place_to_answer_waits_for_the_page_that_asks(lab, panel, mine):
-    mine.write_text(LESSON.replace("question:", "Many words. " * 22 + "\nquestion:"), "utf-8")
-    open_file(lab, mine)
-    present(lab)
-    assert not panel.box.isVisible()
-    while panel.page.has_more:
-        lab.keys("PgDown")
-    assert panel.box.isVisible()
-    lab.do("present")
-
-
-def test_a_short_last_page_leaves_its_room_to_the_graph(lab, panel):
-    lab.do("lesson 4")
-    present(lab)
-    pages = [(0, panel.height())]
-    while panel.page.has_more:
-        lab.keys("PgDown")
-        pages.append((panel.page.verticalScrollBar().value(), panel.height()))
-    assert pages[-1][1] < 0.8 * pages[0][1]
-    for page in reversed(pages[:-1]):
-        lab.keys("PgUp")
-        assert (panel.page.verticalScrollBar().value(), panel.height()) == page
-    lab.do("present")
-
-
-def test_a_clicker_reaches_every_line_when_presenting(lab, panel):
-    lab.do("lesson 4")
-    present(lab)
-    assert theme().presenting and lab.canvas.height() >= 260
-    block = panel.page.document().begin()
-    assert block.begin().fragment().charFormat().font().pixelSize() >= 24
-    bar, seen = panel.page.verticalScrollBar(), 0
-    assert bar.maximum() > 0
-    while panel.player.index == 0:
-        assert bar.value() <= seen
-        seen, height = bar.value() + panel.page.viewport().height(), panel.page.text_height
-        lab.keys("PgDown")
-    assert seen >= height
-    lab.do("present")
-
-
-def test_the_way_out_of_presenting_is_told_and_then_leaves_the_picture(lab, monkeypatch):
-    lab.example("tree")
-    lab.workspace.notices.dismiss()
-    monkeypatch.setattr(presenting, "_WAY_OUT_MS", 0)
-    lab.window.presenting.start()
-    assert "Esc" in lab.workspace.notices.latest.text
-    lab.settle()
-    assert lab.workspace.notices.latest is None
-    lab.do("present")
-
-
-def test_a_narrow_window_comes_back_from_presenting_as_it_was(lab, monkeypatch):
-    """The screen of the tests is too small to restore it on, so its least size is checked."""
-    least = []
-    monkeypatch.setattr(
-        lab.window, "restoreGeometry", lambda _: least.append(lab.window.minimumWidth())
-    )
-    lab.do("lesson 4")
-    present(lab)
-    lab.window.resize(1280, 720)
-    lab.settle()
-    lab.do("present")
-    assert least[0] <= 1000
 
 
 def test_the_gallery_opens_only_when_asked_and_leads_everywhere(lab, panel, mine):

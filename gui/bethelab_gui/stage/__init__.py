@@ -1,0 +1,1 @@
+"""The stage: what the window becomes when presenting."""

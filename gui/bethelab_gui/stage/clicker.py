@@ -1,0 +1,78 @@
+"""What the two buttons of a presentation clicker do."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from bethelab.bp.steps import Step
+from bethelab.run.interventions import Intervention
+from bethelab_gui.lessons.lesson import Move
+from bethelab_gui.lessons.lesson_player import LessonPlayer
+from bethelab_gui.playback.player import Player
+from bethelab_gui.stage.caption import StageCaption
+
+FORWARD_KEYS = "PgDown", "Right", "Down"
+BACK_KEYS = "PgUp", "Left", "Up"
+
+
+class Clicker(QObject):
+    """Steps the run. In a lesson it goes through all of a scene, and then to the next.
+
+    A scene is its pages, what it holds back, the pages of the working, and its moves of the run.
+    """
+
+    def __init__(self, lesson: LessonPlayer, player: Player, caption: StageCaption) -> None:
+        super().__init__(caption)
+        self._lesson, self._player, self._caption = lesson, player, caption
+        self._undoing: list[Callable[[], object]] = []  # for each move made in this scene
+        lesson.scene_changed.connect(self._forget_moves)
+
+    @property
+    def next_move(self) -> Move | None:
+        """None once they are all made, or would do nothing."""
+        scene, player = self._lesson.scene, self._player
+        if scene is None or len(self._undoing) >= scene.setup.move_count:
+            return None
+        if scene.setup.move is Move.NUDGE:
+            return None if player.interventions != scene.setup.interventions else Move.NUDGE
+        is_over = player.at_end or player.playing or player.frame is None
+        return None if is_over else scene.setup.move
+
+    def forward(self) -> None:
+        if self._lesson.scene is None:
+            self._player.step()
+        elif self._caption.turn(forward=True):
+            return
+        elif self._lesson.holds_back:
+            self._lesson.reveal()
+        elif move := self.next_move:
+            self._make(move)
+        else:
+            self._lesson.move(1)
+
+    def back(self) -> None:
+        if self._lesson.scene is None:
+            self._player.step_back()
+        elif self._undoing:
+            self._undoing.pop()()
+        elif not self._caption.turn(forward=False):
+            self._lesson.move(-1)
+
+    def _make(self, move: Move) -> None:
+        player = self._player
+        if move in (Move.STEP, Move.SWEEP):
+            unit = Step.SWEEP if move is Move.SWEEP else None
+            self._undoing.append(partial(player.step_back, unit))
+            player.step(unit)
+        else:
+            self._undoing.append(partial(self._return_to, player.position, player.interventions))
+            player.nudge() if move is Move.NUDGE else player.play()
+
+    def _return_to(self, position: int, interventions: tuple[Intervention, ...]) -> None:
+        if interventions != self._player.interventions:
+            self._player.replay(self._player.start, interventions)
+        self._player.go_to(position)
+
+    def _forget_moves(self) -> None:
+        self._undoing.clear()
