@@ -1,9 +1,10 @@
 """All that one window knows, apart from its widgets. Views receive it and observe it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum
 from functools import reduce
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QPainter
@@ -196,6 +197,17 @@ class Workspace(QObject):
 
     def layers_asked_by(self, owner: object) -> Layers:
         return self._asked_layers.get(owner, DEFAULT_LAYERS)
+
+    def choose_layers(self, **switches: Any) -> None:
+        """The user's own wishes, beside those of views and lessons."""
+        self.set_layers(self, replace(self.layers_asked_by(self), **switches))
+
+    def send(self, message: int) -> None:
+        """Send one message by hand, and show which are left to send."""
+        if self.frame and self.frame.bp:
+            if len(self.frame.unsent):
+                self.choose_layers(every_message=True)
+            self.player.send(message)
 
     def set_notation(self, notation: Notation) -> None:
         self.notation = notation

@@ -201,7 +201,7 @@ def test_the_numbers_of_messages_never_print_over_each_other(lab, monkeypatch):
     lab.show(families.complete(5, J=0.5, h=0.1))
     lab.keys("End")
     lab.workspace.set_notation(Notation.FIELD)
-    lab.settle()
+    lab.keys("W")
     boxes = {}
 
     def note(painter, centre, words, font, *colours):

@@ -14,6 +14,8 @@ class Symbol(Enum):
     TICK = auto()
     LINE = auto()
     DASHES = auto()
+    ARROW = auto()  # hollow
+    ARROWHEAD = auto()
 
 
 @dataclass(frozen=True)

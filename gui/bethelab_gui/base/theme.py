@@ -16,7 +16,7 @@ PRESENTING_SCALE = _SMALLEST_PRESENTED / _TEXT_PIXELS
 
 @dataclass(frozen=True)
 class Theme:
-    """`states` starts with blue and orange, and all eight stay apart under colour blindness."""
+    """A set of colours. The eight `states`, blue and orange first, suit colour blindness."""
 
     name: str
     canvas: str
@@ -27,6 +27,9 @@ class Theme:
     muted: str
     edge: str
     factor: str
+    attractive: str
+    repulsive: str
+    undecided: str  # a belief that favours no state
     neutral: str
     accent: str
     on_accent: str
@@ -58,7 +61,11 @@ class Theme:
         return font
 
     def state(self, index: int) -> QColor:
-        return QColor(self.states[index % len(self.states)])
+        """After the chosen ones, hues a golden angle apart, in three lightnesses by turns."""
+        if index < len(self.states):
+            return QColor(self.states[index])
+        turn = index - len(self.states)
+        return QColor.fromHslF((0.76 + 0.382 * turn) % 1, 0.55, (0.45, 0.74, 0.3)[turn % 3])
 
     def method(self, name: str) -> tuple[str, Qt.PenStyle]:
         """The colour and the dash that a method has everywhere: never blue or orange."""
@@ -88,6 +95,9 @@ LIGHT = Theme(
     muted="#5d6475",
     edge="#a3aabb",
     factor="#394052",
+    attractive="#4b5163",
+    repulsive="#c9245a",
+    undecided="#ebebe8",
     neutral="#eeeeea",
     accent="#6337e0",
     on_accent="#ffffff",
@@ -109,6 +119,9 @@ DARK = Theme(
     muted="#a0a7ba",
     edge="#596179",
     factor="#b9c0d4",
+    attractive="#a9b0c4",
+    repulsive="#ff5f8a",
+    undecided="#3a3e4a",
     neutral="#d9d9d6",
     accent="#ab94ff",
     on_accent="#17102e",

@@ -1,18 +1,16 @@
-"""Many lines or dots in a few calls, and the heat map."""
+"""Drawing in batches: many lines or dots in a few calls, and the heat map."""
 
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
-from bethelab.arrays import Floats, Ints
-from bethelab_gui.base.theme import faded, mixed
-from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
+from bethelab.arrays import Floats
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import Shades
 
-_MOST_SMOOTH = 3_000
+MOST_SMOOTH = 3_000
 
 
 def pen(colour: str | QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -22,6 +20,19 @@ def pen(colour: str | QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.Sol
 def draw_lines(painter: QPainter, starts: Floats, stops: Floats, line: QPen) -> None:
     painter.setPen(line)
     painter.drawLines([QLineF(*ends) for ends in np.hstack([starts, stops]).tolist()])
+
+
+def draw_curves(
+    painter: QPainter, starts: Floats, controls: Floats, stops: Floats, line: QPen
+) -> None:
+    """Quadratic Bézier curves. Those that are straight go in one call."""
+    bent = np.abs(controls - (starts + stops) / 2).max(axis=1) > 1
+    draw_lines(painter, starts[~bent], stops[~bent], line)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for start, control, stop in zip(starts[bent], controls[bent], stops[bent], strict=True):
+        path = QPainterPath(QPointF(*start))
+        path.quadTo(QPointF(*control), QPointF(*stop))
+        painter.drawPath(path)
 
 
 def draw_dots(
@@ -55,9 +66,11 @@ def _disc(rgba: int, pixels: float, ratio: float) -> QImage:
     return image
 
 
-def draw_shaded_dots(painter: QPainter, points: Floats, shades: Shades, size: float) -> None:
+def draw_shaded_dots(
+    painter: QPainter, points: Floats, shades: Shades, size: float, *, smooth: bool = True
+) -> None:
     """Round while they are few; past that, square, which is ten times quicker."""
-    smooth = len(points) <= _MOST_SMOOTH or not is_raster(painter)
+    smooth = (smooth and len(points) <= MOST_SMOOTH) or not is_raster(painter)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
     order = np.argsort(shades.index, kind="stable")
@@ -72,53 +85,9 @@ def is_raster(painter: QPainter) -> bool:
     return painter.paintEngine().type() == QPaintEngine.Type.Raster
 
 
-def draw_edges(painter: QPainter, scene: Scene, edges: Ints) -> None:
-    """A negated literal's edge is dashed."""
-    camera, geometry, theme = scene.camera, scene.geometry, scene.theme
-    crowded = len(scene.visible.edges) > 600
-    # Where edges pile up each is fainter, so that they show a texture and not a slab.
-    colour = faded(theme.edge, max(0.3 / max(scene.visible.ink, 0.5), 0.03) if crowded else 1)
-    thin = crowded or scene.visible.detail is Detail.DOTS
-    width = 0 if thin else theme.scale * min(max(camera.scale / 90, 1.1), 2.6)
-    negated = scene.graph.freeze().edge_negated[edges] & (not crowded)
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(scene.visible.edges) < 30_000)
-    for style, chosen in ((Qt.PenStyle.SolidLine, ~negated), (Qt.PenStyle.DashLine, negated)):
-        starts, stops = geometry.edge_variables[edges[chosen]], geometry.edge_factors[edges[chosen]]
-        line = pen(colour, width, style)
-        draw_lines(painter, camera.to_screen(starts), camera.to_screen(stops), line)
-    painter.restore()
-
-
-def draw_factor_dots(painter: QPainter, scene: Scene, factors: Ints) -> None:
-    size = max(1.5 * FACTOR_HALF_SIDE * scene.camera.node_scale, 2.0)
-    points = scene.camera.to_screen(scene.geometry.factors[factors])
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    colour = mixed(scene.theme.factor, scene.theme.canvas, 0.25)
-    draw_dots(painter, points, colour, round(size), round_=False)
-    painter.restore()
-
-
-def variable_dot_size(scene: Scene) -> float:
-    return max(1.8 * VARIABLE_RADIUS * scene.camera.node_scale, 4.0)
-
-
-def draw_variable_dots(painter: QPainter, scene: Scene) -> None:
-    variables, shades = scene.visible.variables, scene.variable_shades
-    points, size = (
-        scene.camera.to_screen(scene.geometry.variables[variables]),
-        variable_dot_size(scene),
-    )
-    if len(points) <= _MOST_SMOOTH:
-        draw_dots(painter, points, scene.theme.edge, size + 1.5, round_=True)
-    observed = scene.graph.freeze().observed[variables] >= 0
-    draw_dots(painter, points[observed], scene.theme.muted, size + 3, round_=False)
-    draw_shaded_dots(painter, points, Shades(shades.index[variables], shades.colours), size)
-
-
-def draw_heat_map(painter: QPainter, scene: Scene) -> None:
-    cells, shades = scene.geometry.cells, scene.variable_shades
+def draw_heat_map(painter: QPainter, scene: Scene, shades: Shades) -> None:
+    """A cell for each variable, in its shade."""
+    cells = scene.geometry.cells
     colours = np.array([colour.rgba() for colour in shades.colours], np.uint32)
     pixels = np.zeros(cells.rows * cells.columns, np.uint32)
     pixels[cells.of_variable] = colours.take(shades.index)

@@ -1,5 +1,6 @@
 """The cached pictures under the animation, so that a frame costs one copy and the glyphs."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +14,7 @@ from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Underlay
 
 _SECONDS_AT_A_TIME = 0.015
+_MOST_EDGES_AT_ONCE = 600
 
 
 def smooth_painter(device: QImage) -> QPainter:
@@ -41,7 +43,7 @@ class _ModelPicture:
 
     def fits(self, scene: Scene, ratio: float) -> bool:
         own = self.scene
-        same_model = own.visible is scene.visible and own.graph.freeze() is scene.graph.freeze()
+        same_model = own.visible is scene.visible and own.graph is scene.graph
         return same_model and (own.theme, own.layers, self.ratio) == (
             scene.theme,
             scene.layers,
@@ -53,7 +55,8 @@ class _ModelPicture:
         return own.geometry.structure is scene.geometry.structure and own.look is scene.look
 
     def draw_more(self) -> None:
-        deadline = time.perf_counter() + _SECONDS_AT_A_TIME
+        is_small = len(self.scene.visible.edges) <= _MOST_EDGES_AT_ONCE  # Then it must not lag.
+        deadline = math.inf if is_small else time.perf_counter() + _SECONDS_AT_A_TIME
         self._painter.begin(self.image)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         try:

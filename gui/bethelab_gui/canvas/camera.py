@@ -23,7 +23,7 @@ class Camera:
     @property
     def swell(self) -> float:
         """Seen from afar, nodes shrink less than the distances between them."""
-        return min(max(80 / self.scale, 1.0), 1.65)
+        return min(max(72 / self.scale, 1.0), 1.48)
 
     @property
     def node_scale(self) -> float:

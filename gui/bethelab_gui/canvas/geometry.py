@@ -7,26 +7,36 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab import FactorGraph
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Bools, Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.layout import place_factors
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.wrapping import wrapping_bonds
 
 if TYPE_CHECKING:
     from bethelab_gui.canvas.looks.look import Look
 
-VARIABLE_RADIUS = 0.17
-FACTOR_HALF_SIDE = 0.066
-LANE = 0.052
+VARIABLE_RADIUS = 0.19
+FACTOR_HALF_SIDE = 0.085
+LANE = 0.085
 """How far from its edge a message rests: on the right-hand side, as seen along its way."""
 
 _MARGIN = 0.34
 _HEAT_MAP_CELLS = 1024
 
 
+def square_half_side(camera: Camera) -> float:
+    """In pixels. From afar a square swells less than a ring does, to leave its bond in sight."""
+    return FACTOR_HALF_SIDE * camera.scale * min(camera.swell, 1.2)
+
+
 class Geometry:
-    """Where a graph's nodes and edges lie in one look: by default, at the model's positions."""
+    """Where a graph's nodes and edges lie in one look: by default, at the model's positions.
+
+    An edge runs from `edge_variables` to `edge_factors`. The latter is its factor's place, but for
+    one of the two stubs of a bond that wraps round a torus.
+    """
 
     def __init__(
         self,
@@ -38,12 +48,23 @@ class Geometry:
         self.look = look
         structure = self.structure = graph.structure
         self.variables = np.nan_to_num(graph.positions) if variables is None else variables
-        self.factors = np.nan_to_num(place_factors(graph)) if factors is None else factors
+        self.has_square: Bools = np.ones(structure.factor_count, bool)
+        wrapped, stubs = np.arange(0), np.empty((2, 0, 2))
+        if factors is None:
+            wrapped, stubs = wrapping_bonds(structure, self.variables)
+            if len(wrapped):
+                dragged = np.nan_to_num(graph.factor_positions[wrapped] - stubs[0])
+                stubs += dragged * (np.abs(dragged).max(axis=1, keepdims=True) < 1)
+                graph = graph.copy()
+                graph.move_factors(wrapped, stubs[0])
+            factors = np.nan_to_num(place_factors(graph))
+        self.factors = factors
         self.edge_variables = self.variables[structure.edge_variable]
         self.edge_factors = self.factors[structure.edge_factor]
+        self.edge_factors[structure.edge_start[wrapped] + 1] = stubs[1]
         self.edge_low = np.minimum(self.edge_variables, self.edge_factors)
         self.edge_high = np.maximum(self.edge_variables, self.edge_factors)
-        self.box = box_around(np.concatenate([self.variables, self.factors]))
+        self.box = box_around(np.concatenate([self.variables, self.factors, stubs[1]]))
         self.cells = _heat_map_cells(self.variables)
 
     def position_at(self, point: Floats) -> Floats:
@@ -62,15 +83,35 @@ class Geometry:
         returning = back[:, None] == 1
         return np.where(returning, factors, variables), np.where(returning, variables, factors)
 
+    def controls(self, messages: Ints) -> Floats:
+        """The control point of each route, as a quadratic Bézier curve. Here they are straight."""
+        start, stop = self.routes(messages)
+        return np.asarray((start + stop) / 2)
+
+    def clearances(self, messages: Ints) -> tuple[Floats, Floats]:
+        """The radii of the nodes that these messages leave and reach."""
+        back, edges = np.divmod(messages, max(self.structure.edge_count, 1))
+        square = np.where(self.has_square[self.structure.edge_factor[edges]], FACTOR_HALF_SIDE, 0)
+        return np.where(back, square, VARIABLE_RADIUS), np.where(back, VARIABLE_RADIUS, square)
+
     def rests(self, messages: Ints) -> tuple[Floats, Floats, Floats]:
         """Where these messages rest, the way that they point, and the room along their edges."""
-        start, stop = self.routes(messages)
-        length = np.maximum(np.hypot(*(stop - start).T), 1e-9)[:, None]
-        way = (stop - start) / length
-        sign = np.where(messages < self.structure.edge_count, 1, -1)[:, None]
-        middle = (start + stop) / 2 + way * sign * (VARIABLE_RADIUS - FACTOR_HALF_SIDE) / 2
-        room = length[:, 0] - VARIABLE_RADIUS - FACTOR_HALF_SIDE
-        return middle + LANE * way[:, ::-1] * [-1, 1], way, room
+        (start, stop), (behind, ahead) = self.routes(messages), self.clearances(messages)
+        length = np.maximum(np.hypot(*(stop - start).T), 1e-9)
+        way = (stop - start) / length[:, None]
+        middle = (start + stop) / 4 + self.controls(messages) / 2
+        middle += way * (behind - ahead)[:, None] / 2
+        return middle + LANE * way[:, ::-1] * [-1, 1], way, length - behind - ahead
+
+    def offsets(self, edges: Ints, point: Floats) -> Floats:
+        """The distance from each edge to a point: negative on the side of its returning message."""
+        start, stop = self.edge_variables[edges], self.edge_factors[edges]
+        along, offset = stop - start, point - start
+        share = (offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
+        share = share.clip(0, 1)[:, None]
+        offset -= share * (along + (1 - share) * (2 * self.controls(edges) - start - stop))
+        on_the_left = along[:, 0] * offset[:, 1] < along[:, 1] * offset[:, 0]
+        return np.asarray(np.where(on_the_left, -1, 1) * np.hypot(*offset.T))
 
     def within(self, low: Floats, high: Floats) -> Selection:
         def inside(points: Floats) -> Ints:
@@ -107,10 +148,12 @@ def _heat_map_cells(variables: Floats) -> Cells:
 
 
 class Detail(IntEnum):
+    """How much of a graph can be made out."""
+
     HEAT_MAP = 0
     DOTS = 1
-    NODES = 2  # with beliefs and names
-    MESSAGES = 3  # and every message at rest
+    NODES = 2  # with beliefs, names and a few messages at rest
+    MESSAGES = 3  # with room for every message
 
 
 class Visible:
@@ -146,16 +189,6 @@ class Visible:
         area = float(np.prod(high.max(axis=0) - low.min(axis=0) + 2 * _MARGIN))
         return length / area / self.camera.scale
 
-    @cached_property
-    def captioned_above(self) -> frozenset[int]:
-        """The variables with a factor just below them, and none just above."""
-        geometry, edges = self.geometry, self.edges
-        right, down = (geometry.edge_factors[edges] - geometry.edge_variables[edges]).T
-        near = (np.abs(right) < 0.25) & (np.abs(down) < 0.47)
-        variables = geometry.structure.edge_variable[edges]
-        below, above = variables[near & (down > 0)], variables[near & (down < 0)]
-        return frozenset(np.setdiff1d(below, above).tolist())
-
     def _seen(self, low: Floats, high: Floats) -> Ints:
         return np.flatnonzero(self.camera.sees(low, high, _MARGIN))
 
@@ -171,20 +204,17 @@ class Visible:
         reach = max(VARIABLE_RADIUS * self.camera.swell + 3 * pixel, 5 * pixel)
         if len(found := _nearest(geometry.variables, variables, point, reach)):
             return Selection.of(variables=found)
-        reach = max(1.3 * FACTOR_HALF_SIDE * self.camera.swell + pixel, 5 * pixel)
+        reach = max(1.25 * square_half_side(self.camera) * pixel + pixel, 5 * pixel)
         if len(found := _nearest(geometry.factors, factors, point, reach)):
             return Selection.of(factors=found)
         if ignored or self.detail < Detail.NODES or len(self.edges) == 0:
             return Selection.of()
-        start = geometry.edge_variables[self.edges]
-        along, offset = geometry.edge_factors[self.edges] - start, point - start
-        share = (offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
-        distance = np.hypot(*(offset - along * share.clip(0, 1)[:, None]).T)
-        best = int(distance.argmin())
-        if distance[best] > max(1.7 * LANE, 5 * pixel):
+        offsets = geometry.offsets(self.edges, point)
+        best = int(np.abs(offsets).argmin())
+        if abs(offsets[best]) > max(1.6 * LANE, 5 * pixel):
             return Selection.of()
-        on_the_left = along[best, 0] * offset[best, 1] < along[best, 1] * offset[best, 0]
-        return Selection.of(messages=self.edges[best] + on_the_left * geometry.structure.edge_count)
+        returns = offsets[best] < 0
+        return Selection.of(messages=self.edges[best] + returns * geometry.structure.edge_count)
 
 
 def _nearest(points: Floats, among: Ints, point: Floats, reach: float) -> Ints:

@@ -1,5 +1,7 @@
 """What a drag on the canvas does. Each gesture ends in at most one command."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
@@ -81,7 +83,7 @@ class Link(Gesture):
             half = QPointF(1, 1) * FACTOR_HALF_SIDE * scene.camera.node_scale
             middle = (first + last) / 2
             painter.fillRect(QRectF(middle - half, middle + half), scene.theme.accent)
-        scene.look.paint_pointer(painter, scene, self.target)
+        scene.look.paint_pointer(painter, replace(scene, frame=None), self.target)
 
 
 class Move(Link):

@@ -38,6 +38,7 @@ class Interaction(QObject):
         self.name_box = NameBox(canvas)
         self._pointer: QPointF | None = None
         self._pressed: QPointF | None = None  # until the pointer has gone far enough for a drag
+        self._pressed_part = NO_SELECTION  # Selecting it may change what lies under the pointer.
         self._panning: QPointF | None = None
         canvas.setMouseTracking(True)
         canvas.installEventFilter(self)
@@ -125,11 +126,12 @@ class Interaction(QObject):
         if event.button() != _LEFT:
             self._pressed = self._panning = here
         elif self.workspace.lassoing:
-            self._pressed = here
+            self._pressed, self._pressed_part = here, self._part_at(here)
         elif command := self._command_at(here):
             self.workspace.edit(command)
         else:
             self._pressed, part = here, self._part_at(here)
+            self._pressed_part = part
             if event.modifiers() & _ADDING:
                 document.select(document.selection.nodes ^ part.nodes)
             elif not (part and document.selection.covers(part)):
@@ -196,7 +198,7 @@ class Interaction(QObject):
                 document.select(part)
             self.menu_asked.emit(event.globalPosition().toPoint())
         elif clicked and event.button() == _LEFT and not event.modifiers() & _ADDING:
-            document.select(part := self._part_at(here))
+            document.select(part := self._pressed_part)
             if part.variable is not None:
                 self.workspace.variable_clicked.emit(part.variable)
 
@@ -204,8 +206,10 @@ class Interaction(QObject):
         here = event.position()
         if event.button() != _LEFT or self._command_at(here):
             self._press(event)
-        elif part := self._part_at(here).nodes:
-            self.name_box.open(part)
+        elif (part := self._part_at(here)).message is not None:
+            self.workspace.send(part.message)
+        elif part:
+            self.name_box.open(part.nodes)
         else:
             self.canvas.fitting = False
             scene, spot = self.canvas.scene, arranging.snapped(self._point(here), self.grid)

@@ -1,7 +1,7 @@
 """The legend in the canvas's corner."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base import text
@@ -12,7 +12,14 @@ from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
 
-_SYMBOL_WIDTHS = {Symbol.NONE: 0.0, Symbol.TICK: 0.6, Symbol.LINE: 1.6, Symbol.DASHES: 1.6}
+_SYMBOL_WIDTHS = {
+    Symbol.NONE: 0.0,
+    Symbol.TICK: 0.6,
+    Symbol.LINE: 1.6,
+    Symbol.DASHES: 1.6,
+    Symbol.ARROW: 1.6,
+}
+_MOST_NAMED, _MOST_SWATCHES = 6, 16
 _GAP = 0.8  # Both are in heights of a line.
 
 
@@ -23,18 +30,19 @@ def draw_legend(painter: QPainter, scene: Scene) -> None:
         return
     font = theme.font(12)
     metrics = QFontMetricsF(font)
-    line = metrics.height()
+    line, left = metrics.height(), theme.px(16) - 6
 
     def indent(entry: LegendEntry) -> float:
         return line * _SYMBOL_WIDTHS.get(entry.symbol, 1.0)
 
     widths = [
-        indent(each) + metrics.horizontalAdvance(each.words) + _GAP * line for each in entries
+        indent(each) + metrics.horizontalAdvance(each.words) + (_GAP * line if each.words else 0)
+        for each in entries
     ]
-    while len(entries) > 1 and sum(widths) - _GAP * line > scene.camera.width - 20:
+    while len(entries) > 1 and sum(widths) - _GAP * line > scene.camera.width - left - 10:
         gone = next((i for i, each in enumerate(entries) if each.symbol is Symbol.NONE), -1)
         del entries[gone], widths[gone]
-    box = QRectF(8, scene.camera.height - line - 16, sum(widths), line + 8)
+    box = QRectF(left, scene.camera.height - line - 16, sum(widths), line + 8)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(theme.canvas, 0.88))
     painter.drawRoundedRect(box, 6, 6)
@@ -65,6 +73,19 @@ def _draw_symbol(painter: QPainter, scene: Scene, entry: LegendEntry, box: QRect
         case Symbol.TICK:
             painter.setPen(pen(colour, 2.2))
             painter.drawLine(QPointF(middle.x(), box.top()), QPointF(middle.x(), box.bottom()))
+        case Symbol.ARROWHEAD:
+            top = QPointF(middle.x(), box.top())
+            painter.drawPolygon(QPolygonF([top, box.bottomRight(), box.bottomLeft()]))
+        case Symbol.ARROW:
+            body = box.adjusted(0, box.height() / 5, -box.height() / 2, -box.height() / 5)
+            tip = QPointF(box.right(), middle.y())
+            painter.setPen(pen(colour, 1.5))
+            painter.setBrush(QColor(scene.theme.raised))
+            painter.drawPolygon(
+                QPolygonF(
+                    [body.topLeft(), body.topRight(), tip, body.bottomRight(), body.bottomLeft()]
+                )
+            )
         case Symbol.LINE | Symbol.DASHES:
             if entry.symbol is Symbol.DASHES:
                 line.setDashPattern([1.8, 1])
@@ -72,7 +93,7 @@ def _draw_symbol(painter: QPainter, scene: Scene, entry: LegendEntry, box: QRect
             painter.drawLine(QPointF(box.left(), middle.y()), QPointF(box.right(), middle.y()))
 
 
-def belief_entries(scene: Scene) -> list[LegendEntry]:
+def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
     """What the colours of variables mean."""
     graph = scene.graph
     if graph.variable_count == 0 or not scene.layers.beliefs:
@@ -88,19 +109,22 @@ def belief_entries(scene: Scene) -> list[LegendEntry]:
             LegendEntry(text.short(shades.largest, 2), Symbol.SQUARE, shades.colours[-1].name()),
         ]
     sample = range(0, graph.variable_count, graph.variable_count // 50 + 1)
-    most = min(max(map(graph.cardinality, sample)), len(scene.theme.states))
-    named = {
-        tuple(graph.state_name(i, s) for s in range(min(graph.cardinality(i), most)))
-        for i in sample
+    most = max(map(graph.cardinality, sample))
+    shown = range(min(most, _MOST_SWATCHES))
+    namings = {
+        tuple(graph.state_name(i, s) for s in shown if s < graph.cardinality(i)) for i in sample
     }
-    names = (
-        named.pop() if len(named) == 1 else ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th")
-    )
-    heading = "Max-marginal of state" if is_max_product(graph.settings) else "Belief in state"
+    longest = max(namings, key=len)
+    heading = "Max-marginal" if is_max_product(graph.settings) else "Belief"
+    names = [text.clipped(name, 10) for name in longest]
+    if any(each != longest[: len(each)] for each in namings):
+        heading, names = f"{heading} in each state, in order", [""] * (len(names) - 1) + [" "]
+    elif most > _MOST_NAMED:
+        last = f"{names[0]} to {names[-1]}" if most == len(names) else f"{names[0]} onwards"
+        names = [""] * (len(names) - 1) + [last]
     entries = [LegendEntry(heading)]
-    for state in range(most):
-        colour = scene.theme.state(state).name()
-        entries.append(LegendEntry(text.clipped(names[state], 10), Symbol.SQUARE, colour))
-    if scene.exact is not None and scene.visible.detail >= Detail.NODES:
+    for state, name in enumerate(names):
+        entries.append(LegendEntry(name, Symbol.SQUARE, scene.theme.state(state).name()))
+    if ticks and scene.exact is not None and scene.visible.detail >= Detail.NODES:
         entries.append(LegendEntry("exact", Symbol.TICK))
     return entries

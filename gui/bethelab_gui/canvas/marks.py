@@ -1,16 +1,23 @@
-"""What shows that something is selected, pointed at, lit, or at fault."""
+"""Marks on what is selected, pointed at, lit or at fault, and a selected variable's states."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QRegion
 
+from bethelab.arrays import Ints, elements_of
 from bethelab_gui.base import text
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
-from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
-from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
+from bethelab_gui.canvas.batches import draw_curves, draw_dots, pen
+from bethelab_gui.canvas.geometry import (
+    VARIABLE_RADIUS,
+    Detail,
+    Geometry,
+    square_half_side,
+)
+from bethelab_gui.canvas.lettering import draw_text
 from bethelab_gui.canvas.messages import draw_resting
-from bethelab_gui.canvas.nodes import depth_of, draw_text
+from bethelab_gui.canvas.names import names_of
 from bethelab_gui.canvas.scene import Scene
 
 _MOST_MARKS = 4_000
@@ -21,38 +28,58 @@ def draw_glow(painter: QPainter, scene: Scene, parts: Selection, colour: QColor)
     """A halo, to go under the graph."""
     geometry, camera = scene.geometry, scene.camera
     rim = min(max(0.035 * camera.scale, 2.0), 9.0)
-    edges = np.concatenate([parts.edges, parts.messages % max(geometry.structure.edge_count, 1)])
-    edges = edges[camera.sees(geometry.edge_low[edges], geometry.edge_high[edges], 0.3)]
-    edges = edges[:_MOST_MARKS]
-    ends = (
-        camera.to_screen(geometry.edge_variables[edges]),
-        camera.to_screen(geometry.edge_factors[edges]),
-    )
-    draw_lines(painter, *ends, pen(colour, 1.5 * rim if len(edges) < 600 else 0))
+    squares, bonds = _squares_and_bonds(geometry, parts.factors)
+    edges = [parts.edges, parts.messages % max(geometry.structure.edge_count, 1), bonds]
+    stroke_edges(painter, scene, np.concatenate(edges), colour, 0.06 * camera.scale + 1.5 * rim)
     for points, half, round_ in (
-        (geometry.variables[parts.variables], VARIABLE_RADIUS, True),
-        (geometry.factors[parts.factors], FACTOR_HALF_SIDE, False),
+        (geometry.variables[parts.variables], VARIABLE_RADIUS * camera.node_scale, True),
+        (geometry.factors[squares], square_half_side(camera), False),
     ):
         points = points[camera.sees(points, points, 0.3)]
         points = camera.to_screen(points[:: len(points) // (2 * _MOST_MARKS) + 1])
         few = len(points) < _MOST_MARKS
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, few)
-        draw_dots(
-            painter, points, colour, 2 * (half * camera.node_scale + rim), round_=round_ and few
-        )
+        draw_dots(painter, points, colour, 2 * (half + rim), round_=round_ and few)
         painter.restore()
+
+
+def _squares_and_bonds(geometry: Geometry, factors: Ints) -> tuple[Ints, Ints]:
+    """Those of these factors that have a square, and the edges that stand for the others."""
+    has_square = geometry.has_square[factors]
+    return factors[has_square], elements_of(geometry.structure.edge_start, factors[~has_square])
+
+
+def stroke_edges(
+    painter: QPainter, scene: Scene, edges: Ints, colour: QColor, width: float
+) -> None:
+    geometry, camera = scene.geometry, scene.camera
+    edges = edges[camera.sees(geometry.edge_low[edges], geometry.edge_high[edges], 0.3)]
+    edges = np.unique(edges[:_MOST_MARKS])
+    line = QPen(colour, width if len(edges) < 600 else 0, c=Qt.PenCapStyle.FlatCap)
+    points = geometry.edge_factors[edges], geometry.controls(edges), geometry.edge_variables[edges]
+    starts, controls, stops = map(camera.to_screen, points)
+    draw_curves(painter, starts, controls, stops, line)
 
 
 def draw_pointer(painter: QPainter, scene: Scene, parts: Selection, colour: str) -> None:
     """A thin outline, to go over the graph."""
     geometry, camera = scene.geometry, scene.camera
+    squares, bonds = _squares_and_bonds(geometry, parts.factors[:200])
+    painter.save()
+    rings = QRegion(0, 0, camera.width, camera.height)
+    radius, half = VARIABLE_RADIUS * camera.node_scale + 4, square_half_side(camera) + 3
+    for x, y in camera.to_screen(geometry.edge_variables[bonds]).tolist():
+        box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius).toRect()
+        rings -= QRegion(box, QRegion.RegionType.Ellipse)
+    painter.setClipRegion(rings, Qt.ClipOperation.IntersectClip)
+    stroke_edges(painter, scene, bonds, faded(colour, 0.35), 0.08 * camera.scale + 2)
+    painter.restore()
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(pen(colour, 2))
-    radius, half = VARIABLE_RADIUS * camera.node_scale + 4, FACTOR_HALF_SIDE * camera.node_scale + 3
     for x, y in camera.to_screen(geometry.variables[parts.variables[:200]]).tolist():
         painter.drawEllipse(QPointF(x, y), radius, radius)
-    for x, y in camera.to_screen(geometry.factors[parts.factors[:200]]).tolist():
+    for x, y in camera.to_screen(geometry.factors[squares]).tolist():
         painter.drawRoundedRect(QRectF(x - half, y - half, 2 * half, 2 * half), 4, 4)
     if scene.visible.detail >= Detail.NODES:
         draw_resting(painter, scene, parts.messages[:200], colour)
@@ -64,22 +91,6 @@ def culprit(scene: Scene) -> Selection:
         return NO_SELECTION
     places = scene.frame.verdict.variable, scene.frame.verdict.factor
     return Selection.of(*([] if place is None else [place] for place in places))
-
-
-def draw_working(painter: QPainter, scene: Scene, message: int) -> None:
-    """A message, the ones that it is made from, and crossed out the one that it leaves out."""
-    theme = scene.theme
-    used, left_out = scene.geometry.structure.inputs_of(message)
-    draw_resting(painter, scene, used[:400], theme.lit)
-    draw_resting(painter, scene, np.array([message]), theme.accent)
-    centres, ways, _ = scene.geometry.rests(np.array([left_out]))
-    centre, way = QPointF(*scene.camera.to_screen(centres)[0]), QPointF(*ways[0])
-    size = 0.034 * scene.camera.scale
-    painter.setPen(pen(theme.border, 1.4 * size))
-    painter.drawLine(centre - way * 1.7 * size, centre + way * 1.7 * size)
-    painter.setPen(pen(theme.muted, max(size / 3.5, 1.3)))
-    for arm in (QPointF(size, size), QPointF(size, -size)):
-        painter.drawLine(centre - arm * 0.7, centre + arm * 0.7)
 
 
 def state_pills(scene: Scene, variable: int) -> list[QRectF]:
@@ -95,7 +106,9 @@ def state_pills(scene: Scene, variable: int) -> list[QRectF]:
     right = lefts[-1] + widths[-1] + 3 * len(widths)
     lefts -= max(right - scene.camera.width, 0) if x < scene.camera.width else 0
     radius = VARIABLE_RADIUS * scene.camera.node_scale
-    below, above = y + depth_of(scene, variable) + 3, y - 1.25 * radius - 3 - height
+    caption = names_of(scene).variables.get(variable)
+    extent = QRectF(x, y - 1.25 * radius, 1, 2.5 * radius) | (caption.box if caption else QRectF())
+    below, above = extent.bottom() + 3, extent.top() - 3 - height
     across, down = scene.camera.to_screen(scene.geometry.variables[scene.visible.variables]).T
     down = down[(lefts[0] - radius < across) & (across < lefts[-1] + widths[-1] + radius)]
 

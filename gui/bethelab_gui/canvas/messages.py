@@ -1,186 +1,218 @@
-"""Messages: arrows at rest beside their edges, and bar charts on their way."""
+"""Messages at rest: arrows beside their edges, round what is pointed at or selected."""
 
 import math
-from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
+from bethelab.analysis.messages import ready_messages
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats, Ints
-from bethelab.run.frames import Frame
+from bethelab.model import Structure
 from bethelab_gui.base import text
+from bethelab_gui.base.layers import LegendEntry, Symbol
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded
-from bethelab_gui.canvas.batches import draw_shaded_dots, pen, variable_dot_size
+from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.nodes import draw_text, sized_font
+from bethelab_gui.canvas.lettering import FreeSpace, box_at, draw_text, sized_font
 from bethelab_gui.canvas.scene import Scene
 
-if TYPE_CHECKING:
-    from bethelab.bp.snapshot import Snapshot
-
-_MOST_BARS = 16
-_MOST_GLYPHS = 220
-_ARROW_LENGTH, _ARROW_HALF_WIDTH = 0.17, 0.024
-_CELL = 5  # pixels
-_CLEARLY_FURTHER = 1.25
+_MOST_STATES = 16
+_MOST_ROUND_A_NODE = 60
+_ARROW_LENGTH, _ARROW_HALF_WIDTH = 0.22, 0.03
+_CLEARLY_FURTHER = 1.15
 _SLIDES = 0, 0.08, 0.16, 0.24, -0.08  # towards the factor, where there is more room
 
 
+def messages_round(structure: Structure, part: Selection) -> Ints:
+    """Those that reach one variable, reach or leave one factor, or share one message's edge."""
+    count = structure.edge_count
+    if part.variable is not None:
+        return structure.edges_of_variable(part.variable)[:_MOST_ROUND_A_NODE] + count
+    edges = part.messages[:0]
+    if part.factor is not None:
+        edges = np.r_[structure.edges_of_factor(part.factor)][: _MOST_ROUND_A_NODE // 2]
+    elif part.message is not None:
+        edges = part.messages % count
+    return np.concatenate([edges, edges + count])
+
+
+def _shows_every_message(scene: Scene) -> bool:
+    return scene.layers.every_message and scene.visible.detail is Detail.MESSAGES
+
+
+def _selected_messages(scene: Scene) -> Ints:
+    structure, message = scene.geometry.structure, scene.selection.message
+    if message is not None:
+        return np.append(message, structure.inputs_of(message)[0][:_MOST_ROUND_A_NODE])
+    return messages_round(structure, scene.selection) if scene.layers.messages else np.arange(0)
+
+
+def _numbered_messages(scene: Scene) -> Ints:
+    """Probabilities on every edge would say little that the arrows do not."""
+    chosen, edges = _selected_messages(scene), scene.visible.edges
+    if _shows_every_message(scene) and scene.notation is not Notation.PROBABILITY:
+        others = np.setdiff1d([edges, edges + scene.geometry.structure.edge_count], chosen)
+        return chosen if scene.selection.message is not None else np.append(chosen, others)
+    return chosen
+
+
+def draw_at_rest(painter: QPainter, scene: Scene, space: FreeSpace) -> None:
+    """All that the layers and the selection call for. Their numbers take some of the `space`."""
+    message, shown = scene.selection.message, _selected_messages(scene)
+    if _shows_every_message(scene):
+        edges = scene.visible.edges
+        shown = np.concatenate([edges, edges + scene.geometry.structure.edge_count])
+    is_all_sent = scene.frame is None or len(scene.frame.unsent) == 0
+    painter.setOpacity(0.35 if message is not None and is_all_sent else 1)
+    draw_resting(painter, scene, shown)
+    painter.setOpacity(1)
+    if message is not None:
+        draw_working(painter, scene, message)
+    _draw_numbers(painter, scene, space, _numbered_messages(scene), shown)
+
+
+def draw_pointed(painter: QPainter, scene: Scene, part: Selection, space: FreeSpace) -> None:
+    """Those round a part that is pointed at, where `draw_at_rest` has not drawn them."""
+    which = messages_round(scene.geometry.structure, part)
+    if scene.selection.message is not None:  # The one that it leaves out stays crossed out.
+        which = which[which != scene.geometry.structure.inputs_of(scene.selection.message)[1]]
+    numbered = _numbered_messages(scene)
+    which = np.setdiff1d(which, numbered)
+    draw_resting(painter, scene, np.setdiff1d(which, part.messages))
+    _draw_numbers(None, scene, space, numbered[:_MOST_ROUND_A_NODE], numbered[:_MOST_ROUND_A_NODE])
+    _draw_numbers(painter, scene, space, which, which)
+
+
+def draw_working(painter: QPainter, scene: Scene, message: int) -> None:
+    """A message, the ones that it is made from, and crossed out the one that it leaves out."""
+    theme = scene.theme
+    used, left_out = scene.geometry.structure.inputs_of(message)
+    draw_resting(painter, scene, used[:400], theme.lit)
+    draw_resting(painter, scene, np.array([message]), theme.accent)
+    centres, ways, _ = scene.geometry.rests(np.array([left_out]))
+    centre, way = QPointF(*scene.camera.to_screen(centres)[0]), QPointF(*ways[0])
+    size = 1.3 * _half_width(scene)
+    painter.setPen(pen(theme.border, 1.4 * size))
+    painter.drawLine(centre - way * 1.7 * size, centre + way * 1.7 * size)
+    painter.setPen(pen(theme.muted, max(size / 3.5, 1.3)))
+    for arm in (QPointF(size, size), QPointF(size, -size)):
+        painter.drawLine(centre - arm * 0.7, centre + arm * 0.7)
+
+
 def draw_resting(painter: QPainter, scene: Scene, which: Ints, outline: str = "") -> None:
-    """Each arrow is divided among the states as its message is, first state at the tail."""
-    frame, scale, theme = scene.frame, scene.camera.scale, scene.theme
-    if frame is None or frame.messages is None:
+    """Each arrow is divided among the states as its message is, first state at the tail.
+
+    One that has not been sent is hollow, and is drawn firmly once all its inputs have been.
+    """
+    frame, theme, wide = scene.frame, scene.theme, _half_width(scene)
+    if frame is None or frame.messages is None or len(which) == 0:
         return
     centres, ways, rooms = scene.geometry.rests(which)
-    halves = (rooms * 0.8).clip(0.08, _ARROW_LENGTH) * scale / 2
-    wide = _ARROW_HALF_WIDTH * scale
+    halves = (rooms * 0.85).clip(0.1, _ARROW_LENGTH) * scene.camera.scale / 2
+    unsent = np.isin(which, frame.unsent)
+    ready = unsent.any() and np.isin(which, ready_messages(scene.geometry.structure, frame.unsent))
     places = zip(
         scene.camera.to_screen(centres).tolist(), ways.tolist(), halves.tolist(), strict=True
     )
-    for message, ((x, y), (across, down), half) in zip(which.tolist(), places, strict=True):
+    for index, ((x, y), (across, down), half) in enumerate(places):
         painter.save()
         painter.translate(x, y)
         painter.rotate(math.degrees(math.atan2(down, across)))
-        painter.setPen(Qt.PenStyle.NoPen)
-        values, tail = scene.message(frame.messages, message), -half
-        if len(values) > _MOST_BARS:  # for the states that are left out
-            painter.setBrush(QColor(theme.edge))
-            painter.drawPolygon(_arrow_piece(-half, half, half, wide))
-        for state in _shown_states(values):
-            head = tail + 2 * half * values[state]
-            painter.setBrush(theme.state(state))
-            painter.drawPolygon(_arrow_piece(tail, head, half, wide))
-            tail = head
+        whole = _arrow_piece(-half, half, half, wide)
+        painter.setPen(pen(theme.canvas, 2))
+        painter.setBrush(QColor(theme.raised if unsent[index] else theme.edge))
         if outline:
-            painter.setPen(pen(outline, 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawPolygon(_arrow_piece(-half - 2, half + 3, half + 3, wide + 2))
+            painter.setPen(pen(outline, 6))
+            painter.drawPolygon(whole)
+            painter.setPen(pen(theme.canvas, 2))
+        if unsent[index]:
+            is_ready = np.asarray(ready)[index]
+            painter.setPen(pen(theme.text, 1.8) if is_ready else pen(theme.edge, 1))
+        painter.drawPolygon(whole)
+        if not unsent[index]:
+            _fill_arrow(painter, scene, scene.message(frame.messages, int(which[index])), half)
         painter.restore()
-    if scene.notation is not Notation.PROBABILITY and scale >= 140 and frame.bp and not outline:
-        _draw_numbers(painter, scene, frame.bp, which, centres, ways)
+
+
+def _half_width(scene: Scene) -> float:
+    return max(_ARROW_HALF_WIDTH * scene.camera.scale, 2.5)
+
+
+def _fill_arrow(painter: QPainter, scene: Scene, values: Floats, half: float) -> None:
+    """Of very many states, the least likely stay grey."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    heads = (2 * np.cumsum(values) - 1) * half
+    for state in np.argsort(-values)[:_MOST_STATES].tolist():
+        tail = heads[state] - 2 * half * values[state]
+        painter.setBrush(scene.theme.state(state))
+        painter.drawPolygon(_arrow_piece(tail, heads[state], half, _half_width(scene)))
 
 
 def _arrow_piece(tail: float, head: float, tip: float, wide: float) -> QPolygonF:
     """The slice from `tail` to `head` of an arrow that points along x and ends at `tip`."""
-    neck = tip - 1.3 * wide
+    neck = tip - 1.6 * wide
     xs = [tail, neck, head] if tail < neck < head else [tail, head]
     side = [(x, wide * min((tip - x) / (tip - neck), 1)) for x in xs]
     return QPolygonF([QPointF(x, y) for x, y in side] + [QPointF(x, -y) for x, y in side[::-1]])
 
 
-def _shown_states(values: Floats) -> list[int]:
-    if len(values) <= _MOST_BARS:
-        return list(range(len(values)))
-    return sorted(np.argsort(-values)[:_MOST_BARS].tolist())
-
-
 def _draw_numbers(
-    painter: QPainter,
-    scene: Scene,
-    snapshot: "Snapshot",
-    which: Ints,
-    centres: Floats,
-    ways: Floats,
+    painter: QPainter | None, scene: Scene, space: FreeSpace, which: Ints, arrows: Ints
 ) -> None:
-    """Each beside its arrow, or a little further along. One that finds no room is left out."""
-    camera, backdrop = scene.camera, faded(scene.theme.canvas, 0.7)
-    font = sized_font(scene, min(0.058 * camera.scale, scene.theme.px(15)))
-    metrics = QFontMetricsF(font)
-    height, sides = metrics.capHeight() + 2, ways[:, ::-1] * [-1, 1]
-    taken: set[tuple[int, int]] = set()
-    for along in np.linspace(-0.4, 0.4, 3) * _ARROW_LENGTH:
-        for centre in camera.to_screen(centres + along * ways):
-            taken |= _cells(centre, *[_ARROW_HALF_WIDTH * camera.scale] * 2)
-    edge_count = scene.geometry.structure.edge_count
-    outwards = np.where(which < edge_count, 1, -1)[:, None] * ways
-    arrows = camera.to_screen(centres)
-    for message, centre, side, outward in zip(which.tolist(), arrows, sides, outwards, strict=True):
-        if (number := scene.notation.of_message(snapshot, message)) is None:
+    """Each beside its arrow, clear of the other `arrows`. One that finds no room is left out.
+
+    With no painter they only take their space.
+    """
+    camera, frame, theme = scene.camera, scene.frame, scene.theme
+    if frame is None or frame.messages is None or camera.scale < (85 if len(which) <= 12 else 130):
+        return
+    font = sized_font(scene, min(max(0.075 * camera.scale, 11), theme.px(15)))
+    metrics, wide = QFontMetricsF(font), _half_width(scene)
+    count = scene.geometry.structure.edge_count
+    others, other_ways, _ = scene.geometry.rests(arrows)
+    for along in np.linspace(-0.35, 0.35, 3) * _ARROW_LENGTH:
+        space.take_discs(camera.to_screen(others + along * other_ways), wide)
+    which, others = which[~np.isin(which, frame.unsent)], camera.to_screen(others)
+    centres, ways, _ = scene.geometry.rests(which)
+    for message, centre, way in zip(which.tolist(), camera.to_screen(centres), ways, strict=True):
+        if (words := _number(scene, message)) is None:
             continue
-        words = text.short(round(number, 2))
-        width = metrics.horizontalAdvance(words)
-        reach = np.abs(side) @ (width, height) / 2 + _ARROW_HALF_WIDTH * camera.scale + _CELL
-        for slide in _SLIDES:
-            place = centre + reach * side + slide * camera.scale * outward
+        size = np.array([metrics.horizontalAdvance(words), metrics.capHeight() + 2])
+        side, outward = way[::-1] * [-1, 1], way if message < count else -way
+        beside = centre + side * (np.abs(side) @ size / 2 + wide + 7)
+        foreign = others[(arrows - message) % count != 0]
+        places = [
+            QPointF(*place)
+            for place in beside + np.multiply.outer(_SLIDES, camera.scale * outward)
             # It must not be taken for the number of another edge's arrow.
-            near = np.hypot(*(arrows - place).T) < _CLEARLY_FURTHER * math.dist(centre, place)
-            is_clear = ((which[near] - message) % edge_count == 0).all()
-            if is_clear and taken.isdisjoint(cells := _cells(place, width, height)):
-                taken |= cells
-                draw_text(painter, QPointF(*place), words, font, scene.theme.muted, backdrop)
-                break
+            if (np.hypot(*(foreign - place).T) > _CLEARLY_FURTHER * math.dist(centre, place)).all()
+        ]
+        box = space.claim(box_at(place, QSizeF(*size)) for place in places)
+        if box and painter:
+            draw_text(painter, box.center(), words, font, theme.text, faded(theme.canvas, 0.9))
 
 
-def _cells(centre: Floats, width: float, height: float) -> set[tuple[int, int]]:
-    """The squares of a coarse grid that this box touches."""
-    x, y = centre.tolist()
-    across = range(int((x - width / 2) // _CELL), int((x + width / 2) // _CELL) + 1)
-    down = range(int((y - height / 2) // _CELL), int((y + height / 2) // _CELL) + 1)
-    return set(product(across, down))
+def _number(scene: Scene, message: int) -> str | None:
+    """A field or ratio; or else the share of the likeliest state, which is the longest piece."""
+    assert scene.frame and scene.frame.bp and scene.frame.messages
+    if (number := scene.notation.of_message(scene.frame.bp, message)) is not None:
+        return text.short(round(number, 2))
+    return f"{scene.message(scene.frame.messages, message).max():.2f}"
 
 
-class Flock:
-    """The visible messages of one hop, ready to be drawn at any moment of their flight."""
-
-    def __init__(self, scene: Scene, frame: Frame) -> None:
-        self.scene, self.frame = scene, frame
-        edge_count = scene.geometry.structure.edge_count
-        in_view = np.zeros(edge_count, bool)
-        if frame.messages and scene.layers.messages and scene.visible.detail > Detail.HEAT_MAP:
-            in_view[scene.visible.edges] = True
-        order = np.flatnonzero(in_view[frame.sent % max(edge_count, 1)])
-        self._which = frame.sent[order]
-        start, stop = map(scene.camera.to_screen, scene.geometry.routes(self._which))
-        self._start, self._way = start, stop - start
-        # Under any schedule but the parallel one, the order of sending matters, so it shows.
-        together = scene.graph.settings.schedule == "parallel" or len(frame.sent) < 2
-        self._length = 1.0 if together else max(1.5 / len(frame.sent), 0.3)
-        self._delay = order / max(len(frame.sent) - 1, 1) * (1 - self._length)
-        self._shades = None
-        if frame.messages and (len(order) > _MOST_GLYPHS or scene.visible.detail is Detail.DOTS):
-            self._shades = scene.message_shades(frame.messages, self._which)
-
-    def draw(self, painter: QPainter, share: float) -> None:
-        if self.frame.messages is None or len(self._which) == 0:
-            return
-        progress = ((share - self._delay) / self._length).clip(0, 1)
-        eased = progress * progress * (3 - 2 * progress)
-        points = self._start + self._way * (0.5 * (progress + eased))[:, None]
-        if self._shades is not None:
-            size = min(max(0.55 * variable_dot_size(self.scene), 3), 9)
-            draw_shaded_dots(painter, points, self._shades, round(size))
-            return
-        radius = min(max(0.088 * self.scene.camera.scale, 7), 34)
-        for index in np.flatnonzero((progress > 0) & (progress < 1)).tolist():
-            grown = min(progress[index] / 0.22, (1 - progress[index]) / 0.16, 1)
-            values = self.scene.message(self.frame.messages, int(self._which[index]))
-            painter.save()
-            painter.translate(*points[index])
-            painter.scale(grown, grown)
-            _draw_glyph(painter, self.scene, values, self._way[index], radius)
-            painter.restore()
-
-
-def _draw_glyph(
-    painter: QPainter, scene: Scene, values: Floats, way: Floats, radius: float
-) -> None:
-    """A disc at the origin with a bar for each state, and a beak that points where it is going."""
-    theme = scene.theme
-    ahead = QPointF(*(way / max(math.hypot(*way), 1e-9) * radius))
-    aside = QPointF(-ahead.y(), ahead.x()) * 0.6
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(theme.text))
-    painter.drawPolygon(QPolygonF([ahead * 1.55, ahead * 0.8 + aside, ahead * 0.8 - aside]))
-    painter.setPen(pen(theme.text, max(radius / 11, 1)))
-    painter.setBrush(QColor(theme.raised))
-    painter.drawEllipse(QPointF(), radius, radius)
-    states = _shown_states(values)
-    width, floor = 1.2 * radius / len(states), 0.58 * radius
-    tallest = 1.0 if len(states) <= 3 else max(values.max(), 1e-9)
-    for slot, state in enumerate(states):
-        height = max(1.22 * radius * values[state] / tallest, 0.6 if values[state] else 0)
-        left = -0.6 * radius + (slot + 0.07) * width
-        painter.fillRect(QRectF(left, floor - height, 0.86 * width, height), theme.state(state))
+def message_entries(scene: Scene) -> list[LegendEntry]:
+    """For the legend, when every message is asked for."""
+    frame = scene.frame
+    if not (scene.layers.every_message and frame and frame.bp):
+        return []
+    if not _shows_every_message(scene):
+        return [LegendEntry("zoom in for the messages", Symbol.ARROW, "edge")]
+    if len(frame.unsent) == 0:
+        return []
+    entries = [LegendEntry("not sent", Symbol.ARROW, "edge")]
+    if len(ready_messages(scene.geometry.structure, frame.unsent)):
+        entries.append(LegendEntry("ready to send", Symbol.ARROW))
+    return entries

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bethelab import FactorGraph
 from bethelab.analysis.errors import marginal_errors
 from bethelab.analysis.notation import Notation
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Floats
 from bethelab.caching import cached_property
 from bethelab.run.frames import Frame, MessageValues
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
@@ -73,7 +71,7 @@ class Scene:
     @cached_property
     def variable_shades(self) -> shades.Shades:
         structure, beliefs = self.geometry.structure, self.beliefs
-        if self.frame is not None and beliefs is not None:
+        if self.frame is not None and beliefs is not None and self.layers.beliefs:
             if self.colouring is Colouring.BELIEF:
                 return shades.of_distributions(beliefs, structure.state_start, self.theme)
             if self.colouring is Colouring.RESIDUAL:
@@ -88,14 +86,3 @@ class Scene:
         back, edge = divmod(message, self.geometry.structure.edge_count)
         values = messages.to_variable if back else messages.to_factor
         return values[self.geometry.structure.message_of(edge)]
-
-    def message_shades(self, messages: MessageValues, which: Ints) -> shades.Shades:
-        structure = self.geometry.structure
-        back, edges = np.divmod(which, structure.edge_count)
-        index = np.empty(len(which), np.uint8)
-        for values, chosen in ((messages.to_factor, back == 0), (messages.to_variable, back == 1)):
-            part = shades.of_distributions(
-                values, structure.message_start, self.theme, edges[chosen]
-            )
-            index[chosen] = part.index
-        return shades.Shades(index, part.colours)

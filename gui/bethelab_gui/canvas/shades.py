@@ -7,58 +7,67 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
-from bethelab.arrays import Floats, Ints, elements_of, starts_of
+from bethelab.arrays import Floats, Ints
 from bethelab_gui.base.theme import Theme, mixed
 
 _LEVELS = 24
+_MOST_STATES = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Shades:
-    """`largest` is the value that the strongest colour stands for, on a scale of sizes."""
+    """A colour for each item. On a scale of sizes, the strongest one stands for `largest`."""
 
-    index: NDArray[np.uint8]
+    index: NDArray[np.uint16]
     colours: tuple[QColor, ...]
     largest: float | None = None
 
     def colour(self, item: int) -> QColor:
         return self.colours[int(self.index[item])]
 
+    def of(self, items: Ints) -> "Shades":
+        return Shades(self.index[items], self.colours, self.largest)
+
+
+def saturated(strengths: Floats) -> Floats:
+    """From 0 to 1, and a half at a strength of 1: both weak and strong ones stay apart."""
+    return np.asarray(1 - 1 / (1 + strengths))
+
 
 def blank(count: int, theme: Theme) -> Shades:
-    return Shades(np.zeros(count, np.uint8), (QColor(theme.neutral),))
+    return Shades(np.zeros(count, np.uint16), (QColor(theme.undecided),))
 
 
-def of_distributions(
-    values: Floats, starts: Ints, theme: Theme, rows: Ints | None = None
-) -> Shades:
+def of_distributions(values: Floats, starts: Ints, theme: Theme) -> Shades:
     """The likeliest state's colour, paler the nearer the distribution is to uniform."""
-    if rows is not None:
-        values, starts = (
-            values[elements_of(starts, rows)],
-            starts_of(starts[rows + 1] - starts[rows]),
-        )
     sizes = np.diff(starts)
     if (sizes == 2).all():
         lead = values[1::2] - values[::2]
-        top, confidence = (lead > 0).astype(np.uint8), np.abs(lead)
+        top, confidence = (lead > 0).astype(np.uint16), np.abs(lead)
     else:
         largest = np.maximum.reduceat(values, starts[:-1])
         is_top = np.flatnonzero(values == np.repeat(largest, sizes))
-        top = (is_top[np.searchsorted(is_top, starts[:-1])] - starts[:-1]) % len(theme.states)
+        top = (is_top[np.searchsorted(is_top, starts[:-1])] - starts[:-1]) % _MOST_STATES
         confidence = (largest * sizes - 1) / np.maximum(sizes - 1, 1)
-    index = top.astype(np.uint8) * np.uint8(_LEVELS) + _levels(confidence)
-    return Shades(index, _ramps(theme.neutral, theme.states))
+    index = top.astype(np.uint16) * np.uint16(_LEVELS) + _levels(confidence)
+    ends = tuple(theme.state(state).name() for state in range(int(top.max(initial=1)) + 1))
+    return Shades(index, _ramps(theme.undecided, ends))
 
 
 def of_sizes(values: Floats, theme: Theme, floor: float) -> Shades:
     """From none to the largest. Sizes under `floor` are rounding, and stay pale."""
     largest = float(values.max(initial=floor, where=np.isfinite(values)))
-    return Shades(_levels(values / largest), _ramps(theme.neutral, ("#c2185b",)), largest)
+    return Shades(_levels(values / largest), _ramps(theme.undecided, (theme.bad,)), largest)
 
 
-def _levels(shares: Floats) -> NDArray[np.uint8]:
-    return np.asarray((shares.clip(0, 1) * (_LEVELS - 1) + 0.5).astype(np.uint8))
+def of_bonds(shares: Floats, theme: Theme) -> Shades:
+    """From −1, as repulsive as can be, to +1."""
+    index = _levels(np.abs(shares)) + np.uint16(_LEVELS) * (shares < 0)
+    return Shades(index, _ramps(theme.undecided, (theme.attractive, theme.repulsive)))
+
+
+def _levels(shares: Floats) -> NDArray[np.uint16]:
+    return np.asarray((shares.clip(0, 1) * (_LEVELS - 1) + 0.5).astype(np.uint16))
 
 
 @cache

@@ -7,7 +7,6 @@ from PySide6.QtGui import QImage, QPainter
 
 from bethelab_gui.canvas.batches import draw_shaded_dots
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.canvas.shades import Shades
 
 _FADE_SECONDS, _MOVE_SECONDS = 0.25, 0.5
 _MOST_DOTS = 2_500
@@ -42,9 +41,8 @@ class Transition:
         painter.setOpacity(max(1 - 2.5 * share, 0) if moves else 1 - eased)
         painter.drawImage(0, 0, self._picture)
         if moves:
-            shades = scene.variable_shades
             size = float(np.clip(160 / np.sqrt(len(self._which)), 4, 30))
             painter.setOpacity(min(6 * share, 6 * (1 - share), 1))
-            dots = Shades(shades.index[self._which], shades.colours)
+            dots = scene.variable_shades.of(self._which)
             draw_shaded_dots(painter, self._starts + eased * way, dots, size)
         painter.restore()

@@ -1,6 +1,7 @@
 """The canvas widget: it keeps a camera and a scene, and paints them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QMargins, QPointF, QRectF, Qt, QTimer, Signal
@@ -8,16 +9,18 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph
+from bethelab.model import FlatGraph
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas.cache import PictureCache
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.flight import Flock
+from bethelab_gui.canvas.frustration import loops_of
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
 from bethelab_gui.canvas.gestures import Gesture
 from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_of
 from bethelab_gui.canvas.looks.look import Look
-from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.transition import Transition
 from bethelab_gui.controls.focus import in_focus
@@ -25,8 +28,11 @@ from bethelab_gui.document.document import UNTITLED
 from bethelab_gui.workspace import Workspace
 
 _MOST_EDGES_PLACED_AT_ONCE = 30_000
+_MOST_EDGES_SEARCHED_AT_ONCE = 2_000
 _QUICKEST_FLIGHT = 0.06
+_QUICKEST_REMARK = 0.4
 _FRAME_MS = 12
+_STILL = "No message changes in this step."
 _EMPTY = """Double-click to add a variable.
 Drag out from its ring to grow a neighbour.
 Drag one variable onto another to join them."""
@@ -52,6 +58,8 @@ class Canvas(QWidget):
         self._flock: Flock | None = None
         self._pointing: tuple[object, ...] = ()
         self._placing = Job(workspace.jobs)
+        self._searching = Job(workspace.jobs)
+        self._searched: FlatGraph | None = None  # a large model whose frustrated loops are known
         self._again = QTimer(self, singleShot=True, interval=0)
         self._again.timeout.connect(self.update)
         self.setAccessibleName("Factor graph")
@@ -219,9 +227,19 @@ class Canvas(QWidget):
             self.update()
 
     def _show(self, scene: Scene) -> None:
+        flat = scene.graph.freeze()
+        is_large = flat.structure.edge_count > _MOST_EDGES_SEARCHED_AT_ONCE
+        if scene.layers.frustration and is_large and flat is not self._searched:
+            scene = replace(scene, layers=replace(scene.layers, frustration=False))
+            if self._searching.task is None:
+                self._searching.start(lambda _: loops_of(flat), partial(self._show_loops, flat))
         self.scene = scene
         self.workspace.player.want_messages(scene.visible.detail is not Detail.HEAT_MAP)
         self._redraw()
+
+    def _show_loops(self, flat: FlatGraph, _: object) -> None:
+        self._searched = flat
+        self._follow_pointing()
 
     def _redraw(self) -> None:
         self._cache.invalidate()
@@ -248,20 +266,25 @@ class Canvas(QWidget):
             self._again.start(0 if self._cache.unfinished else _FRAME_MS)
         self.painted.emit()
 
+    def _write(self, painter: QPainter, words: str) -> None:
+        middle = words is _EMPTY
+        painter.setPen(QColor(theme().muted))
+        painter.setFont(theme().font(16 if middle else 13))
+        down = Qt.AlignmentFlag.AlignVCenter if middle else Qt.AlignmentFlag.AlignBottom
+        flags = down | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(self.rect().adjusted(10, 40, -10, -theme().px(20) - 16), flags, words)
+
     def _paint_live(self, painter: QPainter) -> None:
         scene, player = self.scene, self.workspace.player
         if advice := self.advice:
-            middle = advice is _EMPTY
-            painter.setPen(QColor(scene.theme.muted))
-            painter.setFont(scene.theme.font(16 if middle else 13))
-            down = Qt.AlignmentFlag.AlignVCenter if middle else Qt.AlignmentFlag.AlignBottom
-            flags = down | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(self.rect().adjusted(10, 40, -10, -40), flags, advice)
+            self._write(painter, advice)
         if (flight := player.flight) and player.animated and flight.duration > _QUICKEST_FLIGHT:
             flock = self._flock
             if flock is None or flock.frame is not flight.frame or flock.scene is not scene:
                 flock = self._flock = scene.look.flock(scene, flight.frame)
             flock.draw(painter, flight.share)
+            if flock.is_still and not advice and flight.duration > _QUICKEST_REMARK:
+                self._write(painter, _STILL)
         if self.gesture:
             self.gesture.paint(painter, scene)
             return

@@ -16,7 +16,7 @@ from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.message_table import MessageTable
 from bethelab_gui.inspector.page import Page
 from bethelab_gui.inspector.update_formula import UpdateFormula
-from bethelab_gui.widgets.basics import STRETCH, column, icon, label, row
+from bethelab_gui.widgets.basics import STRETCH, button, column, icon, label, row
 from bethelab_gui.widgets.formula import Formulas, typeset
 from bethelab_gui.widgets.table import Cell
 from bethelab_gui.workspace import Workspace
@@ -38,7 +38,8 @@ class MessagePage(Page):
         self._formulas = Formulas()
         self.key = label(role="muted", wrap=True)
         self.inputs = MessageTable(workspace)
-        heading = row(self._title, self._state)
+        self.send = button("Send", self._send, "Send this message now, out of its turn (Return)")
+        heading = row(self._title, self._state, self.send)
         heading.setStretch(0, 1)
         for words in (self._title, self.key):
             words.setMinimumWidth(1)  # a long name is cut off, and does not widen the page
@@ -55,6 +56,7 @@ class MessagePage(Page):
         workspace, message = self.workspace, int(self.selection.messages[0])
         graph, snapshot = workspace.graph, workspace.frame.bp if workspace.frame else None
         self._title.setText(f"Message {naming.message(graph, message)}")
+        self.send.setVisible(method_of(graph.settings).has_messages and not theme().presenting)
         wanted = graph, snapshot, message, workspace.notation, theme()
         if wanted == self._shown:
             return
@@ -67,6 +69,9 @@ class MessagePage(Page):
         if snapshot is not None and self._job.task is None:
             self._shown = wanted
             self._job.start(partial(_work_out, graph, snapshot, *wanted[2:]), self._show)
+
+    def _send(self) -> None:
+        self.workspace.send(int(self.selection.messages[0]))
 
     def release(self) -> None:
         self._job.drop()
@@ -85,7 +90,11 @@ class MessagePage(Page):
         self._formulas.show_lines(lines)
         self.key.setText(formula.key)
         self.key.setVisible(bool(formula.key))
-        self._state.setText("up to date" if formula.is_up_to_date else "its next value:")
+        frame = self.workspace.frame
+        if frame and message in frame.unsent:
+            self._state.setText("not sent yet")
+        else:
+            self._state.setText("up to date" if formula.is_up_to_date else "its next value")
         listed = np.array([message, *work.used.tolist(), work.left_out])
 
         def role(line: int) -> Cell:

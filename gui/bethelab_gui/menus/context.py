@@ -9,6 +9,7 @@ from bethelab.layout import LAYOUTS
 from bethelab.model.presets import PRESETS
 from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.base import naming, text
+from bethelab_gui.canvas.looks import LOOKS
 from bethelab_gui.document import commands
 
 _MOST_LISTED = 30
@@ -24,10 +25,13 @@ def show(shell: Shell, where: QPoint) -> None:
         under.addSeparator()
 
     if selection.message is not None:
+        menu.addAction("Send this message", shell.actions["send message"].trigger)
         menu.addAction("Cut this edge", shell.actions["delete"].trigger)
     elif not selection:
         offer("add variable", "add factor", "paste")
         offer(*(f"layout {layout.name}" for layout in LAYOUTS), under=submenu(menu, "Lay out"))
+        offer(*(f"look {name}" for name in reversed(LOOKS)), under=submenu(menu, "Look"))
+        offer("show every message", "show frustrated loops")
         offer("fit", "select all", "clear all observations")
     else:
         if selection.variable is not None:

@@ -35,6 +35,13 @@ def build(shell: Shell) -> None:
     add("One sweep back", partial(player.step_back, Step.SWEEP), "Shift+Left")
     add("Run to the &end", player.run_to_end, "End")
     add("Back to the &start", player.reset, "Home")
+    add(
+        "Send the selected &message",
+        lambda: workspace.send(int(workspace.document.selection.messages[0])),
+        ["Return", "Enter"],
+        enabled=lambda: workspace.document.selection.message is not None,
+        name="send message",
+    )
     add("&Nudge", player.nudge, "N")
     menu.addSeparator()
     add("Faster", lambda: player.set_speed(min(player.speed * 2, FASTEST)), ["Up", "Shift+Up"])

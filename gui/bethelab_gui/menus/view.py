@@ -10,7 +10,7 @@ from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas.looks import LOOKS
 from bethelab_gui.document import commands
-from bethelab_gui.workspace import Colouring
+from bethelab_gui.workspace import Colouring, Workspace
 
 
 def build(shell: Shell) -> None:
@@ -26,6 +26,14 @@ def build(shell: Shell) -> None:
         )
     menu.addSeparator()
     _add_looks(shell, submenu(menu, "&Look"))
+    for words, layer, keys in (
+        ("Show e&very message", "every_message", ["W"]),
+        ("Show every factor's n&ame", "every_name", []),
+        ("Show fru&strated loops", "frustration", ["U"]),
+    ):
+        is_on = partial(lambda each: getattr(workspace.layers, each), layer)
+        add(words, partial(_toggle_layer, workspace, layer), keys, checked=is_on)
+    menu.aboutToShow.connect(shell.actions.refresh)
     colours = submenu(menu, "&Colour variables by")
     for colouring in Colouring:
         shell.actions.add(
@@ -77,6 +85,10 @@ def build(shell: Shell) -> None:
         QSettings().setValue("reduced motion", not player.animated)
 
     add("Red&uced motion", toggle_motion, checked=lambda: not player.animated)
+
+
+def _toggle_layer(workspace: Workspace, layer: str) -> None:
+    workspace.choose_layers(**{layer: not getattr(workspace.layers, layer)})
 
 
 def _add_looks(shell: Shell, menu: QMenu) -> None:

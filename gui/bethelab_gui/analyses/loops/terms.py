@@ -15,7 +15,7 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.nodes import draw_text
+from bethelab_gui.canvas.lettering import draw_text
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns

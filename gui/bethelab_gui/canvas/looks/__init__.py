@@ -2,20 +2,24 @@
 
 from bethelab import FactorGraph, InputError
 from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks.edges import EdgesLook
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.look import Look
+from bethelab_gui.canvas.looks.pixels import PixelsLook
 
 FACTORS = FactorsLook()
 LOOKS: dict[str, Look] = {
     look.name: look
     for look in (  # A model gets the first that suits it.
+        PixelsLook(),
+        EdgesLook(),
         FACTORS,
     )
 }
 
 
 def automatic_look(graph: FactorGraph) -> Look:
-    return next(look for look in LOOKS.values() if look.suits(graph) and look.can_show(graph))
+    return next(look for look in LOOKS.values() if look.can_show(graph) and look.suits(graph))
 
 
 def look_of(graph: FactorGraph, automatic: Look | None = None) -> Look:

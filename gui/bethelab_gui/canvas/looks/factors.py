@@ -7,18 +7,25 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
 from bethelab import FactorGraph
+from bethelab.run.frames import Frame
+from bethelab_gui.base.layers import LegendEntry
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
-from bethelab_gui.canvas import batches, marks, messages, nodes
+from bethelab_gui.canvas import batches, bonds, frustration, marks, messages, nodes, squares
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Geometry, Visible
 from bethelab_gui.canvas.looks.look import Drag, Look, canvas_margins
+from bethelab_gui.canvas.names import names_of, shows_names
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 
-_PIXELS_OF_LINE_AT_A_TIME = 60_000
-_DOTS_AT_A_TIME = 4_000
+MOST_AS_DOTS = 4_000
+"""Variables. Seen whole, a larger graph is a heat map."""
+
+_DOTS_AT_A_TIME, _SQUARES_AT_A_TIME = 4_000, 200
+_MOST_NAMED = 12
 
 
 class FactorsLook(Look):
@@ -31,7 +38,7 @@ class FactorsLook(Look):
 
     def fitted(self, geometry: Geometry, width: int, height: int) -> Camera:
         camera = super().fitted(geometry, width, height)
-        if not nodes.shows_names(camera, geometry.structure.variable_count):
+        if not shows_names(camera, geometry.structure.variable_count):
             return camera
         # Seen from afar, the lowest caption needs more than the box's own margin.
         margins = canvas_margins(height)
@@ -39,52 +46,73 @@ class FactorsLook(Look):
         return camera.fitted(*geometry.box, margins, camera.scale)
 
     def detail(self, visible: Visible) -> Detail:
-        scale, variables = visible.camera.scale, len(visible.variables)
-        if visible.geometry.structure.variable_count > 4_000 and (scale < 11 or variables > 20_000):
+        scale, is_large = visible.camera.scale, len(visible.geometry.variables) > MOST_AS_DOTS
+        if is_large and (scale < 11 or len(visible.variables) > 20_000):
             return Detail.HEAT_MAP
-        if scale < 22 or variables > (450 if scale > 42 else 120) or len(visible.factors) > 1_400:
+        most = 450 if scale > 42 else 120
+        if scale < 22 or len(visible.variables) > most or len(visible.factors) > 1_400:
             return Detail.DOTS
-        return Detail.NODES if scale < 85 or len(visible.edges) > 420 else Detail.MESSAGES
+        return Detail.NODES if scale < 60 or len(visible.edges) > 420 else Detail.MESSAGES
 
     def paint_background(self, painter: QPainter, scene: Scene) -> None:
         if scene.visible.detail is Detail.HEAT_MAP:
-            batches.draw_heat_map(painter, scene)
+            batches.draw_heat_map(painter, scene, scene.variable_shades)
 
     def paint_model(self, painter: QPainter, scene: Scene) -> Iterator[None]:
-        visible, geometry, camera = scene.visible, scene.geometry, scene.camera
-        if visible.detail is Detail.HEAT_MAP:
+        visible = scene.visible
+        is_far = visible.detail is Detail.HEAT_MAP
+        yield from frustration.draw_frustration(painter, scene, as_dots=is_far)
+        if is_far:
             return
-        sample = visible.edges[:: len(visible.edges) // 500 + 1]
-        lengths = (geometry.edge_high[sample] - geometry.edge_low[sample]).max(
-            axis=1
-        ) * camera.scale
-        typical = lengths.clip(0, camera.width).sum() / max(len(sample), 1) + 15
-        count = int(_PIXELS_OF_LINE_AT_A_TIME / typical) + 1
-        for first in range(0, len(visible.edges), count):
-            batches.draw_edges(painter, scene, visible.edges[first : first + count])
+        yield from bonds.draw_edges(painter, scene, visible.edges, boldness=0.75)
+        count = _DOTS_AT_A_TIME if scene.camera.scale < 40 else _SQUARES_AT_A_TIME
+        for first in range(0, len(visible.factors), count):
+            squares.draw_squares(painter, scene, visible.factors[first : first + count])
             yield
-        if visible.detail is Detail.DOTS:
-            for first in range(0, len(visible.factors), _DOTS_AT_A_TIME):
-                batches.draw_factor_dots(painter, scene, visible.factors[first:][:_DOTS_AT_A_TIME])
-                yield
+        names_of(scene).draw_captions(painter, scene)
 
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
-        visible, selection = scene.visible, scene.selection
-        if visible.detail is Detail.DOTS:
-            batches.draw_variable_dots(painter, scene)
-        if visible.detail is Detail.MESSAGES and scene.layers.messages:
-            painter.setOpacity(0.9 if selection.message is None else 0.3)
-            edge_count = scene.geometry.structure.edge_count
-            both_ways = np.concatenate([visible.edges, visible.edges + edge_count])
-            messages.draw_resting(painter, scene, both_ways)
-            painter.setOpacity(1)
-        if visible.detail >= Detail.NODES:
-            nodes.draw_factors(painter, scene, selection.factor)
+        if scene.visible.detail is Detail.DOTS:
+            nodes.draw_variable_dots(painter, scene, nodes.dot_size(scene.camera))
+        elif scene.visible.detail >= Detail.NODES:
             nodes.draw_variables(painter, scene)
-        if scene.layers.names and nodes.shows_names(scene.camera, len(visible.variables)):
-            nodes.draw_names(painter, scene)
-        if selection.message is not None and visible.detail >= Detail.NODES:
-            marks.draw_working(painter, scene, selection.message)
+            names_of(scene).draw_symbols(painter, scene)
+            self.paint_selected(painter, scene)
+
+    def paint_selected(self, painter: QPainter, scene: Scene) -> None:
+        """Messages at rest, and the names that the inspector is using."""
+        if scene.selection or scene.layers.every_message:
+            names = names_of(scene)
+            messages.draw_at_rest(painter, scene, space := names.space.copy())
+            named = _nodes_of(scene, scene.selection)
+            names.draw_missing(painter, scene, space, named.variables, named.factors)
+
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        is_far, is_near = (
+            scene.visible.detail is Detail.HEAT_MAP,
+            scene.visible.detail >= Detail.NODES,
+        )
+        return [
+            *frustration.frustration_entries(scene, as_dots=is_far),
+            *messages.message_entries(scene),
+            *super().legend(scene),
+            *([] if is_far else bonds.bond_entries(scene)),
+            *(squares.field_entries(scene) if is_near and scene.camera.scale > 48 else []),
+        ]
+
+    def flock(self, scene: Scene, frame: Frame) -> Flock:
+        return Flock(scene, frame, names_of(scene).boxes)
+
+    def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
+        super().paint_pointer(painter, scene, parts)
+        if len(parts) == 1 and scene.visible.detail >= Detail.NODES and parts != scene.selection:
+            names = names_of(scene)
+            space = names.space.copy()
+            if scene.layers.messages:
+                messages.draw_pointed(painter, scene, parts, space)
+            known = _nodes_of(scene, scene.selection)
+            named = (_nodes_of(scene, parts) | known) ^ known
+            names.draw_missing(painter, scene, space, named.variables, named.factors)
 
     def paint_controls(self, painter: QPainter, scene: Scene) -> None:
         if scene.selection.variable is not None:
@@ -106,3 +134,13 @@ class FactorsLook(Look):
             return Drag.MOVE
         offset = camera.to_model(pixel) - scene.geometry.variables[node.variable]
         return Drag.LINK if np.hypot(*offset) > 0.72 * VARIABLE_RADIUS * camera.swell else Drag.MOVE
+
+
+def _nodes_of(scene: Scene, part: Selection) -> Selection:
+    """The nodes to name for one part: itself, or those in a message's formula."""
+    structure = scene.geometry.structure
+    if part.message is None:
+        return part.nodes if len(part) == 1 else Selection.of()
+    used = structure.inputs_of(part.message)[0] if part == scene.selection else part.messages[:0]
+    edges = np.append(part.message, used[:_MOST_NAMED]) % structure.edge_count
+    return Selection.of(structure.edge_variable[edges], structure.edge_factor[edges])

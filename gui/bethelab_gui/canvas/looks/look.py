@@ -16,8 +16,8 @@ from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas import legend, marks
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
-from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
@@ -145,5 +145,6 @@ class Look(ABC):
 
 def canvas_margins(height: int) -> QMargins:
     """Room for the hint above a fitted graph and the legend below it."""
-    top = 12 if theme().presenting else min(50, height // 10)
-    return QMargins(16, top, 16, theme().px(30) + height // 80)
+    if theme().presenting:
+        return QMargins(8, 0, 8, theme().px(14) + 16)
+    return QMargins(16, min(50, height // 10), 16, 30 + height // 80)

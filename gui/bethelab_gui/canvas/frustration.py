@@ -1,0 +1,100 @@
+"""The tint within frustrated loops."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPainter, QPolygonF
+
+from bethelab.analysis.frustration import Loops, frustrated_loops
+from bethelab.arrays import Bools, Floats, elements_of
+from bethelab.caching import once_for_each
+from bethelab_gui.base.layers import LegendEntry, Symbol
+from bethelab_gui.base.theme import faded
+from bethelab_gui.canvas.batches import draw_dots
+from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.marks import stroke_edges
+from bethelab_gui.canvas.scene import Scene
+
+_TINT = 0.17
+_INSET = 0.11
+_MOST_TINTED = 3_000
+_AT_A_TIME = 300
+
+loops_of = once_for_each(frustrated_loops)
+"""On a large model the canvas asks first from a job, and shows the layer once that is done."""
+
+
+def draw_frustration(painter: QPainter, scene: Scene, *, as_dots: bool = False) -> Iterator[None]:
+    """A triangle or square is filled, or from afar has a dot. A longer loop glows."""
+    geometry, camera, theme = scene.geometry, scene.camera, scene.theme
+    for loops in loops_of(scene.graph.freeze()) if scene.layers.frustration else ():
+        if loops.variables.shape[1] > 4:
+            _draw_glow(painter, scene, loops)
+            continue
+        for first in range(0, len(loops.variables), 20 * _AT_A_TIME):
+            rows = slice(first, first + 20 * _AT_A_TIME)
+            corners, closes = _corners(geometry, Loops(loops.variables[rows], loops.factors[rows]))
+            _draw_glow(
+                painter, scene, Loops(loops.variables[rows][~closes], loops.factors[rows][~closes])
+            )
+            corners = corners[closes & camera.sees(corners.min(axis=1), corners.max(axis=1), 0)]
+            if as_dots or camera.scale < 8:
+                centres, size = camera.to_screen(corners.mean(axis=1)), max(0.36 * camera.scale, 1)
+                colour = theme.text if as_dots else faded(theme.repulsive, 0.6)
+                draw_dots(painter, centres, colour, size, round_=size > 4)
+                yield
+            else:
+                yield from _fill(painter, scene, corners[:_MOST_TINTED])
+
+
+def _corners(geometry: Geometry, loops: Loops) -> tuple[Floats, Bools]:
+    """Each loop as it is walked, also across a torus's seam, and whether the walk comes back."""
+    first = geometry.structure.edge_start[loops.factors]
+    halves = [geometry.edge_factors[first + i] - geometry.edge_variables[first + i] for i in (0, 1)]
+    forwards = geometry.structure.edge_variable[first] == loops.variables
+    walk = np.cumsum((halves[0] - halves[1]) * np.where(forwards, 1, -1)[..., None], axis=1)
+    corners = geometry.variables[loops.variables[:, :1]] + walk
+    return corners, np.abs(walk[:, -1]).max(axis=1) < 1e-6
+
+
+def _fill(painter: QPainter, scene: Scene, corners: Floats) -> Iterator[None]:
+    """Where many overlap, each is fainter."""
+    geometry, camera = scene.geometry, scene.camera
+    centres = corners.mean(axis=1, keepdims=True)
+    spokes = corners - centres
+    radii = np.maximum(np.linalg.norm(spokes, axis=2, keepdims=True), 1e-9)
+    inset = centres + spokes * np.maximum(1 - 1.4 * _INSET / radii, 0.3)
+    low, high = (corner + shift for corner, shift in zip(geometry.box, (0.3, -0.3), strict=True))
+    overlap = np.prod(np.ptp(inset, axis=1), axis=1).sum() / max(np.prod(high - low), 1e-9)
+    colour = faded(scene.theme.repulsive, max(_TINT / max(overlap / 3, 1), 0.01))
+    for number, points in enumerate(camera.to_screen(inset.clip(low, high)).tolist(), 1):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in points]))
+        if number % (_AT_A_TIME if overlap < 3 else 5) == 0:
+            yield
+
+
+def _draw_glow(painter: QPainter, scene: Scene, loops: Loops) -> None:
+    geometry, camera = scene.geometry, scene.camera
+    edges = elements_of(geometry.structure.edge_start, np.unique(loops.factors)[:_MOST_TINTED])
+    stroke_edges(
+        painter, scene, edges, faded(scene.theme.repulsive, 1.3 * _TINT), 0.22 * camera.scale + 3
+    )
+
+
+def frustration_entries(scene: Scene, *, as_dots: bool = False) -> list[LegendEntry]:
+    if not scene.layers.frustration:
+        return []
+    if not loops_of(scene.graph.freeze()):
+        structure = scene.geometry.structure
+        has_spins_only = (
+            structure.arities.max(initial=0) <= 2 >= structure.cardinalities.max(initial=0)
+        )
+        words = "no frustrated loop" if has_spins_only else "no frustrated loop of two-state bonds"
+        return [LegendEntry(words, Symbol.RING, "border")]
+    if as_dots:
+        return [LegendEntry("frustrated", Symbol.DOT)]
+    tint = faded(scene.theme.repulsive, 1.5 * _TINT)
+    return [LegendEntry("frustrated", Symbol.SQUARE, tint.name(tint.NameFormat.HexArgb))]
