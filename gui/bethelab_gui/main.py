@@ -15,7 +15,7 @@ from bethelab import InputError, RunSettings
 from bethelab.families.examples import EXAMPLES
 from bethelab.model.graph import LOOK_NAMES
 from bethelab_gui.analyses import ANALYSES
-from bethelab_gui.export.kinds import SUFFIXES, WHATS, kind_for
+from bethelab_gui.export.kinds import SUFFIXES, VIEW_WHATS, WHATS, kind_for
 
 _CLEARING_UP_SECONDS = 0.4
 
@@ -91,6 +91,9 @@ def _parser() -> argparse.ArgumentParser:
         help=f"write a file and exit; the suffix picks the format: {', '.join(SUFFIXES)}",
     )
     export.add_argument("--what", choices=WHATS, help="by default, the first that suits the suffix")
+    export.add_argument(
+        "--select", metavar="PARTS", help="nodes, as in 'x1 f3', or a message, as in 'x1 -> f3'"
+    )
     export.add_argument("--theme", choices=("light", "dark"), help="by default, light")
     return parser
 
@@ -106,8 +109,8 @@ def _is_lesson(options: argparse.Namespace) -> bool:
 
 
 def _show(options: argparse.Namespace) -> int:
-    if options.what or options.theme:
-        raise InputError("--what and --theme go with --export")
+    if options.what or options.theme or options.select:
+        raise InputError("--what, --theme and --select go with --export")
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & set(
         os.environ
     ):
@@ -151,8 +154,8 @@ def _export(options: argparse.Namespace) -> int:
     kind = kind_for(options.export, options.what or ("analysis" if options.view else None))
     if kind.what == "analysis" and not (options.view or _is_lesson(options)):
         raise InputError("--what analysis needs --view NAME")
-    if options.view and kind.what not in ("analysis", "canvas"):
-        raise InputError("--view goes with --what analysis, or with --what canvas")
+    if options.view and kind.what not in VIEW_WHATS:
+        raise InputError(f"--view goes with --what {', '.join(VIEW_WHATS)}")
     if sys.platform == "linux":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from bethelab_gui.canvas.looks import with_look
@@ -165,8 +168,10 @@ def _export(options: argparse.Namespace) -> int:
             scene = headless.model_scene(options.file or options.example, options.format)
         if options.look:
             scene = replace(scene, graph=with_look(scene.graph, options.look))
-        is_staged = _is_lesson(options) or options.sweeps is not None
-        if kind.what == "marginals" and not is_staged and scene.graph.settings == RunSettings():
+        if options.select:
+            scene = headless.with_selection(scene, options.select)
+        has_moment = _is_lesson(options) or options.sweeps is not None
+        if kind.what == "marginals" and not has_moment and scene.graph.settings == RunSettings():
             headless.export_answer(scene.graph, options.export)
         else:
             headless.export(scene, kind, options.export, sweeps=options.sweeps, view=options.view)

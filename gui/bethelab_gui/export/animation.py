@@ -14,7 +14,8 @@ from bethelab.run.timeline import AnyRun
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.export import films
 from bethelab_gui.export.picture import Painter, image_of, pixels_of
-from bethelab_gui.export.sheet import RunLayout, Sheet
+from bethelab_gui.export.run_sheet import RunLayout
+from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.playback.player import LARGE
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,17 +21,19 @@ from bethelab_gui.app.application import application
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance
 from bethelab_gui.canvas.looks import geometry_of
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.export import writing
-from bethelab_gui.export.kinds import ExportKind
+from bethelab_gui.export.kinds import VIEW_WHATS, ExportKind
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.lessons.lesson import LessonScene, SceneSetup
+from bethelab_gui.lessons.prose import split
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.scene_setup import set_view, set_workspace
+from bethelab_gui.lessons.scene_setup import selection, set_view, set_workspace
 from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Workspace
 
-_VIEW_SIZE = 920, 820
+_VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
 _QUIET_MS = 250
 
 
@@ -63,6 +66,12 @@ def lesson_scene(path: Path, number: int) -> LessonScene:
     return scenes[number - 1]
 
 
+def with_selection(scene: LessonScene, words: str) -> LessonScene:
+    """`words` are as after a lesson's `select:`."""
+    chosen = selection(split(words), scene.graph)
+    return replace(scene, setup=replace(scene.setup, selection=chosen))
+
+
 def export_answer(graph: FactorGraph, path: Path) -> None:
     """The marginals of the schedule `auto`, which goes on where the window's run would not."""
     from bethelab import belief_propagation, exact
@@ -92,10 +101,12 @@ def export(
         raise InputError(workspace.player.problem)
     stop = workspace.player.position or (END if sweeps is None else 0)
     shown, holder = None, QWidget()
-    if kind.what in ("analysis", "canvas") and (name := view or scene.setup.view):
-        shown = _finished_view(name, scene, workspace, holder)
+    if kind.what in VIEW_WHATS and (name := view or scene.setup.view):
+        shown = _finished_view(name, scene, workspace, holder, kind)
     elif kind.what == "analysis":
         raise InputError("this scene has no view: add --view NAME")
+    if kind.what == "formula" and in_focus(workspace).message is None:
+        raise InputError("say which message, as in --select 'x1 -> f0'")
     if not faults:
         subject = Subject.of(workspace, geometry_of(scene.graph), stop, view=shown)
         writing.start(workspace.jobs, subject, kind, path, lambda: None, fail)
@@ -105,12 +116,13 @@ def export(
 
 
 def _finished_view(
-    name: str, scene: LessonScene, workspace: Workspace, holder: QWidget
+    name: str, scene: LessonScene, workspace: Workspace, holder: QWidget, kind: ExportKind
 ) -> AnalysisView:
     """A view may pause between its jobs, so it is finished once all has been quiet for a moment."""
     view = ANALYSES[name].view()(workspace, FileActions(holder, workspace))
     view.setParent(holder)
-    view.resize(*_VIEW_SIZE)
+    is_beside_graph = kind.what == "scene" and view.follows_model
+    view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     holder.show()
     if name == scene.setup.view:

@@ -25,6 +25,7 @@ class ExportKind:
 KINDS = {
     kind.name: kind
     for kind in (
+        ExportKind("scene", "&What is in front…", "scene", STILLS),
         ExportKind("picture", "&Picture of graph and plot…", "both", STILLS),
         ExportKind("animation", "&Animation…", "both", FILMS),
         ExportKind("canvas", "&Graph alone…", "canvas", STILLS | FILMS),
@@ -35,10 +36,14 @@ KINDS = {
         ExportKind(
             "tikz", "Graph as Tik&Z…", "tikz", {".tex": "TikZ picture", ".tikz": "TikZ picture"}
         ),
+        ExportKind("formula", "Worked &formula…", "formula", STILLS | {".tex": "LaTeX"}),
         ExportKind("script", "Python &script…", "script", {".py": "Python script"}),
     )
 }
 WHATS = list(dict.fromkeys(kind.what for kind in KINDS.values()))
+VIEW_WHATS = "scene", "analysis", "canvas"
+"""Those that show what a view draws."""
+
 SUFFIXES = list(dict.fromkeys(suffix for kind in KINDS.values() for suffix in kind.formats))
 
 

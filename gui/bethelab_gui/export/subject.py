@@ -77,7 +77,7 @@ class Subject:
         is_same = frame.position == self.frame.position
         lower = self.state.lower_free_energy if is_same else None
         state = replace(self.state, frame=frame, curve=curve, lower_free_energy=lower)
-        scene = replace(self.scene, frame=frame, lit=NO_SELECTION)
+        scene = replace(self.scene, frame=frame, selection=NO_SELECTION, lit=NO_SELECTION)
         return replace(self, state=state, scene=scene, underlays=(), overlays=())
 
     @property

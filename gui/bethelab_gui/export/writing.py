@@ -7,11 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bethelab import save
+from bethelab.formats import atomic_write
 from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.export import picture
 from bethelab_gui.export.kinds import FILMS, STILLS, ExportKind
-from bethelab_gui.export.sheet import RunLayout, Sheet, analysis_sheet
+from bethelab_gui.export.run_sheet import RunLayout
+from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.export.subject import Subject
+from bethelab_gui.export.view_sheet import (
+    analysis_sheet,
+    formula_sheet,
+    has_picture,
+    worked_formula,
+)
 
 if TYPE_CHECKING:
     from bethelab.formats.export.script import Recipe
@@ -49,11 +57,27 @@ def start(
 def sheet_of(subject: Subject, what: str) -> Sheet:
     if what == "analysis":
         return analysis_sheet(subject)
+    if what == "formula":
+        return formula_sheet(subject)
+    if what == "scene":
+        return _scene_sheet(subject)
     layout = RunLayout(subject, what)
     try:
         return layout.sheet(subject)
     finally:
         layout.close()
+
+
+def _scene_sheet(subject: Subject) -> Sheet:
+    """The graph beside the view in front, the message in focus, or else the run's plot."""
+    if subject.view and not subject.view.follows_model:
+        return analysis_sheet(subject)
+    if subject.view:
+        graph = sheet_of(subject, "canvas")
+        return graph.beside(analysis_sheet(subject)) if has_picture(subject.view) else graph
+    if subject.scene.selection.message is not None and subject.frame.bp:
+        return sheet_of(subject, "canvas").beside(formula_sheet(subject))
+    return sheet_of(subject, "both")
 
 
 def recipe_of(subject: Subject) -> "Recipe":
@@ -97,6 +121,14 @@ def _write_tikz(subject: Subject, path: Path, task: Task) -> None:
     save(subject.state.graph, path, progress=task)
 
 
+def _write_formula(subject: Subject, path: Path, task: Task) -> None:
+    formula = worked_formula(subject)
+    remarks = [f"% {words}\n" for words in (formula.title, formula.key) if words]
+    lines = " \\\\\n".join(f"  & {line}" for line in formula.latex)
+    with atomic_write(path) as file:
+        file.write("".join([*remarks, "\\begin{align*}\n", lines, "\n\\end{align*}\n"]).encode())
+
+
 def _write_script(subject: Subject, path: Path, task: Task) -> None:
     from bethelab.formats.export.script import write_script
 
@@ -106,6 +138,7 @@ def _write_script(subject: Subject, path: Path, task: Task) -> None:
 _WRITERS = {
     "trace": _write_trace,
     "marginals": _write_marginals,
+    "formula": _write_formula,
     "tikz": _write_tikz,
     "script": _write_script,
 }

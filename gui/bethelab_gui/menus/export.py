@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QMenu
 
 from bethelab_gui.app.shell import Shell
+from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.export.kinds import KINDS, ExportKind
 
 if TYPE_CHECKING:
@@ -24,16 +25,19 @@ def build(shell: Shell, menu: QMenu) -> None:
     def write(kind: ExportKind, *, as_on_screen: bool = False) -> None:
         exporter().write(kind, as_on_screen=as_on_screen)
 
-    add("&What is in front…", lambda: write(exporter().in_front), "Ctrl+E", name="export in front")
-    menu.addSeparator()
+    is_enabled = {
+        "analysis": lambda: shell.side.front_analysis,
+        "formula": lambda: in_focus(shell.workspace).message is not None,
+    }
     for kind in KINDS.values():
-        if kind.name == "trace":
+        if kind.name in ("picture", "trace"):
             menu.addSeparator()
         add(
             kind.caption,
             partial(write, kind),
+            "Ctrl+E" if kind.name == "scene" else (),
             name=f"export {kind.name}",
-            enabled=(lambda: shell.side.front_analysis) if kind.name == "analysis" else None,
+            enabled=is_enabled.get(kind.name),
         )
         if kind.name == "canvas":
             as_on_screen = partial(write, kind, as_on_screen=True)
@@ -43,4 +47,5 @@ def build(shell: Shell, menu: QMenu) -> None:
     add("&Copy picture", lambda: exporter().copy_picture(), "Ctrl+Shift+C")
     add("Copy as P&ython", lambda: exporter().copy_script())
     # The analysis in front can change without any action being triggered.
+    menu.aboutToShow.connect(shell.actions.refresh)
     shell.side.currentChanged.connect(shell.actions.refresh)

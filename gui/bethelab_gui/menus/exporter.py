@@ -9,7 +9,6 @@ from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.export import picture, writing
 from bethelab_gui.export.kinds import KINDS, ExportKind, kind_for
-from bethelab_gui.export.sheet import plots_of
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files import prompts
 from bethelab_gui.playback.runner import END
@@ -35,16 +34,8 @@ class Exporter:
             kind = kind_for(path, kind.what)
             writing.start(shell.workspace.jobs, subject, kind, path, done, self._notices.report)
 
-    @property
-    def in_front(self) -> ExportKind:
-        """The graph and its plot, or the plots of an analysis, or the graph that it draws on."""
-        side = self._shell.side
-        if side.front_analysis is None:
-            return KINDS["picture"]
-        return KINDS["analysis" if plots_of(side.views[side.front_analysis]) else "canvas"]
-
     def copy_picture(self) -> None:
-        sheet = writing.sheet_of(self._subject(), self.in_front.what)
+        sheet = writing.sheet_of(self._subject(), "scene")
 
         def done(image: QImage) -> None:
             image.setDevicePixelRatio(1)
@@ -76,5 +67,5 @@ class Exporter:
             shell.canvas.scene.geometry,
             shell.workspace.player.position or END,
             shell.canvas.camera if as_on_screen else None,
-            side.views.get(side.front_analysis or ""),
+            side.front_view,
         )

@@ -25,6 +25,7 @@ from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.picture import image_of, pixels_of
 from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.files import prompts
+from bethelab_gui.lessons.lesson import SHIPPED
 from bethelab_gui.main import launch
 from oracle import enumerate_graph
 
@@ -150,11 +151,11 @@ def test_the_analysis_in_front_is_exported(lab, export):
 
 def test_ctrl_e_exports_what_is_in_front(lab, export):
     lab.example("loop")
-    assert "sweeps" in texts(export("in front", "run.svg"))
+    assert "sweeps" in texts(export("scene", "run.svg"))
     lab.analyse("errors")
-    assert "Marginal errors" in texts(export("in front", "errors.svg"))
+    assert "Marginal errors" in texts(export("scene", "errors.svg"))
     lab.analyse("regions")
-    assert "x₁" in texts(export("in front", "regions.svg"))
+    assert "x₁" in texts(export("scene", "regions.svg"))
 
 
 def test_a_picture_leaves_out_the_run_before_the_last_edit(lab, export):
@@ -176,6 +177,19 @@ def test_a_picture_is_copied(lab, export):
 def test_a_file_that_cannot_be_written_is_reported(lab, export):
     export("picture", "missing/out.png")
     assert "cannot be written" in lab.notice
+
+
+def test_a_selected_messages_worked_formula_is_exported(lab, export):
+    lab.do("lesson 2")
+    assert not lab.window.commands["export formula"].isEnabled()
+    lab.window.lesson.go_to(2)
+    lab.keys("Right")
+    source = export("formula", "formula.tex").read_text("utf-8")
+    assert source.startswith("% Message x₂ → B\n\\begin{align*}")
+    assert r"\propto \begin{pmatrix}0.519\\0.481\end{pmatrix}" in source  # 0.7 : 0.65
+    picture = export("formula", "formula.svg")
+    assert texts(picture) == ["Message x₂ → B"] and picture.read_text("utf-8").count("<path") > 40
+    assert {"Message x₂ → B", "x₃"} <= set(texts(export("scene", "scene.svg")))
 
 
 # Films
@@ -441,6 +455,13 @@ def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):
         check=True,
     )
     assert "Evidence" in texts(tmp_path / "third.svg")
+
+
+def test_a_scene_exports_its_own_view_beside_its_graph(tmp_path):
+    command = [Path(sys.executable).with_name("bethelab"), SHIPPED / "03-bethe.lesson"]
+    subprocess.run([*command, "--scene", "3", "--export", tmp_path / "out.svg"], check=True)
+    shown = set(texts(tmp_path / "out.svg"))
+    assert {"Terms of F", "x₁"} <= shown and "sweeps" not in shown
 
 
 def test_the_command_neither_reads_nor_writes_the_users_settings(tmp_path):

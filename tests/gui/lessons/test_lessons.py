@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 import bethelab
 from bethelab import families
 from bethelab.analysis.notation import Notation
+from bethelab_gui.base.layers import Layers
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands, recovery
 from bethelab_gui.files import prompts
@@ -240,6 +241,24 @@ def test_a_lesson_captured_by_the_first_release_still_opens(lab, panel):
     panel.player.go_to(2)
     assert lab.graph.observations == {"t1": "heads"}
     assert lab.window.side.views["evidence"].second[0].variable_count == 6
+
+
+def test_a_scene_chooses_its_look_and_layers_and_one_with_no_look_shows_all(lab, panel, mine):
+    mine.write_text(
+        "# T\n## Old\nmodel: grid rows=4 columns=4\n## Calm\nlook: auto\n## Still calm\nmodel: ring\n"
+        "## Chosen\nlook: factors\nshow: frustration\nfade: beliefs names"
+    )
+    open_file(lab, mine)
+    for look, layers in (
+        ("factors", Layers(every_message=True, every_name=True)),
+        (None, Layers()),
+        (None, Layers()),
+        ("factors", Layers(beliefs=False, names=False, frustration=True)),
+    ):
+        assert (lab.graph.look, lab.canvas.scene.layers) == (look, layers)
+        lab.keys("PgDown")
+    lab.do("close the lesson")
+    assert lab.canvas.scene.layers == Layers()
 
 
 def test_a_choice_is_made_by_a_click_on_its_words(lab, panel, mine):
