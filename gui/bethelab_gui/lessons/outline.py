@@ -32,6 +32,7 @@ SETUP_KEYS = (
 )
 _PROSE_KEYS = ("try", "question", "choice", "working")
 _KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *_PROSE_KEYS, "answer")
+_PLAIN_WORDS = ("look", "show", "fade", "then")  # keys only in lower case, outside a paragraph
 _FENCED_KEYS = ("model", "rival", "warm_start")
 _KEYED = re.compile(r"([A-Za-z_]+)[ \t]*:(.*)")
 _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
@@ -137,7 +138,8 @@ def _entry(line: str, number: int, running: LessonEntry | None) -> LessonEntry |
     if len(line) > _LONGEST or (running and len(running.value) > _LONGEST):
         raise _fault(f"a paragraph may have {_LONGEST:,} characters at most", number)
     keyed = _KEYED.fullmatch(line)
-    if keyed and keyed[1].lower() in _KEYS:
+    is_prose = keyed and keyed[1].lower() in _PLAIN_WORDS and (running or not keyed[1].islower())
+    if keyed and keyed[1].lower() in _KEYS and not is_prose:
         return LessonEntry(keyed[1].lower(), keyed[2].strip(), number)
     if running:
         running.value += f"\n{line}"

@@ -448,7 +448,7 @@ def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):
         Path(sys.executable).with_name("bethelab"),
         Path(__file__).parents[1] / "lessons/captured_0.1.lesson",
     ]
-    subprocess.run([*command, "--export", tmp_path / "first.svg"], check=True)
+    subprocess.run([*command, "--what", "both", "--export", tmp_path / "first.svg"], check=True)
     assert {"−2.8608", "hidden"} <= set(texts(tmp_path / "first.svg"))
     subprocess.run(
         [*command, "--scene", "3", "--what", "analysis", "--export", tmp_path / "third.svg"],

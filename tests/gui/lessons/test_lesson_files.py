@@ -48,6 +48,11 @@ def test_text_stays_text(read):
     assert paragraph[-1] == Words("now", stressed=True)
 
 
+def test_a_sentence_that_begins_like_a_key_of_the_picture_is_text(read):
+    [paragraph] = read(START + "Look: it settles. And\nthen: it stays.").scenes[0].text
+    assert "".join(span.text for span in paragraph) == "Look: it settles. And then: it stays."
+
+
 def test_a_model_can_lie_beside_the_lesson_or_inside_it(read, tmp_path):
     bethelab.save(families.chain(3), tmp_path / "my chain.uai")
     inside = bethelab.formats.to_text(families.star(4))
@@ -82,6 +87,9 @@ def test_ordinary_formulas_are_set_in_one_colour(qapp, latex):
         (START + "model: chain", 4, "only one"),
         (START + "veiw: ladder", 4, "no key 'veiw'"),
         (START + "view: ladders", 4, "must be one of"),
+        (START + "look: round", 4, "auto, "),
+        (START + "show: arrows", 4, "messages, names"),
+        (START + "then: step", 4, "step 2"),
         (START + "at: sweep -1", 4, "sweep 3"),
         (START + "nudged_at: soon", 4, "whole number"),
         (START + "warm_start:\n```\n0 zero\n```", 5, "list of numbers"),
