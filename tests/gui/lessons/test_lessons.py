@@ -246,7 +246,8 @@ def test_a_lesson_captured_by_the_first_release_still_opens(lab, panel):
 def test_a_scene_chooses_its_look_and_layers_and_one_with_no_look_shows_all(lab, panel, mine):
     mine.write_text(
         "# T\n## Old\nmodel: grid rows=4 columns=4\n## Calm\nlook: auto\n"
-        "## Still calm\nmodel: ring\n## Chosen\nlook: factors\nshow: frustration\nfade: beliefs names"
+        "## Still calm\nmodel: ring\n## Chosen\nlook: factors\n"
+        "show: frustration\nfade: beliefs names"
     )
     open_file(lab, mine)
     for look, layers in (
