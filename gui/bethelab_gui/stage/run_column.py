@@ -15,6 +15,7 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.worked_formula import WorkedFormula
+from bethelab_gui.lessons.blocks import HIDDEN
 from bethelab_gui.panels.readout import headline
 from bethelab_gui.plots.free_energy import FreeEnergyPlot
 from bethelab_gui.widgets.fitting import fitted, roundings
@@ -38,6 +39,7 @@ class RunColumn(QWidget):
         self._workspace = workspace
         self.plot = FreeEnergyPlot(workspace, is_brief=True)
         self.plot.setParent(self)
+        self.plot.energy.count_along("bottom")
         self.numbers: list[tuple[str, str]] = []
         self.formula: WorkedFormula | None = None
         self.factor: int | None = None
@@ -69,9 +71,13 @@ class RunColumn(QWidget):
         self._explain(focus if has_messages and is_explained else NO_SELECTION)
         self.factor = focus.factor if self._has_small_table(focus) else None
         self.numbers = [(name, _brief(words)) for name, words in headline(workspace.view_state())]
-        if self._explained or (by_message and self.factor is not None):
+        if workspace.exact_hidden:
+            self.numbers[1:] = [(name, HIDDEN) for name, _ in self.numbers[1:]]
+        has_no_gap = by_message or workspace.reference.loops == 0
+        if self._explained or (self.factor is not None and has_no_gap):
             self.numbers = []
         self.setAccessibleName(", ".join(map(" ".join, self.numbers)))
+        self.plot.energy.item.showAxis("left", workspace.plots_residual)  # they line up by it
         self.plot.setHidden(bool(self._explained) or self.factor is not None)
         self._place_plot()
         self.update()
@@ -111,7 +117,7 @@ class RunColumn(QWidget):
         return theme().px(2 * _LINE + _GAP_LINE + 4) if self.numbers else self.height() // 6
 
     def _place_plot(self) -> None:
-        self.plot.setGeometry(self.rect().adjusted(0, self._top_of_figure, 0, 0))
+        self.plot.setGeometry(self.rect().adjusted(theme().px(_MARGIN), self._top_of_figure, 0, 0))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         margin = theme().px(_MARGIN)
