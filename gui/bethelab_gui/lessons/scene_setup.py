@@ -62,6 +62,8 @@ def read_setup(
                 layers |= {_chosen(known, word): False for word in entry.value.lower().split()}
             else:
                 found |= _read(entry.key, entry.value, graph)
+    if found.get("position") == END and "move" not in found:
+        found["move_count"] = 0
     return SceneSetup(**found, layers=Layers(**layers))
 
 

@@ -7,10 +7,12 @@ from PySide6.QtCore import QObject
 
 from bethelab.bp.steps import Step
 from bethelab.run.interventions import Intervention
-from bethelab_gui.lessons.lesson import Move
+from bethelab_gui.base.selection import NO_SELECTION
+from bethelab_gui.lessons.lesson import LessonScene, Move
 from bethelab_gui.lessons.lesson_player import LessonPlayer
-from bethelab_gui.playback.player import Player
+from bethelab_gui.playback.runner import END
 from bethelab_gui.stage.caption import StageCaption
+from bethelab_gui.workspace import Workspace
 
 FORWARD_KEYS = "PgDown", "Right", "Down"
 BACK_KEYS = "PgUp", "Left", "Up"
@@ -22,9 +24,10 @@ class Clicker(QObject):
     A scene is its pages, what it holds back, the pages of the working, and its moves of the run.
     """
 
-    def __init__(self, lesson: LessonPlayer, player: Player, caption: StageCaption) -> None:
+    def __init__(self, lesson: LessonPlayer, workspace: Workspace, caption: StageCaption) -> None:
         super().__init__(caption)
-        self._lesson, self._player, self._caption = lesson, player, caption
+        self._lesson, self._player, self._caption = lesson, workspace.player, caption
+        self._document = workspace.document
         self._undoing: list[Callable[[], object]] = []  # for each move made in this scene
         lesson.scene_changed.connect(self._forget_moves)
 
@@ -36,7 +39,8 @@ class Clicker(QObject):
             return None
         if scene.setup.move is Move.NUDGE:
             return None if player.interventions != scene.setup.interventions else Move.NUDGE
-        is_over = player.at_end or player.playing or player.frame is None
+        replays = scene.setup.move is Move.PLAY and scene.setup.position == END
+        is_over = (player.at_end and not replays) or player.playing or player.frame is None
         return None if is_over else scene.setup.move
 
     def forward(self) -> None:
@@ -56,6 +60,8 @@ class Clicker(QObject):
             self._player.step_back()
         elif self._undoing:
             self._undoing.pop()()
+            if not self._undoing:
+                self._restore_selection(self._lesson.scene)
         elif not self._caption.turn(forward=False):
             self._lesson.move(-1)
 
@@ -64,6 +70,8 @@ class Clicker(QObject):
         if move in (Move.STEP, Move.SWEEP):
             unit = Step.SWEEP if move is Move.SWEEP else None
             self._undoing.append(partial(player.step_back, unit))
+            if player.unit is Step.MESSAGE:  # so that the message comes into focus
+                self._document.select(NO_SELECTION)
             player.step(unit)
         else:
             self._undoing.append(partial(self._return_to, player.position, player.interventions))
@@ -73,6 +81,10 @@ class Clicker(QObject):
         if interventions != self._player.interventions:
             self._player.replay(self._player.start, interventions)
         self._player.go_to(position)
+
+    def _restore_selection(self, scene: LessonScene) -> None:
+        if not self._lesson.is_edited:
+            self._document.select(scene.setup.selection)
 
     def _forget_moves(self) -> None:
         self._undoing.clear()

@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bethelab.bp.steps import Step
@@ -23,6 +23,7 @@ from bethelab_gui.workspace import Workspace
 
 _Align = Qt.AlignmentFlag
 _LINE, _GAP_LINE, _CELL, _MARGIN = 21, 34, 32, 10
+_AWAITING = "Each message is worked out here"
 _MOST_STATES = 4
 _MOST_DIGITS = 4
 
@@ -34,6 +35,8 @@ class RunColumn(QWidget):
     selected variable's belief while stepping by message.
     """
 
+    table_clicked = Signal()
+
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
         super().__init__(parent)
         self._workspace = workspace
@@ -43,6 +46,7 @@ class RunColumn(QWidget):
         self.numbers: list[tuple[str, str]] = []
         self.formula: WorkedFormula | None = None
         self.factor: int | None = None
+        self._graph = workspace.graph  # that `factor` belongs to
         self._explained = NO_SELECTION
         self._asked: tuple[object, ...] = ()
         self._typesetting = Job(workspace.jobs)
@@ -61,24 +65,29 @@ class RunColumn(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_plot()
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.factor is not None:
+            self.table_clicked.emit()
+
     def _refresh(self) -> None:
-        if not self.isVisible():
+        if not (self.isVisible() and self._workspace.settled):
             return
         workspace, focus = self._workspace, in_focus(self._workspace)
         has_messages = workspace.frame is not None and workspace.frame.bp is not None
         by_message = has_messages and workspace.player.unit is Step.MESSAGE
         is_explained = focus.message is not None or (by_message and focus.variable is not None)
         self._explain(focus if has_messages and is_explained else NO_SELECTION)
+        self._graph = workspace.graph
         self.factor = focus.factor if self._has_small_table(focus) else None
         self.numbers = [(name, _brief(words)) for name, words in headline(workspace.view_state())]
         if workspace.exact_hidden:
             self.numbers[1:] = [(name, HIDDEN) for name, _ in self.numbers[1:]]
-        has_no_gap = by_message or workspace.reference.loops == 0
-        if self._explained or (self.factor is not None and has_no_gap):
+        is_working = bool(self._explained) or (by_message and not workspace.player.playing)
+        if is_working or (self.factor is not None and workspace.reference.loops == 0):
             self.numbers = []
         self.setAccessibleName(", ".join(map(" ".join, self.numbers)))
         self.plot.energy.item.showAxis("left", workspace.plots_residual)  # they line up by it
-        self.plot.setHidden(bool(self._explained) or self.factor is not None)
+        self.plot.setHidden(is_working or self.factor is not None)
         self._place_plot()
         self.update()
 
@@ -128,8 +137,11 @@ class RunColumn(QWidget):
             room.setTop(self._top_of_figure)
             if self._explained and self.formula:
                 self._paint_formula(painter, self.formula, room)
-            elif self.factor is not None and self.factor < self._workspace.graph.factor_count:
+            elif self.factor is not None:
                 self._paint_table(painter, self.factor, room)
+            elif not (self.numbers or self._explained):
+                line = QRectF(room.left(), room.top(), room.width(), theme().px(_LINE))
+                write(painter, _AWAITING, line, 13, theme().muted)
 
     def _paint_numbers(self, painter: QPainter, room: QRectF) -> None:
         look, top = theme(), room.top()
@@ -150,7 +162,7 @@ class RunColumn(QWidget):
 
     def _paint_table(self, painter: QPainter, index: int, room: QRectF) -> None:
         """The weights as they were written, before the power β."""
-        graph, look = self._workspace.graph, theme()
+        graph, look = self._graph, theme()
         factor = graph.factor(index)
         table = factor.table().reshape(graph.cardinality(factor.scope[0]), -1)
         heads = [

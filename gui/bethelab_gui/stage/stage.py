@@ -36,7 +36,7 @@ class Stage(QWidget):
         self.column = RunColumn(workspace, self)
         self.caption = StageCaption(lesson, workspace)
         self.caption.setParent(self)
-        self.clicker = Clicker(lesson, workspace.player, self.caption)
+        self.clicker = Clicker(lesson, workspace, self.caption)
         clicks = self.clicker.forward, self.clicker.back
         self.footer = Footer(workspace, shell.actions, clicks, self)
         self.ink = Ink(self)
@@ -51,6 +51,7 @@ class Stage(QWidget):
         workspace.document.history_changed.connect(self._tell)
         workspace.answers_changed.connect(self._tell)
         workspace.lower.found.connect(self._tell)
+        self.column.table_clicked.connect(shell.actions["controls"].trigger)
         self.caption.turned.connect(self._show_way_on)
         self.ink.tool_changed.connect(shell.actions.refresh)
         appearance().changed.connect(self._restyle)
