@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
@@ -88,16 +89,18 @@ def is_raster(painter: QPainter) -> bool:
 def draw_heat_map(painter: QPainter, scene: Scene, shades: Shades) -> None:
     """A cell for each variable, in its shade."""
     cells = scene.geometry.cells
-    colours = np.array([colour.rgba() for colour in shades.colours], np.uint32)
     pixels = np.zeros(cells.rows * cells.columns, np.uint32)
-    pixels[cells.of_variable] = colours.take(shades.index)
-    image = QImage(
-        pixels.data, cells.columns, cells.rows, QImage.Format.Format_ARGB32_Premultiplied
-    )
+    pixels[cells.of_variable] = shades.pixels()
     left, top = scene.camera.to_screen(cells.corner)
     side = cells.size * scene.camera.scale
+    target = QRectF(left, top, side * cells.columns, side * cells.rows)
+    draw_pixels(painter, target, pixels.reshape(cells.rows, cells.columns))
+
+
+def draw_pixels(painter: QPainter, target: QRectF, pixels: NDArray[np.uint32]) -> None:
+    rows, columns = pixels.shape
+    image = QImage(pixels.data, columns, rows, QImage.Format.Format_ARGB32_Premultiplied)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    target = QRectF(left, top, side * cells.columns, side * cells.rows)
     painter.drawImage(target, image if is_raster(painter) else image.copy())
     painter.restore()

@@ -1,4 +1,4 @@
-"""The cached pictures under the animation, so that a frame costs one copy and the glyphs."""
+"""The cached pictures under the animation, so that a frame costs one copy and the messages."""
 
 import math
 import time
@@ -36,57 +36,66 @@ class _ModelPicture:
     """One picture by `Look.paint_model`, drawn a slice at a time."""
 
     def __init__(self, scene: Scene, ratio: float) -> None:
-        self.scene, self.ratio, self.finished = scene, ratio, False
-        self.image = blank_image(scene.camera, ratio, opaque=False)
+        self.scene, self._ratio, self.finished = scene, ratio, False
+        self._image = blank_image(scene.camera, ratio, opaque=False)
+        self._is_blank = scene.visible.detail is Detail.HEAT_MAP  # until it has drawn a batch
         self._painter = QPainter()
         self._batches: Iterator[None] = scene.look.paint_model(self._painter, scene)
 
     def fits(self, scene: Scene, ratio: float) -> bool:
         own = self.scene
         same_model = own.visible is scene.visible and own.graph is scene.graph
-        return same_model and (own.theme, own.layers, self.ratio) == (
-            scene.theme,
-            scene.layers,
-            ratio,
-        )
+        same_style = own.theme == scene.theme and own.layers == scene.layers
+        return same_model and same_style and self._ratio == ratio
 
-    def resembles(self, scene: Scene) -> bool:
+    def can_stand_in(self, scene: Scene) -> bool:
         own = self.scene
-        return own.geometry.structure is scene.geometry.structure and own.look is scene.look
+        same_graph = own.geometry.structure is scene.geometry.structure and own.look is scene.look
+        return same_graph and 0.4 < scene.camera.scale / own.camera.scale < 2.5
 
     def draw_more(self) -> None:
-        is_small = len(self.scene.visible.edges) <= _MOST_EDGES_AT_ONCE  # Then it must not lag.
+        """A small picture is drawn whole, so that it never lags behind a dragged node."""
+        visible = self.scene.visible
+        is_small = visible.detail > Detail.HEAT_MAP and len(visible.edges) <= _MOST_EDGES_AT_ONCE
         deadline = math.inf if is_small else time.perf_counter() + _SECONDS_AT_A_TIME
-        self._painter.begin(self.image)
+        self._painter.begin(self._image)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         try:
-            self.finished = all(time.perf_counter() < deadline for _ in self._batches)
+            for _ in self._batches:
+                self._is_blank = False
+                if time.perf_counter() > deadline:
+                    return
+            self.finished = True
         finally:
             self._painter.end()
 
     def paint(self, painter: QPainter, camera: Camera) -> None:
         """Stretched to where it belongs, if it was drawn for another camera."""
+        if self._is_blank:
+            return
         own = self.scene.camera
         corners = (own.to_model(QPointF(0, 0)), own.to_model(QPointF(own.width, own.height)))
-        painter.drawImage(QRectF(*(QPointF(*camera.to_screen(c)) for c in corners)), self.image)
+        target = QRectF(*(QPointF(*camera.to_screen(corner)) for corner in corners))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if own == camera:
+            painter.drawImage(0, 0, self._image)
+        else:
+            painter.drawImage(target, self._image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
 class PictureCache:
     """The canvas as an image. While a large model is being drawn, its last picture stands in."""
 
     def __init__(self) -> None:
+        self.latest = QImage()
         self._model: _ModelPicture | None = None
         self._stand_in: _ModelPicture | None = None
-        self._picture = QImage()
         self._stale = True
 
     @property
     def unfinished(self) -> bool:
         return self._model is not None and not self._model.finished
-
-    @property
-    def latest(self) -> QImage:
-        return self._picture
 
     def invalidate(self) -> None:
         self._stale = True
@@ -100,26 +109,20 @@ class PictureCache:
     ) -> QImage:
         model = self._advance_model(scene, ratio)
         size = round(scene.camera.width * ratio), round(scene.camera.height * ratio)
-        if self._picture.size().toTuple() != size:
-            self._picture, self._stale = blank_image(scene.camera, ratio, opaque=True), True
+        if self.latest.size().toTuple() != size:
+            self.latest, self._stale = blank_image(scene.camera, ratio, opaque=True), True
         if self._stale:
             self._stale = False
-            with smooth_painter(self._picture) as painter:
+            with smooth_painter(self.latest) as painter:
                 painting.paint_under(painter, scene, underlays)
-                if model is not None:
-                    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                    model.paint(painter, scene.camera)
-                    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                model.paint(painter, scene.camera)
                 painting.paint_over(painter, scene, overlays)
-        return self._picture
+        return self.latest
 
-    def _advance_model(self, scene: Scene, ratio: float) -> _ModelPicture | None:
-        if scene.visible.detail is Detail.HEAT_MAP:
-            self._model = self._stand_in = None
-            return None
+    def _advance_model(self, scene: Scene, ratio: float) -> _ModelPicture:
         if self._model is None or not self._model.fits(scene, ratio):
             self._model = _ModelPicture(scene, ratio)
-        if self._stand_in and not self._stand_in.resembles(scene):
+        if self._stand_in and not self._stand_in.can_stand_in(scene):
             self._stand_in = None
         if not self._model.finished:
             self._model.draw_more()

@@ -40,7 +40,7 @@ def draw_frustration(painter: QPainter, scene: Scene, *, as_dots: bool = False) 
             )
             corners = corners[closes & camera.sees(corners.min(axis=1), corners.max(axis=1), 0)]
             if as_dots or camera.scale < 8:
-                centres, size = camera.to_screen(corners.mean(axis=1)), max(0.36 * camera.scale, 1)
+                centres, size = camera.to_screen(corners.mean(axis=1)), max(0.3 * camera.scale, 1)
                 colour = theme.text if as_dots else faded(theme.repulsive, 0.6)
                 draw_dots(painter, centres, colour, size, round_=size > 4)
                 yield

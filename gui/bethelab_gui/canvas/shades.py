@@ -25,6 +25,9 @@ class Shades:
     def colour(self, item: int) -> QColor:
         return self.colours[int(self.index[item])]
 
+    def pixels(self) -> NDArray[np.uint32]:
+        return np.array([colour.rgba() for colour in self.colours], np.uint32).take(self.index)
+
     def of(self, items: Ints) -> "Shades":
         return Shades(self.index[items], self.colours, self.largest)
 
@@ -60,9 +63,11 @@ def of_sizes(values: Floats, theme: Theme, floor: float) -> Shades:
     return Shades(_levels(values / largest), _ramps(theme.undecided, (theme.bad,)), largest)
 
 
-def of_bonds(shares: Floats, theme: Theme) -> Shades:
-    """From −1, as repulsive as can be, to +1."""
-    index = _levels(np.abs(shares)) + np.uint16(_LEVELS) * (shares < 0)
+def of_bonds(strengths: Floats, signs: Ints, theme: Theme) -> Shades:
+    """One with no sign takes the neutral colour."""
+    index = _levels(np.sqrt(saturated(strengths)) * np.abs(signs)) + np.uint16(_LEVELS) * (
+        signs < 0
+    )
     return Shades(index, _ramps(theme.undecided, (theme.attractive, theme.repulsive)))
 
 

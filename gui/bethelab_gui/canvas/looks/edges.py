@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from bethelab import FactorGraph
@@ -21,7 +22,7 @@ from bethelab_gui.canvas.scene import Scene
 
 _FEWEST_VARIABLES = 9
 _MOST_CURVED = 150
-_SMALLEST_SCALE_OF_LINES = 4
+_SMALLEST_SCALE_OF_LINES = 9
 _BONDS_AT_A_TIME = 30_000
 
 
@@ -135,14 +136,24 @@ def _is_bond_map(scene: Scene) -> bool:
 
 
 def _draw_bond_map(painter: QPainter, scene: Scene) -> Iterator[None]:
-    """Too far for lines: each variable's cell takes the colour of the bonds that start there."""
-    flat, structure = scene.graph.freeze(), scene.geometry.structure
-    pairs = np.flatnonzero(structure.arities == 2)
-    signed = np.zeros(len(pairs))
+    """Too far for lines: a pixel for each bond, turned by 45°, as a lattice's bonds then tile it."""
+    flat, geometry, camera = scene.graph.freeze(), scene.geometry, scene.camera
+    cells, pairs = geometry.cells, np.flatnonzero(geometry.structure.arities == 2)
+    side = cells.rows + cells.columns + 1
+    pixels = np.zeros((side, side), np.uint32)
     for first in range(0, len(pairs), _BONDS_AT_A_TIME):
-        strengths, signs = couplings(flat, pairs[first : first + _BONDS_AT_A_TIME])
-        signed[first : first + _BONDS_AT_A_TIME] = signs * np.sqrt(shades.saturated(strengths))
+        batch = pairs[first : first + _BONDS_AT_A_TIME]
+        strengths, signs = couplings(flat, batch)
+        x, y = (geometry.factors[batch] - cells.corner).T / cells.size
+        row, column = (
+            each.astype(int).clip(0, side - 1) for each in (y - x + cells.columns, x + y)
+        )
+        pixels[row, column] = shades.of_bonds(strengths, signs, scene.theme).pixels()
         yield
-    owners, count = structure.edge_variable[structure.edge_start[pairs]], structure.variable_count
-    means = np.bincount(owners, signed, count) / np.maximum(np.bincount(owners, None, count), 1)
-    batches.draw_heat_map(painter, scene, shades.of_bonds(means, scene.theme))
+    painter.save()
+    painter.translate(*camera.to_screen(cells.corner))
+    painter.rotate(45)
+    size = cells.size * camera.scale / np.sqrt(2)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, size < 2)
+    batches.draw_pixels(painter, QRectF(0, -cells.columns * size, side * size, side * size), pixels)
+    painter.restore()

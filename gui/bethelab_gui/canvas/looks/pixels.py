@@ -27,8 +27,8 @@ from bethelab_gui.canvas.shades import saturated
 
 _FEWEST_VARIABLES = 900
 _SAMPLED = 2_000
-_GAP = 0.32  # between tiles, where bonds are drawn in it
-_SMALLEST_SCALE_OF_BONDS, _SMALLEST_SCALE_OF_WALLS = 14, 4
+_GAP = 0.28  # between tiles, where bonds are drawn in it
+_SMALLEST_SCALE_OF_BONDS, _SMALLEST_SCALE_OF_TILES, _SMALLEST_SCALE_OF_WALLS = 28, 12, 4
 _WALLS_AT_A_TIME = 3_000
 
 
@@ -84,11 +84,11 @@ class PixelsLook(EdgesLook):
 
     def paint_glow(self, painter: QPainter, scene: Scene, parts: Selection, colour: QColor) -> None:
         """A frame round each tile, since a halo would pass for a belief."""
-        if scene.camera.scale < _SMALLEST_SCALE_OF_BONDS or len(parts.variables) > 3_000:
+        if scene.camera.scale < _SMALLEST_SCALE_OF_TILES or len(parts.variables) > 3_000:
             super().paint_glow(painter, scene, parts, colour)
             return
         super().paint_glow(painter, scene, parts ^ Selection.of(parts.variables), colour)
-        _draw_frames(painter, scene, parts.variables, faded(colour, 1), 0.07)
+        _draw_frames(painter, scene, parts.variables, faded(colour, 1), 0.04)
 
     def paint_model(self, painter: QPainter, scene: Scene) -> Iterator[None]:
         visible, structure = scene.visible, scene.geometry.structure
@@ -100,7 +100,7 @@ class PixelsLook(EdgesLook):
         if visible.detail >= Detail.NODES and scene.layers.factors:
             unary = visible.factors[structure.arities[visible.factors] == 1]
             squares.draw_fields(painter, scene, unary, boxed=False)
-        if scene.camera.scale >= _SMALLEST_SCALE_OF_BONDS:
+        if scene.camera.scale >= _SMALLEST_SCALE_OF_TILES:
             observed = scene.graph.freeze().observed[visible.variables] != UNOBSERVED
             _draw_frames(
                 painter, scene, visible.variables[observed], QColor(scene.theme.factor), 0.05
@@ -137,7 +137,7 @@ class PixelsLook(EdgesLook):
         if scene.visible.detail >= Detail.NODES:
             super().paint_pointer(painter, scene, parts)
         else:
-            _draw_frames(painter, scene, parts.variables[:200], QColor(scene.theme.text), 0.05)
+            _draw_frames(painter, scene, parts.variables[:200], QColor(scene.theme.text), 0.03)
 
     def part_at(self, scene: Scene, point: Floats, ignored: Selection | None = None) -> Selection:
         if part := super().part_at(scene, point, ignored):
@@ -177,12 +177,13 @@ def _shows_walls(scene: Scene) -> bool:
 def _gap(scene: Scene) -> float:
     if _shows_bonds(scene):
         return _GAP
-    return 1 / scene.camera.scale if scene.camera.scale >= _SMALLEST_SCALE_OF_BONDS else 0
+    return 1 / scene.camera.scale if scene.camera.scale >= _SMALLEST_SCALE_OF_TILES else 0
 
 
 def _draw_walls(painter: QPainter, scene: Scene) -> Iterator[None]:
     """With no room between the tiles, a repulsive bond is the line that parts its two."""
     geometry, camera, structure = scene.geometry, scene.camera, scene.geometry.structure
+    colour = scene.theme.text
     factors = scene.visible.factors[structure.arities[scene.visible.factors] == 2]
     for first in range(0, len(factors), _WALLS_AT_A_TIME):
         batch = factors[first : first + _WALLS_AT_A_TIME]
@@ -195,9 +196,9 @@ def _draw_walls(painter: QPainter, scene: Scene) -> Iterator[None]:
             starts, stops = (
                 camera.to_screen((middles + s * across)[levels == level]) for s in (-1, 1)
             )
-            batches.draw_lines(
-                painter, starts, stops, batches.pen(faded(LIGHT.text, 0.2 + level / 5), 0)
-            )
+            width = camera.scale * level / 24
+            line = batches.pen(faded(colour, 0.15 + level / 7), width if width > 1 else 0)
+            batches.draw_lines(painter, starts, stops, line)
         yield
 
 
