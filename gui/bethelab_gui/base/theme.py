@@ -16,7 +16,7 @@ PRESENTING_SCALE = _SMALLEST_PRESENTED / _TEXT_PIXELS
 
 @dataclass(frozen=True)
 class Theme:
-    """A set of colours. The first eight `states`, from blue and orange on, suit colour blindness."""
+    """A set of colours. The first eight `states`, blue and orange on, suit colour blindness."""
 
     name: str
     canvas: str

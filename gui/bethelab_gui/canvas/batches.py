@@ -67,11 +67,9 @@ def _disc(rgba: int, pixels: float, ratio: float) -> QImage:
     return image
 
 
-def draw_shaded_dots(
-    painter: QPainter, points: Floats, shades: Shades, size: float, *, smooth: bool = True
-) -> None:
+def draw_shaded_dots(painter: QPainter, points: Floats, shades: Shades, size: float) -> None:
     """Round while they are few; past that, square, which is ten times quicker."""
-    smooth = (smooth and len(points) <= MOST_SMOOTH) or not is_raster(painter)
+    smooth = len(points) <= MOST_SMOOTH or not is_raster(painter)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
     order = np.argsort(shades.index, kind="stable")

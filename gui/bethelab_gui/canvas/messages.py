@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
-from bethelab.analysis.messages import ready_messages
+from bethelab.analysis.messages import message_values, ready_messages
 from bethelab.analysis.notation import Notation
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Floats, Ints, place_in_row, row_of_each
 from bethelab.model import Structure
+from bethelab.run.frames import Frame
 from bethelab_gui.base import text
 from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import Selection
@@ -19,7 +20,7 @@ from bethelab_gui.canvas.geometry import Detail
 from bethelab_gui.canvas.lettering import FreeSpace, box_at, draw_text, sized_font
 from bethelab_gui.canvas.scene import Scene
 
-_MOST_STATES = 16
+_NARROWEST_PIECE = 0.01
 _MOST_ROUND_A_NODE = 60
 _ARROW_LENGTH, _ARROW_HALF_WIDTH = 0.22, 0.03
 _CLEARLY_FURTHER = 1.15
@@ -107,56 +108,55 @@ def draw_resting(painter: QPainter, scene: Scene, which: Ints, outline: str = ""
 
     One that has not been sent is hollow, and is drawn firmly once all its inputs have been.
     """
-    frame, theme, wide = scene.frame, scene.theme, _half_width(scene)
+    frame, theme, structure = scene.frame, scene.theme, scene.geometry.structure
     if frame is None or frame.messages is None or len(which) == 0:
         return
-    centres, ways, rooms = scene.geometry.rests(which)
-    halves = (rooms * 0.85).clip(0.1, _ARROW_LENGTH) * scene.camera.scale / 2
     unsent = np.isin(which, frame.unsent)
-    ready = unsent.any() and np.isin(which, ready_messages(scene.geometry.structure, frame.unsent))
-    places = zip(
-        scene.camera.to_screen(centres).tolist(), ways.tolist(), halves.tolist(), strict=True
-    )
-    for index, ((x, y), (across, down), half) in enumerate(places):
-        painter.save()
-        painter.translate(x, y)
-        painter.rotate(math.degrees(math.atan2(down, across)))
-        whole = _arrow_piece(-half, half, half, wide)
-        painter.setPen(pen(theme.canvas, 2))
-        painter.setBrush(QColor(theme.raised if unsent[index] else theme.edge))
-        if outline:
-            painter.setPen(pen(outline, 6))
-            painter.drawPolygon(whole)
-            painter.setPen(pen(theme.canvas, 2))
-        if unsent[index]:
-            is_ready = np.asarray(ready)[index]
-            painter.setPen(pen(theme.text, 1.8) if is_ready else pen(theme.edge, 1))
-        painter.drawPolygon(whole)
-        if not unsent[index]:
-            _fill_arrow(painter, scene, scene.message(frame.messages, int(which[index])), half)
-        painter.restore()
+    hollow, sent = which[unsent], which[~unsent]
+    if outline:
+        _draw_pieces(painter, scene, which, pen(outline, 6), outline)
+    if len(which) <= 2 * _MOST_ROUND_A_NODE:  # A halo is slow, and a crowd needs none.
+        _draw_pieces(painter, scene, which, pen(theme.canvas, 2), theme.canvas)
+    if len(hollow):
+        ready = np.isin(hollow, ready_messages(structure, frame.unsent))
+        _draw_pieces(painter, scene, hollow[~ready], pen(theme.edge, 1), theme.raised)
+        _draw_pieces(painter, scene, hollow[ready], pen(theme.text, 1.8), theme.raised)
+    values, starts = message_values(structure, frame.messages, sent)
+    rows, states = row_of_each(starts), place_in_row(starts)
+    heads, is_seen = np.cumsum(values) - rows, values > _NARROWEST_PIECE  # Each row sums to 1.
+    no_pen = QPen(Qt.PenStyle.NoPen)
+    _draw_pieces(painter, scene, sent[np.diff(starts) > 4], no_pen, theme.edge)
+    for state in np.unique(states[is_seen]).tolist():
+        at = np.flatnonzero(is_seen & (states == state))
+        span = heads[at] - values[at], heads[at]
+        _draw_pieces(painter, scene, sent[rows[at]], no_pen, theme.state(state), span)
 
 
 def _half_width(scene: Scene) -> float:
     return max(_ARROW_HALF_WIDTH * scene.camera.scale, 2.5)
 
 
-def _fill_arrow(painter: QPainter, scene: Scene, values: Floats, half: float) -> None:
-    """Of very many states, the least likely stay grey."""
-    painter.setPen(Qt.PenStyle.NoPen)
-    heads = (2 * np.cumsum(values) - 1) * half
-    for state in np.argsort(-values)[:_MOST_STATES].tolist():
-        tail = heads[state] - 2 * half * values[state]
-        painter.setBrush(scene.theme.state(state))
-        painter.drawPolygon(_arrow_piece(tail, heads[state], half, _half_width(scene)))
-
-
-def _arrow_piece(tail: float, head: float, tip: float, wide: float) -> QPolygonF:
-    """The slice from `tail` to `head` of an arrow that points along x and ends at `tip`."""
-    neck = tip - 1.6 * wide
-    xs = [tail, neck, head] if tail < neck < head else [tail, head]
-    side = [(x, wide * min((tip - x) / (tip - neck), 1)) for x in xs]
-    return QPolygonF([QPointF(x, y) for x, y in side] + [QPointF(x, -y) for x, y in side[::-1]])
+def _draw_pieces(
+    painter: QPainter,
+    scene: Scene,
+    which: Ints,
+    line: QPen,
+    fill: str | QColor,
+    span: tuple[Floats, Floats] | None = None,
+) -> None:
+    """These messages' arrows; or of each the `span` between two shares of its length."""
+    centres, ways, rooms = scene.geometry.rests(which)
+    lengths, wide = (0.85 * rooms).clip(0.1, _ARROW_LENGTH) * scene.camera.scale, _half_width(scene)
+    tails, heads = span or (np.zeros(len(which)), np.ones(len(which)))
+    necks = np.maximum(1 - 1.6 * wide / lengths, 0.3)
+    shares = np.array([tails, necks.clip(tails, heads), heads])
+    along, aside = (shares - 0.5) * lengths, wide * np.minimum((1 - shares) / (1 - necks), 1)
+    along, aside = np.vstack([along, along[::-1]]).T, np.vstack([aside, -aside[::-1]]).T
+    corners = along[..., None] * ways[:, None] + aside[..., None] * ways[:, None, ::-1] * [-1, 1]
+    painter.setPen(line)
+    painter.setBrush(QColor(fill))
+    for points in (corners + scene.camera.to_screen(centres)[:, None]).tolist():
+        painter.drawConvexPolygon(QPolygonF([QPointF(x, y) for x, y in points]))
 
 
 def _draw_numbers(
@@ -166,8 +166,9 @@ def _draw_numbers(
 
     With no painter they only take their space.
     """
-    camera, frame, theme = scene.camera, scene.frame, scene.theme
-    if frame is None or frame.messages is None or camera.scale < (85 if len(which) <= 12 else 130):
+    camera, theme = scene.camera, scene.theme
+    frame = scene.frame if scene.frame and scene.frame.messages else None
+    if frame is None or len(which) == 0 or camera.scale < (85 if len(which) <= 12 else 130):
         return
     font = sized_font(scene, min(max(0.075 * camera.scale, 11), theme.px(15)))
     metrics, wide = QFontMetricsF(font), _half_width(scene)
@@ -178,8 +179,7 @@ def _draw_numbers(
     which, others = which[~np.isin(which, frame.unsent)], camera.to_screen(others)
     centres, ways, _ = scene.geometry.rests(which)
     for message, centre, way in zip(which.tolist(), camera.to_screen(centres), ways, strict=True):
-        if (words := _number(scene, message)) is None:
-            continue
+        words = message_number(scene, frame, message)
         size = np.array([metrics.horizontalAdvance(words), metrics.capHeight() + 2])
         side, outward = way[::-1] * [-1, 1], way if message < count else -way
         beside = centre + side * (np.abs(side) @ size / 2 + wide + 7)
@@ -195,12 +195,13 @@ def _draw_numbers(
             draw_text(painter, box.center(), words, font, theme.text, faded(theme.canvas, 0.9))
 
 
-def _number(scene: Scene, message: int) -> str | None:
-    """A field or ratio; or else the share of the likeliest state, which is the longest piece."""
-    assert scene.frame and scene.frame.bp and scene.frame.messages
-    if (number := scene.notation.of_message(scene.frame.bp, message)) is not None:
+def message_number(scene: Scene, frame: Frame, message: int, state: int | None = None) -> str:
+    """A field or ratio; or else the share of a state, by default that of the longest piece."""
+    assert frame.bp and frame.messages
+    if (number := scene.notation.of_message(frame.bp, message)) is not None:
         return text.short(round(number, 2))
-    return f"{scene.message(scene.frame.messages, message).max():.2f}"
+    values = scene.message(frame.messages, message)
+    return f"{values.max() if state is None else values[state]:.2f}"
 
 
 def message_entries(scene: Scene) -> list[LegendEntry]:

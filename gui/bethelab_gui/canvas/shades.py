@@ -41,17 +41,21 @@ def blank(count: int, theme: Theme) -> Shades:
     return Shades(np.zeros(count, np.uint16), (QColor(theme.undecided),))
 
 
-def of_distributions(values: Floats, starts: Ints, theme: Theme) -> Shades:
-    """The likeliest state's colour, paler the nearer the distribution is to uniform."""
+def likeliest_states(values: Floats, starts: Ints) -> tuple[Ints, Floats]:
+    """Each distribution's likeliest state, and its lead: from 0 if uniform to 1 if certain."""
     sizes = np.diff(starts)
     if (sizes == 2).all():
         lead = values[1::2] - values[::2]
-        top, confidence = (lead > 0).astype(np.uint16), np.abs(lead)
-    else:
-        largest = np.maximum.reduceat(values, starts[:-1])
-        is_top = np.flatnonzero(values == np.repeat(largest, sizes))
-        top = (is_top[np.searchsorted(is_top, starts[:-1])] - starts[:-1]) % _MOST_STATES
-        confidence = (largest * sizes - 1) / np.maximum(sizes - 1, 1)
+        return (lead > 0).astype(np.int64), np.abs(lead)
+    largest = np.maximum.reduceat(values, starts[:-1])
+    is_top = np.flatnonzero(values == np.repeat(largest, sizes))
+    top = (is_top[np.searchsorted(is_top, starts[:-1])] - starts[:-1]) % _MOST_STATES
+    return top, (largest * sizes - 1) / np.maximum(sizes - 1, 1)
+
+
+def of_distributions(values: Floats, starts: Ints, theme: Theme) -> Shades:
+    """The likeliest state's colour, paler the nearer the distribution is to uniform."""
+    top, confidence = likeliest_states(values, starts)
     index = top.astype(np.uint16) * np.uint16(_LEVELS) + _levels(confidence)
     ends = tuple(theme.state(state).name() for state in range(int(top.max(initial=1)) + 1))
     return Shades(index, _ramps(theme.undecided, ends))

@@ -136,7 +136,7 @@ def _is_bond_map(scene: Scene) -> bool:
 
 
 def _draw_bond_map(painter: QPainter, scene: Scene) -> Iterator[None]:
-    """Too far for lines: a pixel for each bond, turned by 45°, as a lattice's bonds then tile it."""
+    """Too far for lines: a pixel for each bond. Turned by 45°, a lattice's bonds tile it."""
     flat, geometry, camera = scene.graph.freeze(), scene.geometry, scene.camera
     cells, pairs = geometry.cells, np.flatnonzero(geometry.structure.arities == 2)
     side = cells.rows + cells.columns + 1
