@@ -106,6 +106,22 @@ def test_observations_can_be_a_dictionary(tmp_path):
     assert graph.observations == {"wet": "yes"}
 
 
+def test_a_dictionary_observes_a_graph_that_has_just_grown():
+    graph = sprinkler()
+    graph.add_variable("umbrella", 2)
+    graph.observations = {"umbrella": 1}
+    assert graph.freeze().observed.tolist() == [-1, -1, 1]
+
+
+def test_tables_can_be_logarithms():
+    graph = sprinkler()
+    graph.add_factor(["wet"], [-np.inf, 2.0], log=True)
+    graph.add_factors([[1], [1]], [0.0, -0.5], log=True)
+    assert bethelab.exact(graph).ln_z == pytest.approx(np.log(0.29) + 1)
+    with pytest.raises(InputError, match="log weight must be a number within ±700"):
+        graph.add_factor(["wet"], [-1e4, 0], log=True)
+
+
 @pytest.mark.parametrize("name", ["belief_propagation", "exact", "mean_field", "kikuchi", "bounds"])
 def test_a_result_prints_on_a_line_and_can_be_pickled(name):
     result = getattr(bethelab, name)(families.grid(4, 4, J=0.3, h=0.1))

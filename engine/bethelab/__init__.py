@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from bethelab.analysis.temperature.thermodynamics import thermodynamics
     from bethelab.bp.solve import belief_propagation
     from bethelab.exact.max_product import most_probable
+    from bethelab.families.covers import cover
+    from bethelab.families.matrices import from_parity_checks, ising
     from bethelab.formats import load, save
     from bethelab.formats.networkx_graphs import from_networkx, to_networkx
     from bethelab.sweeps.models import sweep
@@ -29,12 +31,15 @@ if TYPE_CHECKING:
 _HOMES = {method.function: method.module for method in METHODS.values()} | {
     "bayes_factor": "analysis.evidence",
     "codes": "",
+    "cover": "families.covers",
     "evidence": "analysis.evidence",
     "families": "",
     "fixed_points": "analysis.fixed_points.search",
     "loop_series": "analysis.loops.loop_series",
     "most_probable": "exact.max_product",
     "from_networkx": "formats.networkx_graphs",
+    "from_parity_checks": "families.matrices",
+    "ising": "families.matrices",
     "load": "formats",
     "save": "formats",
     "sweep": "sweeps.models",
@@ -56,11 +61,14 @@ __all__ = [
     "belief_propagation",
     "bounds",
     "codes",
+    "cover",
     "evidence",
     "exact",
     "families",
     "fixed_points",
     "from_networkx",
+    "from_parity_checks",
+    "ising",
     "kikuchi",
     "load",
     "loop_series",

@@ -18,6 +18,12 @@ def read_only(array: _Array) -> _Array:
     return array
 
 
+def unpickle_read_only(owner: object, state: dict[str, object]) -> None:
+    """A `__setstate__`. Arrays leave a pickle writable, and kernels would compile anew for that."""
+    for name, value in state.items():
+        vars(owner)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+
+
 def starts_of(lengths: NDArray[Any]) -> Ints:
     """Where each row starts, and last where the final one ends.
 

@@ -8,6 +8,7 @@ from bethelab import InputError, families
 from bethelab.families.examples import EXAMPLES
 from bethelab.families.parameters import checked
 from bethelab.formats import to_text
+from bethelab.layout import ensure_positions
 from bethelab.model import presets, topology
 from oracle import enumerate_graph
 
@@ -58,7 +59,8 @@ def test_codes_and_formulas_have_the_degrees_asked_for(seed):
 
 @pytest.mark.parametrize("each", [*families.FAMILIES, *EXAMPLES], ids=lambda each: each.name)
 def test_every_variable_has_a_place_of_its_own(each):
-    positions = each.build().positions
+    is_random = each.name in ("random_regular", "erdos_renyi")
+    positions = (ensure_positions(each.build()) if is_random else each.build()).positions
     assert np.isfinite(positions).all()
     assert len(np.unique(positions.round(1), axis=0)) == len(positions)
 

@@ -45,7 +45,7 @@ def test_what_cannot_be_loaded(tmp_path, name, said):
     [
         ("a.txt", "names no known format"),
         ("a.uai.gz", "leave out .gz"),
-        ("a.bif", "read but not written"),
+        ("a.net", "read but not written"),
         ("no/a.uai", "cannot be written"),
         ("dir.fg", "ordinary"),
     ],

@@ -1,4 +1,4 @@
-"""Standard models, each with positions for its variables.
+"""Standard models.
 
 The window's dialog, `bethelab-cli make` and sweeps are all made from the list `FAMILIES`.
 """
@@ -7,11 +7,14 @@ from bethelab.errors import InputError
 from bethelab.families.constraints import hamming, irregular_ldpc, ksat, regular_ldpc
 from bethelab.families.parameters import Family, Parameter
 from bethelab.families.spins import (
+    cayley_tree,
     chain,
     complete,
     curie_weiss,
+    erdos_renyi,
     grid,
     ladder,
+    random_regular,
     random_tree,
     ring,
     star,
@@ -23,9 +26,11 @@ __all__ = [
     "FAMILIES",
     "Family",
     "Parameter",
+    "cayley_tree",
     "chain",
     "complete",
     "curie_weiss",
+    "erdos_renyi",
     "family",
     "grid",
     "hamming",
@@ -33,6 +38,7 @@ __all__ = [
     "ksat",
     "ladder",
     "make",
+    "random_regular",
     "random_tree",
     "regular_ldpc",
     "ring",
@@ -44,10 +50,13 @@ FAMILIES = [
     Family(chain, "Chain", "Spins in a line. BP is exact."),
     Family(star, "Star", "A hub and its leaves. BP is exact."),
     Family(random_tree, "Random tree", "Each spin joins an earlier one. BP is exact."),
+    Family(cayley_tree, "Cayley tree", "A tree of one degree, shell by shell. BP is exact."),
     Family(ring, "Ring", "One loop, whose correction fades as it grows."),
     Family(ladder, "Ladder", "Two chains joined by rungs: a row of short loops."),
     Family(grid, "Grid", "A square lattice with open boundaries."),
     Family(torus, "Torus", "A square lattice with periodic boundaries."),
+    Family(random_regular, "Random regular graph", "One degree, and loops that grow with n."),
+    Family(erdos_renyi, "Erdős–Rényi graph", "Each pair is coupled by chance."),
     Family(complete, "Complete graph", "Every pair is coupled, with strength J."),
     Family(curie_weiss, "Curie-Weiss", "Every pair is coupled, with strength J/n."),
     Family(hamming, "Hamming code", "The code that corrects one flipped bit."),

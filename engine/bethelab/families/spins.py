@@ -1,8 +1,9 @@
-"""Ising, spin-glass and Potts models on the standard graphs.
+"""Ising, spin-glass, Potts and colouring models on the standard graphs.
 
     ising        E = −J Σ sᵢsⱼ − h Σ sᵢ
     spin-glass   E = −Σ Jᵢⱼ sᵢsⱼ − h Σ sᵢ, each Jᵢⱼ Gaussian with mean 0 and deviation |J|
     potts        E = −J Σ δ(xᵢ, xⱼ) − h Σ δ(xᵢ, 0), with `states` states
+    colouring    the same at J = −∞: neighbours must differ, and with h = 0, Z counts the colourings
 
 The couplings come first among the factors, then one field for each variable unless h = 0.
 """
@@ -14,20 +15,23 @@ from typing import Annotated, ParamSpec, TypedDict, Unpack
 
 import numpy as np
 
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Floats, Ints, place_in_row, starts_of
 from bethelab.errors import InputError
 from bethelab.families.parameters import Seed, Size, check_size, checked, lecture_names
+from bethelab.families.random_graphs import independent_edges, regular_edges
 from bethelab.layout.shapes import circle_points, heightened, lattice_points, tree_points
 from bethelab.model import FactorGraph, limits, tables
 
 Rows = Annotated[int, "Rows", 1, limits.VARIABLES]
 Columns = Annotated[int, "Columns", 1, limits.VARIABLES]
+Degree = Annotated[int, "Degree", 0, 10_000]
 Coupling = Annotated[float, "Coupling J", -tables.LARGEST_ENERGY, tables.LARGEST_ENERGY]
 Field = Annotated[float, "Field h", -tables.LARGEST_ENERGY, tables.LARGEST_ENERGY]
-Model = Annotated[str, "Model", "ising", "spin-glass", "potts"]
-States = Annotated[int, "States (Potts)", 2, 1000]
+Model = Annotated[str, "Model", "ising", "spin-glass", "potts", "colouring"]
+States = Annotated[int, "States (Potts, colouring)", 2, 1000]
 
 _POTTS_STATES = 3
+_TWO_STATES = ("ising", "spin-glass")
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -52,9 +56,9 @@ class _Spins:
     seed: Seed = 0
 
     def check(self, variables: int, bonds: int) -> None:
-        if self.model != "potts" and self.states not in (2, _POTTS_STATES):
+        if self.model in _TWO_STATES and self.states not in (2, _POTTS_STATES):
             raise InputError(f"spins have 2 states; for {self.states}, set model to potts")
-        states = self.states if self.model == "potts" else 2
+        states = 2 if self.model in _TWO_STATES else self.states
         fields = variables if self.h else 0
         entries = bonds * states**2 + fields * states
         check_size(variables, bonds + fields, 2 * bonds + fields, entries)
@@ -67,9 +71,10 @@ class _Spins:
         if self.model == "spin-glass":
             random = np.random.default_rng([self.seed, 1])
             couplings = tables.coupling(self.J * random.standard_normal(len(first)))
-        elif self.model == "potts":
-            states, couplings = self.states, tables.potts(self.J, self.states)
-            field = tables.potts(self.h, self.states)[0]
+        elif self.model != "ising":
+            states, field = self.states, tables.potts(self.h, self.states)[0]
+            is_potts = self.model == "potts"
+            couplings = tables.potts(self.J, self.states) if is_potts else 1 - np.eye(self.states)
         graph = FactorGraph()
         variables = graph.add_variables(lecture_names(len(positions)), states, positions=positions)
         graph.add_factors(np.column_stack([first, second]), couplings)
@@ -85,6 +90,10 @@ class _Spins:
         bonded = (neighbours > sites[..., None]) | periodic
         first = np.nonzero(bonded.reshape(count, 2))[0]
         return self.on(lattice_points(count, columns), first, neighbours[bonded])
+
+    def unplaced(self, count: int, first: Ints, second: Ints) -> FactorGraph:
+        """With no positions. Laying out a random graph takes longer than BP on it."""
+        return self.on(np.full((count, 2), np.nan), first, second)
 
     def on_all_pairs(self, count: int) -> FactorGraph:
         self.check(count, count * (count - 1) // 2)
@@ -169,6 +178,63 @@ def torus(rows: Rows = 4, columns: Columns = 4, **options: Unpack[SpinOptions]) 
 def complete(n: Size = 4, **options: Unpack[SpinOptions]) -> FactorGraph:
     """Every pair of variables is coupled."""
     return _Spins(**options).on_all_pairs(n)
+
+
+@_with_spin_options
+def random_regular(n: Size = 30, degree: Degree = 3, **options: Unpack[SpinOptions]) -> FactorGraph:
+    """A random graph in which every variable has `degree` neighbours. Up close it is a tree."""
+    if degree >= n:
+        raise InputError(f"with {n} variables the degree can be at most {n - 1}, not {degree}")
+    if n * degree % 2:
+        raise InputError(
+            f"{n} variables of degree {degree} have {n * degree} edge ends, which cannot be"
+            " paired: make n or the degree even"
+        )
+    spins = _Spins(**options)
+    spins.check(n, n * degree // 2)
+    return spins.unplaced(n, *regular_edges(np.random.default_rng(spins.seed), n, degree))
+
+
+@_with_spin_options
+def erdos_renyi(
+    n: Size = 30,
+    mean_degree: Annotated[float, "Mean degree", 0, limits.VARIABLES] = 3.0,
+    **options: Unpack[SpinOptions],
+) -> FactorGraph:
+    """Each pair is coupled with probability `mean_degree` / (n − 1), independently."""
+    if mean_degree > n - 1:
+        raise InputError(f"with {n} variables the mean degree can be at most {n - 1}")
+    spins = _Spins(**options)
+    spins.check(n, round(n * mean_degree / 2))
+    random = np.random.default_rng(spins.seed)
+    return spins.unplaced(n, *independent_edges(random, n, mean_degree / max(1, n - 1)))
+
+
+@_with_spin_options
+def cayley_tree(
+    degree: Annotated[int, "Degree", 2, 10_000] = 3,
+    depth: Annotated[int, "Depth", 0, 10_000] = 3,
+    **options: Unpack[SpinOptions],
+) -> FactorGraph:
+    """A tree that reaches `depth` bonds out from x1, in which all but the leaves have this degree.
+
+    >>> cayley_tree(3, 2)
+    <FactorGraph: 10 variables, 9 factors>
+    """
+    spins, shells = _Spins(**options), [1]
+    for _ in range(depth):
+        shells.append(shells[-1] * (degree - 1) if len(shells) > 1 else degree)
+        limits.within(limits.VARIABLES, shells[-1], "variables in the outer shell")
+    spins.check(sum(shells), sum(shells) - 1)
+    children = np.arange(1, sum(shells))
+    parents = np.maximum(0, (children - 2) // (degree - 1))
+    # Each shell is a circle, wide enough for its variables.
+    sizes, spacing = np.repeat(shells, shells), max(1.2, shells[-1] / (2 * np.pi * max(1, depth)))
+    angles = 2 * np.pi * (place_in_row(starts_of(np.array(shells))) + 0.5) / sizes
+    radii = spacing * np.repeat(np.arange(depth + 1), shells)
+    return spins.on(
+        radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]), parents, children
+    )
 
 
 @checked

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from bethelab.arrays import row_of_each, starts_of
+from bethelab.formats.export.constraint_writers import alist_losses, write_alist
 from bethelab.formats.format import Dialect, Format, Reading, ambiguous
 from bethelab.formats.parsing.bulk import numbered_variables
 from bethelab.formats.parsing.numbers import PARSED, Numbers
@@ -76,6 +77,8 @@ FORMAT = Format(
     "alist",
     (".alist",),
     read,
+    write_alist,
+    alist_losses,
     opening=r"(?:\d++[ \t]++\d++[ \t]*+\n\s*+){2}",
     dialects=(
         Dialect("alist-checks-first", "checks first", partial(read, checks_first=True)),

@@ -6,6 +6,7 @@ and come in any order, and `default` stands for the rows that are left out.
 
 import re
 
+from bethelab.formats.export import bif_writer
 from bethelab.formats.format import Format, Reading
 from bethelab.formats.parsing.network import Node, Point, TableHeading, network_of, not_discrete
 from bethelab.formats.parsing.rows import Entries, declared_states
@@ -14,7 +15,9 @@ from bethelab.formats.parsing.source import quoted, text_of
 from bethelab.progress import Progress
 
 _COORDINATE = r"\s*+([-+]?\d++\.?\d*+(?:e[-+]?\d+)?)\s*+"
-_POSITION = re.compile(rf'[\s"]*+position\s*+=?\s*+\({_COORDINATE},{_COORDINATE}\)', re.IGNORECASE)
+_POSITION = re.compile(
+    rf'[\s"]*+position\s*+=?[\s"]*+\({_COORDINATE},{_COORDINATE}\)', re.IGNORECASE
+)
 _FUNCTION = re.compile(r'[\s"]*+function[\s=]++(\w+)', re.IGNORECASE)
 
 
@@ -85,5 +88,7 @@ FORMAT = Format(
     "BIF",
     (".bif",),
     read,
+    bif_writer.write,
+    bif_writer.losses,
     opening=r"(?:network\b[^{]*+\{[\s\S]*?)?\bvariable\b[^{]{1,200}+\{[^}]{0,999}?\btype\b",
 )

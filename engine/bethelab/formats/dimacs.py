@@ -12,6 +12,7 @@ import numpy as np
 from bethelab.arrays import Ints, starts_of
 from bethelab.errors import InputError
 from bethelab.formats.dimacs_weights import LiteralWeights, literal
+from bethelab.formats.export.constraint_writers import dimacs_losses, write_dimacs
 from bethelab.formats.format import Format, Reading
 from bethelab.formats.parsing.bulk import add_in_batches
 from bethelab.formats.parsing.numbers import LINE_END, Numbers, cut
@@ -148,4 +149,11 @@ def _add_exclusive_ors(graph: FactorGraph, rows: list[list[int]]) -> None:
     graph.add_packed(Kind.PARITY, arities, np.abs(literals) - 1, literals < 0)
 
 
-FORMAT = Format("DIMACS CNF", (".cnf", ".dimacs", ".wcnf"), read, opening=r"p\s++w?cnf\b")
+FORMAT = Format(
+    "DIMACS CNF",
+    (".cnf", ".dimacs", ".wcnf"),
+    read,
+    write_dimacs,
+    dimacs_losses,
+    opening=r"p\s++w?cnf\b",
+)

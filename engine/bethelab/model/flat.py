@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bethelab.arrays import Bools, Floats, Ints, read_only, starts_of
+from bethelab.arrays import Bools, Floats, Ints, read_only, starts_of, unpickle_read_only
 from bethelab.caching import cached_property
 from bethelab.model.factor import Factor, Kind
 from bethelab.model.structure import Structure
@@ -28,6 +28,7 @@ class FlatGraph:
     weights: Floats
     observed: Ints
     beta: float
+    __setstate__ = unpickle_read_only
 
     def freeze(self) -> "FlatGraph":
         """Itself, so that a function can take a `FactorGraph` or its frozen form alike."""

@@ -158,11 +158,15 @@ class FactorGraph(Variables):
         scope: Sequence[Variable],
         table: ArrayLike,
         *,
+        log: bool = False,
         name: str | None = None,
         position: Position | None = None,
     ) -> int:
-        """Add a table of weights, its axes in scope order, and return the factor's index."""
-        factor = Factor(Kind.TABLE, self._scope(scope), as_weights(table))
+        """Add a table of weights, its axes in scope order, and return the factor's index.
+
+        With `log`, the table holds the weights' logarithms, and −∞ for a weight of zero.
+        """
+        factor = Factor(Kind.TABLE, self._scope(scope), as_weights(table, log))
         return self.add(factor, name=name, position=position)
 
     def add_parity(self, scope: Sequence[Variable], *, odd: bool = False) -> int:
@@ -185,12 +189,13 @@ class FactorGraph(Variables):
         place = self._checked_positions(position, 1)
         return self._append(packed, self._checked_text(name), place)[0]
 
-    def add_factors(self, scopes: ArrayLike, tables: ArrayLike) -> range:
+    def add_factors(self, scopes: ArrayLike, tables: ArrayLike, *, log: bool = False) -> range:
         """Add many tables of one shape. `scopes` holds variable indices, one row for each factor.
 
-        `tables` is one table for each row, or a single table for them all.
+        `tables` is one table for each row, or a single table for them all. `log` is as
+        in `add_factor`.
         """
-        return self._append(self._checked_tables(scopes, tables), None, math.nan)
+        return self._append(self._checked_tables(scopes, as_weights(tables, log)), None, math.nan)
 
     def add_packed(
         self, kind: Kind, arities: ArrayLike, variables: ArrayLike, data: ArrayLike

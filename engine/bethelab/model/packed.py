@@ -14,6 +14,7 @@ from bethelab.model import limits
 from bethelab.model.factor import Factor, Kind
 from bethelab.model.flat import FlatGraph
 from bethelab.model.structure import Structure
+from bethelab.model.tables import boltzmann
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +87,14 @@ def _rows_of(lengths: Ints, rows: Ints, *ragged: NDArray[Any]) -> list[NDArray[A
     return [np.concatenate([values[each] for each in stretches]) for values in ragged]
 
 
-def as_weights(table: ArrayLike) -> Floats:
+def as_weights(table: ArrayLike, log: bool = False) -> Floats:
     try:
         if np.iscomplexobj(array := np.asarray(table)):
             raise TypeError("they must be real")
-        return array.astype(np.float64, copy=False)
+        values = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a table must be a rectangular array of numbers ({error})") from None
+    return boltzmann(-values) if log else values
 
 
 def as_indices(values: ArrayLike, what: str) -> Ints:

@@ -33,7 +33,8 @@ class RunSettings:
 
     def __post_init__(self) -> None:
         for name, (holds, wanted) in _RULES.items():
-            if not holds(value := getattr(self, name)):
+            value = getattr(self, name)
+            if value is not getattr(RunSettings, name) and not holds(value):
                 raise InputError(f"{name} must be {wanted}, not {value!r}")
         if self.clusters != ():
             object.__setattr__(self, "clusters", tuple(tuple(c) for c in self.clusters if c))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bethelab.arrays import Ints, read_only, row_of_each, starts_of
+from bethelab.arrays import Ints, read_only, row_of_each, starts_of, unpickle_read_only
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
 
@@ -20,6 +20,7 @@ class Structure:
     cardinalities: Ints
     arities: Ints
     edge_variable: Ints
+    __setstate__ = unpickle_read_only
 
     @property
     def variable_count(self) -> int:

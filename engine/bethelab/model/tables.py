@@ -18,8 +18,8 @@ def boltzmann(energies: ArrayLike) -> Floats:
     values = np.asarray(energies, np.float64)
     if not ((np.abs(values) <= LARGEST_ENERGY) | (values == np.inf)).all():
         raise InputError(
-            f"a coupling, field or energy must be a number within ±{LARGEST_ENERGY:.0f};"
-            " raise beta for a colder model"
+            f"a coupling, field, energy or log weight must be a number within"
+            f" ±{LARGEST_ENERGY:.0f}; raise beta for a colder model"
         )
     return np.asarray(np.exp(-values))
 

@@ -248,7 +248,7 @@ class Variables:
         values, counts = as_indices(states, "states"), self._cardinalities.view()
         if values.shape != counts.shape or ((values < UNOBSERVED) | (values >= counts)).any():
             raise InputError("each variable needs one of its states, or -1")
-        self._observed[:] = values
+        self._observed = Column(values.copy())
         self._changed(structure=False)
 
     def rename(self, variable: Variable, name: str) -> None:

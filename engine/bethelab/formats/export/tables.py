@@ -23,7 +23,7 @@ def plain_tables(graph: FactorGraph) -> FlatGraph:
     except InputError as error:
         which = "" if error.factor is None else f"with {graph.factor_name(error.factor)!r} "
         raise InputError(f"this format holds only full tables, and {which}{error.cause}") from None
-    weights = _with_constraints_written_out(flat, _tempered(graph), sizes)
+    weights = _with_constraints_written_out(flat, tempered(graph), sizes)
 
     seen = np.flatnonzero(flat.observed != UNOBSERVED)
     indicator_start = starts_of(structure.cardinalities[seen])
@@ -53,7 +53,8 @@ def with_unary_tables(tables: FlatGraph, variables: Ints, weights: Floats) -> Fl
     )
 
 
-def _tempered(graph: FactorGraph) -> Floats:
+def tempered(graph: FactorGraph) -> Floats:
+    """The tables, end to end, raised to β."""
     flat = graph.freeze()
     if flat.beta == 1:
         return flat.weights
@@ -92,8 +93,11 @@ def _with_constraints_written_out(flat: FlatGraph, weights: Floats, sizes: Ints)
     return written
 
 
-def plain_losses(graph: FactorGraph) -> list[str]:
-    """What a file of numbered variables and plain tables does not hold."""
+def plain_losses(graph: FactorGraph, *, constraints: bool = True) -> list[str]:
+    """What a file of numbered variables and plain tables does not hold.
+
+    Without `constraints`, the format has parity checks or clauses of its own.
+    """
     flat = graph.freeze()
     placed = not (np.isnan(graph.positions).all() and np.isnan(graph.factor_positions).all())
     dropped = {
@@ -105,7 +109,7 @@ def plain_losses(graph: FactorGraph) -> list[str]:
         "run settings": graph.settings != RunSettings(),
         "observations (they become factors)": (flat.observed != UNOBSERVED).any(),
         "β (the tables are raised to it)": graph.beta != 1,
-        "parity checks and clauses (they become tables)": (flat.kinds != Kind.TABLE).any(),
+        "parity checks and clauses (they become tables)": constraints and flat.kinds.any(),
     }
     return [what for what, is_dropped in dropped.items() if is_dropped]
 
