@@ -178,6 +178,7 @@ class Appearance(QObject):
         self.theme = theme
         application = QApplication.instance()
         assert isinstance(application, QApplication)
+        application.setStyleSheet("")  # replacing one sheet by another is several times slower
         application.setPalette(_palette(theme))
         application.setFont(theme.font())
         application.setStyleSheet(_style_sheet(theme))

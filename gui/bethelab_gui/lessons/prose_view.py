@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -90,6 +90,7 @@ class ProseView(QTextEdit):
         self.document().setDocumentMargin(0)
         self._starts: list[tuple[int, Block]] = []  # each block, after its position in the text
         self.formulas: list[Placed] = []
+        self._renderer = lru_cache(64)(QSvgRenderer)  # parsing is most of the cost of `write`
 
     @property
     def text_height(self) -> int:
@@ -228,7 +229,7 @@ class ProseView(QTextEdit):
         style.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
         for index, piece in enumerate(pieces):
             cursor.insertText(_MAY_BREAK if index else "", self._style())
-            renderer = QSvgRenderer(piece.coloured(theme().text))
+            renderer = self._renderer(piece.coloured(theme().text))
             self.formulas.append(Placed(cursor.position(), renderer, piece.box, rise))
             style.setFontLetterSpacing(piece.box.width() + spacing)
             cursor.insertText(_NO_BREAK, style)
