@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from bethelab.families.matrices import from_parity_checks, ising
     from bethelab.formats import load, save
     from bethelab.formats.networkx_graphs import from_networkx, to_networkx
+    from bethelab.sampling.estimate import estimate
+    from bethelab.sampling.gibbs import gibbs
     from bethelab.sweeps.models import sweep
     from bethelab.variational.bounds import bounds
     from bethelab.variational.kikuchi import kikuchi
@@ -62,12 +64,14 @@ __all__ = [
     "bounds",
     "codes",
     "cover",
+    "estimate",
     "evidence",
     "exact",
     "families",
     "fixed_points",
     "from_networkx",
     "from_parity_checks",
+    "gibbs",
     "ising",
     "kikuchi",
     "load",

@@ -1,4 +1,4 @@
-"""What every iterative method has, through the one run interface."""
+"""What every method that seeks a fixed point has, through the one run interface."""
 
 import pickle
 
@@ -8,10 +8,12 @@ import pytest
 import bethelab
 from bethelab import InputError, RunSettings, families
 from bethelab.run.frames import frame_of
-from bethelab.run.methods import METHODS, STEPPED
+from bethelab.run.methods import DETERMINISTIC, METHODS, STEPPED
 from oracle import enumerate_graph
 
-every_method = pytest.mark.parametrize("method", [METHODS[name] for name in STEPPED], ids=STEPPED)
+every_method = pytest.mark.parametrize(
+    "method", [METHODS[name] for name in DETERMINISTIC], ids=DETERMINISTIC
+)
 
 
 @every_method

@@ -17,9 +17,13 @@ from bethelab.model import FactorGraph, FlatGraph, RunSettings
 from bethelab.model.variables import Observations
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
-from bethelab.run.methods import METHODS, method_named
+from bethelab.run.methods import ESTIMATE, EXACT, METHODS
 
-_METHODS = ("exact", "bp")
+AUTO = "auto"
+"""As a method: exact, or `estimate` for any Z that is too large for it."""
+
+_METHODS = (AUTO, "exact", "bp", "estimate")
+_ALL_SAMPLING, _LEAST_SAMPLING = 10.0, 0.5  # seconds for all the Z together, and for each
 _NAMES_SHOWN = 6
 _PUBLISHED_ROUNDING = 1e-4
 _NEGLIGIBLE_PHASE = math.log(1000)  # how far its F must lie above the lowest
@@ -35,13 +39,14 @@ class Evidence:
     """The probability of the data, by one method.
 
     `ln_probability` is −∞ for data that cannot occur. It is None if the method cannot tell, and
-    `note` then says why.
+    `note` then says why. `error` is its standard error, if the status is `estimated`.
     """
 
     method: str
     status: Status
     ln_probability: float | None
     note: str = ""
+    error: float | None = None
 
     @property
     def probability(self) -> float | None:
@@ -65,11 +70,17 @@ class BayesFactor:
         return first - second
 
     @property
+    def error(self) -> float | None:
+        """The standard error of `ln_factor`, if either side was sampled."""
+        errors = [side.error for side in (self.first, self.second) if side.error is not None]
+        return math.hypot(*errors) if errors and self.ln_factor is not None else None
+
+    @property
     def strength(self) -> str:
         """How strong the evidence for the favoured model is, in a word. Empty if there is none."""
         if Status.NOT_CONVERGED in (self.first.status, self.second.status):
             return ""
-        size = abs(self.ln_factor or 0.0)
+        size = abs(self.ln_factor or 0.0) - 2 * (self.error or 0.0)
         return next((words for least, words in _STRENGTHS if size > math.log(least) + 1e-9), "")
 
 
@@ -77,10 +88,12 @@ def evidence(
     graph: FactorGraph,
     observations: Observations | None = None,
     *,
-    method: str = "exact",
+    method: str = AUTO,
     progress: Progress = silent,
 ) -> Evidence:
-    """The probability of these observations, or else the graph's own, by `exact` or `bp`.
+    """The probability of these observations, or else the graph's own.
+
+    The method is `exact`, `bp` or `estimate`. By default it is exact unless that is too large.
 
     >>> graph = FactorGraph()
     >>> _ = graph.add_factor([graph.add_variable("coin", ["tails", "heads"])], [1.0, 3.0])
@@ -96,7 +109,7 @@ def evidence(
 
 
 def bayes_factor(
-    first: FactorGraph, second: FactorGraph, *, method: str = "exact", progress: Progress = silent
+    first: FactorGraph, second: FactorGraph, *, method: str = AUTO, progress: Progress = silent
 ) -> BayesFactor:
     """Both models on the observations of the first, matched by variable and state names."""
     second = with_observations(second, first.observations)
@@ -110,35 +123,57 @@ def running_evidence(
     graph: FactorGraph,
     data: list[dict[str, str]],
     *,
-    method: str = "exact",
+    method: str = AUTO,
     progress: Progress = silent,
 ) -> Iterator[Evidence]:
     """The probability of each set of observations in turn, in place of the graph's own."""
-    method_named(method, _METHODS)
+    if method not in _METHODS:
+        raise InputError(f"the method must be one of {', '.join(_METHODS)}, not {method!r}")
+    first = EXACT if method == AUTO else METHODS[method]
+    seconds = max(_LEAST_SAMPLING, _ALL_SAMPLING / max(2, len(data) + 1))
 
     def solved(observations: Mapping[str, str], turn: int) -> Result:
         model = with_observations(graph, observations)
         watch = stage(progress, turn / (len(data) + 1), (turn + 1) / (len(data) + 1))
-        if METHODS[method].has_messages:
+        if first.has_messages:
             return _bethe(model, watch)
-        return METHODS[method].solve(model, marginals=False, progress=watch)
+        if first is EXACT:
+            found = EXACT.solve(model, marginals=False, progress=watch)
+            if method != AUTO or found.status is not Status.TOO_LARGE:
+                return found
+        # Each Z has a seed of its own, so that their errors are independent.
+        return ESTIMATE.solve(model, seconds=seconds, seed=turn, progress=watch)
 
     is_normalised = is_bayesian_network(graph.freeze())
-    prior = Result(method, Status.EXACT, 0.0) if is_normalised else solved({}, 0)
+    prior = Result(first.name, Status.EXACT, 0.0) if is_normalised else solved({}, 0)
     if prior.status is Status.CONTRADICTION:
         raise InputError("even without observations Z = 0, so this model gives no probabilities")
     for turn, observations in enumerate(data, 1):
         found = solved(observations, turn) if prior.ln_z is not None else prior
-        if found.ln_z is None or prior.ln_z is None:
-            ruled_out = found.status is Status.CONTRADICTION
-            yield Evidence(method, found.status, -math.inf if ruled_out else None, found.note)
-        elif _has_competing_phases(prior) or _has_competing_phases(found):
-            yield Evidence(method, Status.NOT_CONVERGED, None, _COMPETING)
-        elif found.ln_z - prior.ln_z > _MOST_EXCESS and found.status is not Status.EXACT:
-            yield Evidence(method, Status.NOT_CONVERGED, None, _ABOVE_ONE)
-        else:
-            worse = prior if prior.status is Status.NOT_CONVERGED else found
-            yield Evidence(method, worse.status, min(found.ln_z - prior.ln_z, 0.0), worse.note)
+        yield _ratio(found, prior)
+
+
+def _ratio(found: Result, prior: Result) -> Evidence:
+    """From Z with the observations and Z without them."""
+    method = ESTIMATE.name if prior.method == ESTIMATE.name else found.method
+    if found.ln_z is None or prior.ln_z is None:
+        ruled_out = found.status is Status.CONTRADICTION
+        return Evidence(method, found.status, -math.inf if ruled_out else None, found.note)
+    excess, worse = (
+        found.ln_z - prior.ln_z,
+        prior if prior.status is Status.NOT_CONVERGED else found,
+    )
+    if method == ESTIMATE.name:
+        if worse.status is Status.NOT_CONVERGED:
+            return Evidence(method, worse.status, None, worse.note)
+        error = math.hypot(found.ln_z_error or 0.0, prior.ln_z_error or 0.0)
+        note = (found if found.method == method else prior).note
+        return Evidence(method, Status.ESTIMATED, min(excess, 0.0), note, error)
+    if _has_competing_phases(prior) or _has_competing_phases(found):
+        return Evidence(method, Status.NOT_CONVERGED, None, _COMPETING)
+    if excess > _MOST_EXCESS and found.status is not Status.EXACT:
+        return Evidence(method, Status.NOT_CONVERGED, None, _ABOVE_ONE)
+    return Evidence(method, worse.status, min(excess, 0.0), worse.note)
 
 
 def _bethe(graph: FactorGraph, progress: Progress) -> Result:

@@ -16,6 +16,7 @@ from bethelab.result import Result, Status
 from bethelab.run.methods import METHODS, STEPPED, Method
 
 _SLICE_SECONDS = 0.03
+_SAMPLING_SECONDS = 2.0
 _RETIMING_SECONDS = 0.25
 
 
@@ -32,7 +33,8 @@ def ladder(graph: FactorGraph, progress: Progress = silent) -> Iterator[Rung]:
     """Each iterative method in turn, as its function runs it, with the graph's seed and clusters.
 
     >>> from bethelab.families import grid
-    >>> [round(rung.result.free_energy, 4) for rung in ladder(grid(3, 3, J=0.5, h=0.1))]
+    >>> rungs = {rung.result.method: rung for rung in ladder(grid(3, 3, J=0.5, h=0.1))}
+    >>> [round(rungs[name].result.free_energy, 4) for name in ("mean-field", "bp", "kikuchi")]
     [-7.5921, -7.9618, -8.0903]
     """
     for index, name in enumerate(STEPPED):
@@ -77,12 +79,14 @@ class _TakesLong(Cancelled):
 
 def _rung(graph: FactorGraph, method: Method, progress: Progress) -> Rung:
     def solve(watch: Progress) -> Result:
-        return method.solve(graph, seed=graph.settings.seed, progress=watch)
+        return method.solve(
+            graph, seed=graph.settings.seed, seconds=_SAMPLING_SECONDS, progress=watch
+        )
 
     start = time.thread_time()
     result = solve(stage(progress, 0, 0.4))
     seconds = retimed(solve, time.thread_time() - start, stage(progress, 0.4, 0.4))
-    if result.run is None:
+    if result.run is None or (method.samples and result.ln_z is None):
         return Rung(result, seconds)
     run, length = result.run.restarted(), max(1, result.run.sweep_length)
     while not run.is_explored:

@@ -40,6 +40,11 @@ def add_beta(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--beta", type=float, metavar="B", help=BETA_HELP)
 
 
+def add_seconds(parser: argparse.ArgumentParser) -> None:
+    words = "the budget of exact (default: 30), or the effort of estimate (default: 5)"
+    parser.add_argument("--seconds", type=float, metavar="T", help=words)
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 

@@ -84,7 +84,7 @@ def _schedules() -> None:
 def _methods() -> None:
     for method in METHODS.values():
         for graph in _models():
-            method.solve(graph)
+            method.solve(graph, **({"seconds": 0.05, "sweeps": 10} if method.samples else {}))
 
 
 def _layouts() -> None:
@@ -106,6 +106,7 @@ def _larger_exact_answers() -> None:
     for graph in families.grid(16, 16, h=0.1), families.ksat(40, 3.5), families.regular_ldpc(2000):
         bethelab.exact(graph)
     bethelab.bounds(families.grid(30, 30, h=0.1))
+    bethelab.estimate(families.grid(20, 20), 0.05)
     bethelab.mean_field(families.ksat(300, 3.5))
 
 

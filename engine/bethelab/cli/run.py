@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from itertools import pairwise
 
-from bethelab.cli.model_options import add_beta, add_json, add_model, read_model
+from bethelab.cli.model_options import add_beta, add_json, add_model, add_seconds, read_model
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
 from bethelab.markup import counted
 from bethelab.model import SCHEDULES, FactorGraph, RunSettings
@@ -15,6 +15,7 @@ from bethelab.run.methods import METHODS
 from bethelab.run.verdict import CONVERGED
 
 _SETTINGS = ("schedule", "damping", "tol", "max_sweeps", "seed", "start")
+_EFFORTS = ("seconds", "chains")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,15 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tol", type=float, metavar="T", help="0 runs exactly --max-sweeps sweeps")
     parser.add_argument("--max-sweeps", type=int, metavar="N", help="default: as the method needs")
     parser.add_argument("--seed", type=int, metavar="S", help="for all that is random; default: 0")
+    add_seconds(parser)
+    parser.add_argument("--chains", type=int, metavar="N", help="of Gibbs sampling; default: 64")
     add_json(parser)
 
 
 def main(options: argparse.Namespace) -> int:
     settings = {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
     RunSettings(**settings)  # refuse a bad value even if the method has no use for it
+    settings |= {name: value for name in _EFFORTS if (value := getattr(options, name)) is not None}
     graph = read_model(options)
     names = [options.method] if options.method else ["bp"] if options.json else ["bp", "exact"]
-    if unused := [option for option in settings if option not in METHODS[names[0]].options]:
+    if "max_sweeps" in settings and "sweeps" in METHODS[names[0]].options:
+        settings["sweeps"] = settings.pop("max_sweeps")  # A sampler always does them all.
+    taken = {option for name in names for option in METHODS[name].options}
+    if unused := [option for option in settings if option not in taken]:
         flags = ", ".join("--" + option.replace("_", "-") for option in unused)
         print(f"bethelab-cli: {names[0]} has no use for {flags}", file=sys.stderr)
     results = [_solve(graph, name, options.beta, settings) for name in names]
@@ -91,7 +98,10 @@ def _print_energies(results: list[Result]) -> None:
             rows[-1][3] = result.note
         else:
             note = "" if result.note == CONVERGED.text else result.note  # the status says it
-            rows.append([_title(result), number(result.free_energy), result.status + sweeps, note])
+            value = number(result.free_energy)
+            if result.ln_z_error is not None:
+                value, sweeps = f"{value} ± {result.ln_z_error:.2g}", ""
+            rows.append([_title(result), value, result.status + sweeps, note])
     energies = [result.free_energy for result in results if result.free_energy is not None]
     if len(energies) == 2:
         rows.append(["gap", number(energies[0] - energies[1]), "", ""])

@@ -10,7 +10,13 @@ from typing import Any
 
 from bethelab.analysis.temperature.thermodynamics import MAX_SWEEPS
 from bethelab.cli.make import assignments
-from bethelab.cli.model_options import BETA_HELP, MAX_SWEEPS_HELP, add_observations, read_model
+from bethelab.cli.model_options import (
+    BETA_HELP,
+    MAX_SWEEPS_HELP,
+    add_observations,
+    add_seconds,
+    read_model,
+)
 from bethelab.cli.output import printable, progress_bar
 from bethelab.errors import InputError
 from bethelab.families import family
@@ -43,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-sweeps", type=int, default=MAX_SWEEPS, metavar="N", help=MAX_SWEEPS_HELP
     )
+    add_seconds(parser)
     add_observations(parser)
     place = parser.add_mutually_exclusive_group()
     place.add_argument(
@@ -90,6 +97,7 @@ def main(options: argparse.Namespace) -> int:
                 source,
                 methods=options.method or DEFAULT_METHODS,
                 max_sweeps=options.max_sweeps,
+                seconds=options.seconds,
                 out=options.output,
                 scheduler=options.scheduler,
                 workers=options.workers,

@@ -2,10 +2,16 @@
 
 import argparse
 
-from bethelab.analysis.temperature.thermodynamics import MAX_SWEEPS, METHODS, thermodynamics
-from bethelab.cli.model_options import MAX_SWEEPS_HELP, add_beta, add_json, add_model, read_model
+from bethelab.analysis.temperature.thermodynamics import ALL_METHODS, MAX_SWEEPS, thermodynamics
+from bethelab.cli.model_options import (
+    MAX_SWEEPS_HELP,
+    add_beta,
+    add_json,
+    add_model,
+    add_seconds,
+    read_model,
+)
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
-from bethelab.exact.answer import SECONDS
 
 _TITLES = {
     "ln_z": "ln Z",
@@ -21,20 +27,14 @@ _TITLES = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_beta(parser)
-    parser.add_argument("--method", choices=METHODS, default="exact", help="default: exact")
+    parser.add_argument("--method", choices=ALL_METHODS, default="exact", help="default: exact")
     parser.add_argument(
         "--max-sweeps", type=int, default=MAX_SWEEPS, metavar="N", help=MAX_SWEEPS_HELP
     )
     parser.add_argument(
         "--seed", type=int, default=0, metavar="S", help="for random choices; default: 0"
     )
-    parser.add_argument(
-        "--seconds",
-        type=float,
-        default=SECONDS,
-        metavar="T",
-        help=f"the exact method's budget for the whole command; default: {SECONDS:g}",
-    )
+    add_seconds(parser)
     add_json(parser)
 
 
@@ -52,12 +52,15 @@ def main(options: argparse.Namespace) -> int:
         )
     if options.json:
         about = {"method": found.method, "status": found.status, "beta": found.beta}
-        print_json(about | found.quantities() | {"note": found.note})
+        print_json(
+            about | found.quantities() | {"ln_z_error": found.ln_z_error, "note": found.note}
+        )
     else:
         note = f" ({found.note})" if found.note else ""
         print(f"{found.method} at β = {found.beta:g}: {found.status}{note}")
-        if found.ln_z is not None:
-            print_table(
-                [(title, number(getattr(found, key), 6)) for key, title in _TITLES.items()], "<>"
-            )
+        rows = [(title, number(getattr(found, key), 6)) for key, title in _TITLES.items()]
+        if found.ln_z_error is not None:
+            rows.insert(1, ("its standard error", f"{found.ln_z_error:.2g}"))
+        if found.ln_z is not None or found.energy is not None:
+            print_table(rows, "<>")
     return exit_code(found.status)

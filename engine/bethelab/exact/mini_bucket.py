@@ -91,8 +91,14 @@ def upper_bound(flat: FlatGraph, progress: Progress = silent, *, seconds: float 
     return best
 
 
-def mini_buckets(network: Network, order: Ints, limit: int, meter: Meter) -> MiniBuckets:
-    """Eliminate in this order, with groups of at most `limit` entries (or of a single table)."""
+def mini_buckets(
+    network: Network, order: Ints, limit: int, meter: Meter, *, is_bound: bool = True
+) -> MiniBuckets:
+    """Eliminate in this order, with groups of at most `limit` entries (or of a single table).
+
+    Unless it `is_bound`, the groups of a bucket are taken to be independent, each with its true
+    marginal in the bucket. That mostly comes closer, but may err either way.
+    """
     structure, count = network.structure, network.structure.factor_count
     variables = np.full((len(order) + 1, 3), -1)
     variables[:-1, _STATES], variables[order, _RANK] = (
@@ -113,7 +119,7 @@ def mini_buckets(network: Network, order: Ints, limit: int, meter: Meter) -> Min
     while done < len(order):
         turns = order[done : done + batch]
         pools = (tables, axes, values, variables)
-        finished, count, rows, entries = _eliminate(pools, turns, count, limit)
+        finished, count, rows, entries = _eliminate(pools, turns, count, limit, is_bound)
         meter.advance()
         tables, values = _with_room(tables, rows), _with_room(values, entries)
         axes = _with_room(
@@ -218,25 +224,30 @@ def _power_sum(logs: Floats, start: int, count: int, stride: int, power: int) ->
 
 
 @kernel
-def _match_moments(joints: Floats, groups: Ints, states: int) -> None:
-    """Give every group the geometric mean of their marginals."""
-    moments = np.empty(len(groups))
+def _match_moments(joints: Floats, groups: Ints, states: int, power: int) -> None:
+    """Give every group the product of their marginals, to the 1/`power`, and an equal total."""
+    count = len(groups)
+    moments, shared = np.empty((states, count)), np.zeros(states)
     for state in range(states):
-        mean = 0.0
-        for group in range(len(groups)):
+        for group in range(count):
             run = groups[group, _ENTRIES] // states
             start = groups[group, _START] + state * run
-            moments[group] = _power_sum(joints, start, run, 1, len(groups))
-            mean += moments[group] / len(groups)
-        for group in range(len(groups)):
-            run = groups[group, _ENTRIES] // states
+            moments[state, group] = _power_sum(joints, start, run, 1, power)
+            shared[state] += moments[state, group] / power
+    excess = 0.0 if power == count else _power_sum(shared, 0, states, 1, 1) * (1 - 1 / count)
+    for state in range(states):
+        for group in range(count):
+            run, wanted = groups[group, _ENTRIES] // states, shared[state]
             part = joints[groups[group, _START] + state * run :]
+            change = wanted - excess - moments[state, group] if wanted > -np.inf else wanted
             for entry in range(run):
-                part[entry] += mean - moments[group] if mean > -np.inf else mean
+                part[entry] += change
 
 
 @kernel
-def _eliminate(pools: _Pools, turns: Ints, count: int, limit: int) -> tuple[int, int, int, int]:
+def _eliminate(
+    pools: _Pools, turns: Ints, count: int, limit: int, is_bound: bool
+) -> tuple[int, int, int, int]:
     """Returns the turns finished and the number of tables; then the rows and values needed, if the
     pools are too short to go on.
     """
@@ -259,8 +270,9 @@ def _eliminate(pools: _Pools, turns: Ints, count: int, limit: int) -> tuple[int,
             joint = joints[groups[tables[table, _GROUP], _START] :]
             _multiply_in(pools, table, groups, joint, offsets)
             table = tables[table, _SIBLING]
+        power = len(groups) if is_bound else 1
         if len(groups) > 1:
-            _match_moments(joints, groups, states)
+            _match_moments(joints, groups, states, power)
 
         for group in range(len(groups)):
             first_axis, first_value = tables[count, _FIRST_AXIS], tables[count, _FIRST_VALUE]
@@ -268,9 +280,7 @@ def _eliminate(pools: _Pools, turns: Ints, count: int, limit: int) -> tuple[int,
             for axis in range(1, groups[group, _AXIS_COUNT]):
                 axes[first_axis + axis - 1] = groups[group, _AXES + axis]
             for entry in range(run):
-                values[first_value + entry] = _power_sum(
-                    joints, start + entry, states, run, len(groups)
-                )
+                values[first_value + entry] = _power_sum(joints, start + entry, states, run, power)
             tables[count, _SENDER] = variable
             count += 1
             tables[count, _FIRST_AXIS] = first_axis + groups[group, _AXIS_COUNT] - 1

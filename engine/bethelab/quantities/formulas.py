@@ -121,7 +121,9 @@ def joint_distance(solved: Solutions) -> float:
 def data_probability(solved: Solutions) -> float:
     from bethelab.analysis.evidence import evidence
 
-    return exponential(evidence(solved.graph, progress=solved.progress).ln_probability)
+    return exponential(
+        evidence(solved.graph, method="exact", progress=solved.progress).ln_probability
+    )
 
 
 def rival_probability(solved: Solutions) -> float:
@@ -135,7 +137,9 @@ def bayes_factor(solved: Solutions) -> float:
     from bethelab.analysis import evidence
 
     return exponential(
-        evidence.bayes_factor(solved.graph, _rival(solved), progress=solved.progress).ln_factor
+        evidence.bayes_factor(
+            solved.graph, _rival(solved), method="exact", progress=solved.progress
+        ).ln_factor
     )
 
 

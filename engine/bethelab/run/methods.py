@@ -40,6 +40,7 @@ class Method:
     own_settings: tuple[str, ...] = ()
     has_messages: bool = False
     bound: Literal["upper", "lower"] | None = None  # that its F is on −ln Z
+    samples: bool = False  # so that its answer is random, and it has no fixed point
     has_error_bar: bool = False
 
     @property
@@ -108,14 +109,32 @@ KIKUCHI = Method(
     max_sweeps=5000,
     own_settings=("clusters",),
 )
+GIBBS = Method(
+    "gibbs", "Gibbs sampling", "Gibbs", "sampling.gibbs", "gibbs", steps=True, samples=True
+)
+ESTIMATE = Method(
+    "estimate",
+    "Sampled ln Z",
+    "sampled",
+    "sampling.estimate",
+    "estimate",
+    steps=True,
+    samples=True,
+    has_error_bar=True,
+)
 EXACT = Method("exact", "Exact", "exact", "exact", "exact")
 BOUNDS = Method("bounds", "Bounds", "bounds", "variational.bounds", "bounds")
 
-METHODS = {method.name: method for method in (MEAN_FIELD, BP, KIKUCHI, EXACT, BOUNDS)}
+METHODS = {
+    method.name: method for method in (MEAN_FIELD, BP, KIKUCHI, GIBBS, ESTIMATE, EXACT, BOUNDS)
+}
 """From the crudest up, as on the ladder."""
 
 STEPPED = tuple(name for name, method in METHODS.items() if method.steps)
 """The iterative methods, which the window can step."""
+
+DETERMINISTIC = tuple(name for name in STEPPED if not METHODS[name].samples)
+"""Those of them that seek a fixed point."""
 
 
 def method_named(name: str, among: Collection[str] = METHODS) -> Method:

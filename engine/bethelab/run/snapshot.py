@@ -14,6 +14,7 @@ from bethelab.run.verdict import Phase, Verdict
 _STATUSES = {
     Phase.EXACT: Status.EXACT,
     Phase.CONVERGED: Status.CONVERGED,
+    Phase.ESTIMATED: Status.ESTIMATED,
     Phase.UNSTABLE: Status.CONVERGED,
     Phase.DRIFTING: Status.CONVERGED,
     Phase.CONTRADICTION: Status.CONTRADICTION,
@@ -34,6 +35,7 @@ class RunSnapshot(ABC):
     beliefs: Floats  # laid out by `Structure.state_start`
     variable_residuals: Floats  # how far the logarithms at each variable are from a fixed point
     other_free_energies: tuple[float, ...] = ()  # of other stable fixed points that were found
+    ln_z_error: float | None = None  # one standard error, if F is sampled and that can be trusted
 
     if TYPE_CHECKING:  # A subclass has these as fields, or works them out when asked.
 
@@ -98,6 +100,7 @@ class RunSnapshot(ABC):
             self.note(graph),
             other_free_energies=others,
             factor_beliefs=self.factor_beliefs(),
+            ln_z_error=self.ln_z_error if status is Status.ESTIMATED else None,
         )
 
 

@@ -11,6 +11,7 @@ class Phase(Enum):
     RUNNING = "running"
     EXACT = "exact"
     CONVERGED = "converged"
+    ESTIMATED = "estimated"
     UNSTABLE = "unstable"
     OSCILLATING = "oscillating"
     DRIFTING = "drifting"

@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ def sweep(
     methods: str | Iterable[str] = DEFAULT_METHODS,
     seed: int | Iterable[int] | None = None,
     max_sweeps: int = MAX_SWEEPS,
+    seconds: float | None = None,
     out: FilePath | None = None,
     scheduler: str | None = None,
     workers: int | None = None,
@@ -69,10 +71,16 @@ def sweep(
     points = grid(**axes, beta=betas, method=chosen)
 
     quantities = QUANTITIES + (_BOUNDS if "bounds" in chosen else ())
+    if any(METHODS[name].has_error_bar for name in chosen):
+        quantities += ("ln_z_error",)
     columns = ("beta", "method", "status", *quantities, *axes)
     identity = f"{_fingerprint(source)} {RunSettings(max_sweeps=max_sweeps).max_sweeps}"
+    if seconds is not None:
+        if not (isinstance(seconds, Real) and seconds > 0):
+            raise InputError(f"seconds must be a number above 0, not {seconds!r}")
+        identity += f" {float(seconds)!r}"
     rows = run_sweep(
-        partial(_solve, models, quantities, max_sweeps),
+        partial(_solve, models, quantities, max_sweeps, seconds),
         points,
         table=None if out is None else Table(out, columns, identity),
         on_row=on_row,
@@ -118,7 +126,12 @@ class _Models:
 
 
 def _solve(
-    models: _Models, quantities: tuple[str, ...], max_sweeps: int, point: Point, progress: Progress
+    models: _Models,
+    quantities: tuple[str, ...],
+    max_sweeps: int,
+    seconds: float | None,
+    point: Point,
+    progress: Progress,
 ) -> Row:
     graph, beta, seed = models.at(point), point["beta"], point.get("seed", 0)
     found: object
@@ -131,6 +144,7 @@ def _solve(
             method=point["method"],
             seed=seed,
             max_sweeps=max_sweeps,
+            seconds=seconds,
             progress=progress,
         )
     return {name: getattr(found, name, None) for name in ("status", *quantities)}

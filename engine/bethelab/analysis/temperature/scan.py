@@ -26,7 +26,7 @@ from bethelab.exact.answer import SECONDS
 from bethelab.model import FactorGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
-from bethelab.run.methods import method_named
+from bethelab.run.methods import ESTIMATE, method_named
 
 _CLEARANCE = 0.01
 _MOST_CHEAP_EDGES = 60_000
@@ -138,6 +138,7 @@ def scan(
     both_ways: bool = False,
     hurried: bool = False,
     seconds: float = SECONDS,
+    sampling_seconds: float = 0.0,
     progress: Progress = silent,
 ) -> Iterator[ScanPoint]:
     """The points as they are found. The curves share the time evenly, so none holds up another.
@@ -145,7 +146,8 @@ def scan(
     With `both_ways` each approximate method goes up through the values and also down, starting
     each point from the last, which shows hysteresis. An approximate curve that is too large ends
     at once. The exact one goes on, since a special solver may apply further along.
-    `seconds` is its budget for one ln Z; a whole point gets that or 30, whichever is more.
+    `seconds` is its budget for one ln Z; a whole point gets that or 30, whichever is more. With
+    `sampling_seconds`, each point that is too large for it is followed by one of `estimate`.
     `hurried` suits large models: costly runs get a tenth of the sweeps, and BP goes on from the
     last point, by damped parallel sweeps, where the schedule `auto` might take seconds. It starts
     cold and ordered: domains melt at once, but take thousands of sweeps to grow.
@@ -154,6 +156,16 @@ def scan(
     if axis is Axis.FIELD:  # all points must have the same factors, to start from one another
         axis.set(base, axis.value_of(graph))
     base.freeze()  # The copies then share one structure, and all that is cached against it.
+
+    def sampled(place: int, model: FactorGraph) -> ScanPoint:
+        found = thermodynamics(
+            model,
+            method=ESTIMATE.name,
+            seed=graph.settings.seed + place,  # Errors that were alike would look like a trend.
+            seconds=sampling_seconds,
+            progress=stage(progress, done / total, done / total),
+        )
+        return ScanPoint(Curve(ESTIMATE.name), place, model, found)
 
     def follow(curve: Curve) -> Iterator[ScanPoint]:
         last, creeps = None, hurried and method_named(curve.method).has_schedules
@@ -166,6 +178,8 @@ def scan(
             if curve.method == "exact":
                 found = exact_thermodynamics(model.freeze(), seconds, max(seconds, SECONDS), watch)
                 yield ScanPoint(curve, place, model, found)
+                if found.status is Status.TOO_LARGE and sampling_seconds:
+                    yield sampled(place, model)
                 continue
             if creeps and not (last or curve.direction):
                 last = _ordered_start(model, stage(watch, 0, 0))
@@ -203,7 +217,7 @@ def scan(
         if point is None:
             del spent[curve]
         else:
-            done += 1
+            done += point.curve == curve
             yield point
 
 

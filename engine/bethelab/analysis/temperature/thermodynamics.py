@@ -4,11 +4,12 @@
 
 The exact ln Z is differentiated numerically, so every exact solver serves. An approximate free
 energy is stationary in its beliefs, so U is their average energy, and C = −β² dU/dβ is taken along
-the branch of fixed points that the method is on.
+the branch of fixed points that the method is on. A sampler takes both from its samples' energies.
 """
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,10 +20,14 @@ from bethelab.exact.answer import SECONDS, Budget
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
-from bethelab.run.methods import STEPPED, method_named, method_of
+from bethelab.run.methods import DETERMINISTIC, ESTIMATE, STEPPED, method_named, method_of
 from bethelab.run.snapshot import RunSnapshot
 
-METHODS = ("exact", *STEPPED)
+if TYPE_CHECKING:
+    from bethelab.run.timeline import AnyRun
+
+METHODS = ("exact", *DETERMINISTIC)  # that a scan follows
+ALL_METHODS = ("exact", *STEPPED)
 QUANTITIES = ("ln_z", "free_energy", "energy", "entropy", "heat_capacity", "magnetisation")
 MAX_SWEEPS = 10_000  # 1% from a critical temperature, a run takes thousands
 
@@ -50,6 +55,7 @@ class Thermodynamics:
     magnetisation: float | None = None
     note: str = ""
     state: RunSnapshot | None = field(default=None, repr=False)
+    ln_z_error: float | None = None  # one standard error, if the status is `estimated`
 
     @property
     def free_energy(self) -> float | None:
@@ -77,15 +83,15 @@ def thermodynamics(
     seed: int = 0,
     max_sweeps: int = MAX_SWEEPS,
     warm_start: Thermodynamics | None = None,
-    seconds: float = SECONDS,
+    seconds: float | None = None,
     progress: Progress = silent,
 ) -> Thermodynamics:
     """ln Z and what follows from it, for the energy E = −Σₐ ln fₐ.
 
     With a `warm_start`, an earlier answer of the same method for the same variables and scopes,
     an approximate method stays on that branch for as long as it is stable. `seconds` is the budget
-    of the exact method for the whole call; if only ln Z fits it, the note gives the cost of the
-    rest. `schedule` and `damping` are BP's.
+    for the whole call: 30 for the exact method and 5 for `estimate`, unless given. If only the
+    exact ln Z fits it, the note gives the cost of the rest. `schedule` and `damping` are BP's.
 
     >>> from bethelab.families import grid
     >>> found = thermodynamics(grid(4, 4, J=0.5, h=0.1))
@@ -93,10 +99,13 @@ def thermodynamics(
     (-9.24367, 5.787327, 11.701541)
     """
     flat = graph.freeze(beta)
-    method_named(method, METHODS)
+    is_sampled = method_named(method, ALL_METHODS).samples
     settings = RunSettings(schedule, damping, seed=seed, max_sweeps=max_sweeps)
     if method == "exact":
+        seconds = SECONDS if seconds is None else seconds
         return exact_thermodynamics(flat, seconds, seconds, progress)
+    if is_sampled:
+        return _sampled(graph, flat, replace(settings, method=method), seconds, progress)
     if warm_start is not None and warm_start.method != method:
         raise InputError(f"{method} cannot start from an answer of {warm_start.method}")
     state = None if warm_start is None else warm_start.state
@@ -197,6 +206,42 @@ def exact_thermodynamics(
     # Rounding must not make either of these negative.
     entropy, heat_capacity = max(0.0, answer.ln_z - beta * slope), max(0.0, beta**2 * variance)
     return replace(found, energy=0.0 - slope, entropy=entropy, heat_capacity=heat_capacity)
+
+
+def _sampled(
+    graph: FactorGraph,
+    flat: FlatGraph,
+    settings: RunSettings,
+    seconds: float | None,
+    progress: Progress,
+) -> Thermodynamics:
+    from bethelab.sampling import estimate
+    from bethelab.sampling.run import SampledSnapshot
+
+    beta, method, watch = flat.beta, method_of(settings), stage(progress, 0, 0)
+    run: AnyRun
+    try:
+        if method is ESTIMATE:
+            seconds = estimate.SECONDS if seconds is None else seconds
+            run = estimate.EstimateRun(flat, settings, seconds, 0, watch)
+        else:
+            run = method.begin(graph, flat, settings, memory=0, progress=watch)
+    except TooLargeError as error:
+        return Thermodynamics(method.name, Status.TOO_LARGE, beta, note=error.cause)
+    end = run.best(progress).snapshot()
+    assert isinstance(end, SampledSnapshot)
+    found = Thermodynamics(method.name, end.status, beta, note=end.note(graph))
+    if end.energy is None or end.energy_variance is None:
+        return found
+    return replace(
+        found,
+        ln_z=None if end.free_energy is None else 0.0 - end.free_energy,
+        ln_z_error=end.ln_z_error,
+        energy=end.energy,
+        entropy=end.entropy,
+        heat_capacity=beta**2 * end.energy_variance,
+        magnetisation=magnetisation(flat.structure, end.beliefs),
+    )
 
 
 def _approximate(
