@@ -76,7 +76,17 @@ def test_impossible_data_and_models_that_are_too_large():
     assert bayes_factor(fair, fair).strength == ""
     large = families.grid(40, 40, h=0.1)
     large.observe(0, 1)
-    assert (evidence(large).status, evidence(large).probability) == (Status.TOO_LARGE, None)
+    found = evidence(large, method="exact")
+    assert (found.status, found.probability) == (Status.TOO_LARGE, None)
+
+
+def test_where_exact_is_too_large_the_probability_is_sampled(monkeypatch):
+    monkeypatch.setattr("bethelab.analysis.evidence._ALL_SAMPLING", 0.0)
+    graph = families.complete(60, J=0.005, model="spin-glass")
+    graph.observe(0, 1)  # With no field, each state of one spin has half the weight.
+    found = evidence(graph)
+    assert (found.method, found.status) == ("estimate", Status.ESTIMATED)
+    assert abs(found.ln_probability - math.log(0.5)) < 3 * found.error < 0.05
 
 
 def test_a_second_model_that_cannot_hold_the_data_says_why():

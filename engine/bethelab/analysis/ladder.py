@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -29,7 +29,9 @@ class Rung:
     curve: Floats = field(default_factory=lambda: np.empty((0, 2)))
 
 
-def ladder(graph: FactorGraph, progress: Progress = silent) -> Iterator[Rung]:
+def ladder(
+    graph: FactorGraph, progress: Progress = silent, methods: Sequence[str] = STEPPED
+) -> Iterator[Rung]:
     """Each iterative method in turn, as its function runs it, with the graph's seed and clusters.
 
     >>> from bethelab.families import grid
@@ -37,8 +39,8 @@ def ladder(graph: FactorGraph, progress: Progress = silent) -> Iterator[Rung]:
     >>> [round(rungs[name].result.free_energy, 4) for name in ("mean-field", "bp", "kikuchi")]
     [-7.5921, -7.9618, -8.0903]
     """
-    for index, name in enumerate(STEPPED):
-        part = stage(progress, index / len(STEPPED), (index + 1) / len(STEPPED))
+    for index, name in enumerate(methods):
+        part = stage(progress, index / len(methods), (index + 1) / len(methods))
         yield _rung(graph, METHODS[name], part)
 
 
@@ -47,7 +49,8 @@ def gap(result: Result, exact: Result) -> float | None:
     if exact.free_energy is None:
         return None
     if result.free_energy is None:
-        return math.inf if result.status is Status.NOT_CONVERGED else None
+        is_infinite = result.status is Status.NOT_CONVERGED and not METHODS[result.method].samples
+        return math.inf if is_infinite else None
     return result.free_energy - exact.free_energy
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import bethelab
 from bethelab import FactorGraph, Result, Status
-from bethelab.run.methods import STEPPED
+from bethelab.run.methods import DETERMINISTIC
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
@@ -26,7 +26,7 @@ from bethelab_gui.workspace import Workspace
 if TYPE_CHECKING:
     from bethelab.analysis.ladder import Rung
 
-_ROWS = (*STEPPED, "exact")
+_ROWS = (*DETERMINISTIC, "exact")
 _NAMES = {method: name[0].upper() + name[1:] for method, name in METHOD_NAMES.items()}
 
 
@@ -93,7 +93,7 @@ class View(AnalysisView):
             rungs: list[Rung] = []
             interim = self.interim(task, self._draw)
             interim.offer(rungs)
-            for rung in ladder(graph, interim):
+            for rung in ladder(graph, interim, _ROWS[:-1]):
                 rungs = [*rungs, rung]
                 interim.offer(rungs)
             return rungs
