@@ -193,7 +193,7 @@ def test_messages_that_double_for_ever_fake_no_contradiction(schedule):
     assert np.isfinite([result.ln_z, *result.marginals.array]).all()
 
 
-def test_auto_starts_afresh_after_swings_that_grow_but_never_on_its_last_sweep():
+def test_auto_damps_swings_that_grow_but_never_on_its_last_sweep():
     graph = equalities([[0, 1]] * 3, {0: [1, 2], 1: [2, 1]})
     assert belief_propagation(graph).status is Status.CONVERGED
     stopped, undamped = (
@@ -201,6 +201,34 @@ def test_auto_starts_afresh_after_swings_that_grow_but_never_on_its_last_sweep()
         for schedule in ("auto", "parallel")
     )
     assert stopped.marginals.array.tolist() == undamped.marginals.array.tolist()
+
+
+def test_auto_damps_log_messages_that_swing_behind_settled_beliefs():
+    graph, fields = grid(3, 3), np.random.default_rng([4, 7]).normal(0, 0.5, 9)
+    graph.set_tables(np.arange(graph.factor_count), np.eye(2))
+    graph.add_factors(np.arange(9)[:, None], tables.field(fields))
+    assert belief_propagation(graph, schedule="parallel").status is Status.NOT_CONVERGED
+    result = belief_propagation(graph)
+    assert result.status is Status.CONVERGED
+    assert result.ln_z == pytest.approx(abs(fields.sum()))
+
+
+@pytest.mark.parametrize("is_observed", [False, True])
+def test_auto_carries_a_message_round_a_long_ring_in_a_few_sweeps(is_observed):
+    order = np.random.default_rng(0).permutation(3000)
+    graph = equalities(np.column_stack([order, np.roll(order, 1)]), {0: [1, 2]})
+    graph.observe(7, 1 if is_observed else None)
+    result = belief_propagation(graph)
+    assert (result.status, result.sweeps < 100) == (Status.CONVERGED, True)
+    assert result.marginals.array[1::2] == pytest.approx(1)
+
+
+def test_auto_tries_more_damping_before_any_costly_sweep(monkeypatch):
+    monkeypatch.setattr("bethelab.bp.messages.send_by_residual", None)
+    graph = complete(50, J=-0.12, h=0.1)
+    halved = belief_propagation(graph, schedule="parallel", damping=0.5, max_sweeps=300)
+    assert halved.status is Status.NOT_CONVERGED
+    assert belief_propagation(graph).status is Status.CONVERGED
 
 
 def test_a_contradiction_says_where_it_showed():

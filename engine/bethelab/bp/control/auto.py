@@ -1,90 +1,102 @@
 """The schedule `auto` on a graph with loops: cheap sweeps first, surer ones if those stall.
 
-On frustrated models the damped residual schedule converges far more often than any other, but a
-sweep of it costs a thousand parallel ones, and where it helps it helps soon. So it gets one turn:
-the bigger the graph, the later and the shorter.
+It starts with parallel sweeps, and damps them if they oscillate. On frustrated models the residual
+schedule converges far more often, but a sweep of it costs up to a thousand parallel ones, so it
+comes last and gets one turn. `benchmarks/bench_auto.py` measures what each rule is worth.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bethelab.bp.control import diagnosis
-from bethelab.bp.messages import Messages, SweepRule, sweep_work
+from bethelab.bp.messages import Messages, SweepRule
 from bethelab.bp.sweeping import affordable
-from bethelab.caching import cached_property
+from bethelab.caching import cached_property, once_for_each
+from bethelab.model import FlatGraph
+from bethelab.model.topology import loop_count
 from bethelab.progress import Tick
 
 LONGEST_STRETCH = 128
 """The most sweeps from one review of a run to the next."""
 
-_PLAIN, _DAMPED, _HEAVILY_DAMPED = (SweepRule("parallel", damping) for damping in (0.0, 0.5, 0.8))
-_RESIDUAL = SweepRule("residual", 0.5)
-
+MORE_DAMPING = {0.0: 0.5, 0.5: 0.8}
 _TURN_SECONDS = 1.5
-_SHORTEST_TURN, _AMPLE_TURN, _CHEAP_TURN = 16, 100, 300  # sweeps
-_WORK_PER_SWEEP_OF_WAITING, _LONGEST_WAIT = 4000, 500
-_FEW_SWEEPS_LEFT = 1000
+_SHORTEST_TURN, _AMPLE_TURN = 16, 100  # sweeps
 _FIRST_LONG_LOOK = 400  # sweeps; the next ones come each time that has doubled
-_MILD_SWING = 0.1
+_SMALL_MEAN_RESIDUAL, _HUGE_RESIDUAL = 0.1, 1e6
+_VARIABLES_PER_LOOP = 100
 
 
 class Stage(NamedTuple):
-    sweeping: SweepRule = _PLAIN
+    """The sweeps that `auto` is making, and whether the residual schedule has had its turn."""
+
+    schedule: str = "parallel"
+    damping: float = 0.0
     is_after_residual: bool = False
 
-    @property
-    def is_residual(self) -> bool:
-        return self.sweeping == _RESIDUAL
-
     def rule(self, least_damping: float) -> SweepRule:
-        return SweepRule(self.sweeping.schedule, max(self.sweeping.damping, least_damping))
+        return SweepRule(self.schedule, max(self.damping, least_damping))
 
 
 @dataclass
 class Stall:
-    """A residual that falls too slowly, `age` sweeps into a stage and `sweeps` in all."""
+    """A run whose residual falls too slowly, `age` sweeps into a stage and `sweeps` in all."""
 
     messages: Messages
     rule: SweepRule
+    residual: float
     age: int
     sweeps: int
-    sweeps_left: int
     tick: Tick
+
+    def next_stage(self, stage: Stage, seeks_fixed_point: bool) -> Stage:
+        turn = affordable(self.messages, SweepRule("residual"), _TURN_SECONDS)
+        if stage.schedule == "residual":
+            return stage if self.age < turn else Stage("parallel", stage.damping, True)
+        # Damping would only slow a run that is creeping towards its fixed point.
+        if stage.damping in MORE_DAMPING and (self.oscillates or self.diverges()):
+            return stage._replace(damping=MORE_DAMPING[stage.damping])
+        if stage.is_after_residual or not seeks_fixed_point or turn < _SHORTEST_TURN:
+            return stage
+        if not self.oscillates and is_rigid_chain(self.messages.flat):
+            return Stage("residual")
+        if turn < _AMPLE_TURN and self.is_widespread():  # A short turn can calm only a few places.
+            return stage
+        if stage.damping > 0.5 or self.oscillates or self.oscillates_slowly():
+            return Stage("residual", 0.5)
+        return stage
 
     @cached_property
     def oscillates(self) -> bool:
         return diagnosis.oscillates(self.messages, self.rule, self.tick)
 
-    def next_stage(self, stage: Stage, seeks_rest: bool) -> Stage:
-        """Damping is only for a run that zigzags: it would slow one that creeps to its goal."""
-        turn = affordable(self.messages, _RESIDUAL, _TURN_SECONDS) if seeks_rest else 0
-        if stage.is_residual:
-            return stage if self.age < turn else Stage(_DAMPED, True)
-        if stage.sweeping == _PLAIN and self.oscillates:
-            return Stage(_DAMPED)
-        wait = min(_LONGEST_WAIT, sweep_work(self.messages.flat) // _WORK_PER_SWEEP_OF_WAITING)
-        if stage.sweeping == _HEAVILY_DAMPED or self.sweeps < wait:
-            return stage
-        if not stage.is_after_residual and self._is_worth(turn):
-            return Stage(_RESIDUAL)
-        return (
-            Stage(_HEAVILY_DAMPED, True) if stage.sweeping == _DAMPED and self.oscillates else stage
-        )
-
-    def _is_worth(self, turn: int) -> bool:
-        """A short turn of the residual schedule can calm a few places, but not a whole graph."""
-        if turn >= _CHEAP_TURN and self.sweeps_left < _FEW_SWEEPS_LEFT:
-            return True
-        if turn < _AMPLE_TURN and (turn < _SHORTEST_TURN or self._mean_residual() > _MILD_SWING):
-            return False
-        return self._swings()
-
-    def _mean_residual(self) -> float:
-        return float(self.messages.variable_residuals().mean())
-
-    def _swings(self) -> bool:
-        """Quickly or slowly. Telling a slow swing from a creep takes a long look ahead."""
+    def oscillates_slowly(self) -> bool:
+        """Telling that from slow convergence takes a long look ahead, so it is seldom tested."""
         periods, since = divmod(self.sweeps, _FIRST_LONG_LOOK)
-        is_due = periods.bit_count() == 1 and since < LONGEST_STRETCH
-        ahead = self.messages, self.rule, self.sweeps, self.tick
-        return self.oscillates or (is_due and not diagnosis.is_converging(*ahead))
+        if periods.bit_count() != 1 or since >= LONGEST_STRETCH:
+            return False
+        return not diagnosis.is_converging(self.messages, self.rule, self.sweeps, self.tick)
+
+    def diverges(self) -> bool:
+        """Whether log messages swing without bound, unseen behind beliefs of 0 and 1."""
+        return has_zeros(self.messages.flat) and _HUGE_RESIDUAL < self.residual < math.inf
+
+    def is_widespread(self) -> bool:
+        return bool(self.messages.variable_residuals().mean() > _SMALL_MEAN_RESIDUAL)
+
+
+@once_for_each
+def is_rigid_chain(flat: FlatGraph) -> bool:
+    """Whether a model has hard zeros and few loops, so that one message can matter far away.
+
+    A parallel sweep carries it one factor further, and the residual schedule all the way.
+    """
+    variables = flat.structure.variable_count
+    return has_zeros(flat) and variables > _VARIABLES_PER_LOOP * loop_count(flat.structure)
+
+
+@once_for_each
+def has_zeros(flat: FlatGraph) -> bool:
+    """Whether any table has a zero. Without one, the log messages stay bounded."""
+    return bool(flat.kinds.any() or flat.weights.min(initial=1) == 0)

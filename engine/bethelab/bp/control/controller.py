@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats, read_only
-from bethelab.bp.control import diagnosis
-from bethelab.bp.control.auto import LONGEST_STRETCH, Stage, Stall
+from bethelab.bp.control import auto, diagnosis
+from bethelab.bp.control.auto import LONGEST_STRETCH, Stage, Stall, has_zeros
 from bethelab.bp.logs import schedules
 from bethelab.bp.logs.decoding import decode
 from bethelab.bp.messages import (
@@ -35,7 +35,7 @@ NUDGE = 0.2
 MOST_SWEEPS = 100_000
 _LONGEST_RUN = 30.0  # seconds
 _TIE_BREAKER = 1e-9
-_PATIENCE = 500  # the most sweeps that a stage may seem to need yet
+_MOST_SWEEPS_TO_GO = 500  # a run that seems to need more has stalled
 _FIRST_REVIEW = 8
 _PERIODS_SHOWN = 4
 _DEEPEST_WARM_START = -40.0
@@ -54,7 +54,7 @@ class ResidualWindow(NamedTuple):
         return cls(sweeps, sweeps + _FIRST_REVIEW)
 
 
-class Notes(NamedTuple):
+class ControlState(NamedTuple):
     """What the controller remembers beside the messages.
 
     A run that `is_perturbed` has had noise added, and so cannot come to rest on an unstable point.
@@ -66,7 +66,7 @@ class Notes(NamedTuple):
     is_whole_sweep: bool = False
 
 
-BpState = RunState[Messages, Notes]
+BpState = RunState[Messages, ControlState]
 
 
 def _noting(state: BpState, **changes: Any) -> BpState:
@@ -113,7 +113,7 @@ class Controller:
         if within or stop - state.position < self.sweep_length:
             return self._after(state, self.sent(state, stop, tick))
         last = min(stop // self.sweep_length, state.limit)
-        if self._is_watched():
+        if self._is_reviewed():
             last = min(last, state.notes.window.review_at)
         swept = sweep(state.messages, rule, age, last - sweeps, self._threshold(state), tick)
         if swept.broken:
@@ -121,7 +121,7 @@ class Controller:
         (since, review_at, peak, earlier_peak), is_perturbed, stage, _ = state.notes
         window = ResidualWindow(since, review_at, max(peak, swept.peak), earlier_peak)
         position = state.position + swept.sweeps * self.sweep_length
-        notes = Notes(window, is_perturbed, stage, is_whole_sweep=True)
+        notes = ControlState(window, is_perturbed, stage, is_whole_sweep=True)
         return RunState(position, swept.messages, state.limit, notes, swept.residual, state.verdict)
 
     def sent(self, state: BpState, stop: int, tick: Tick) -> Sent:
@@ -150,7 +150,7 @@ class Controller:
     # Starting
 
     def _only_rule(self) -> SweepRule | None:
-        """None if `auto` is to choose as it goes."""
+        """The rule of every sweep, or None if `auto` is to choose as it goes."""
         schedule = self.settings.schedule
         if schedule in ("auto", "tree") and self._is_forest:
             return SweepRule("tree")
@@ -173,7 +173,7 @@ class Controller:
             messages = UniformMessages(flat, settings.max_product)
         is_perturbed = self._is_forest or (is_random and warm is None)
         state: BpState = RunState(
-            0, messages, settings.max_sweeps, Notes(ResidualWindow.starting(0), is_perturbed)
+            0, messages, settings.max_sweeps, ControlState(ResidualWindow.starting(0), is_perturbed)
         )
         if (factor := _zero_constant(flat)) is not None:
             return state.ended(verdict.contradiction(factor=factor))
@@ -185,7 +185,7 @@ class Controller:
         return np.random.default_rng([self.settings.seed, *occasion])
 
     def perturbed(self, state: BpState, count: int, tick: Tick = unwatched) -> BpState:
-        """Towards a likely configuration: noise alone would break a cold magnet into domains."""
+        """Nudge towards a likely configuration: noise alone would split a magnet into domains."""
         random = self._random(state.position, count)
         untied = state.messages.shaken(random, _TIE_BREAKER, tick).logs()
         likely = decode(untied, tick)
@@ -193,7 +193,7 @@ class Controller:
         messages = state.messages.nudged(random, NUDGE, likely, tick)
         window = ResidualWindow.starting(self.sweeps_begun(state))
         return RunState(
-            state.position, messages, state.limit, Notes(window, True, state.notes.stage)
+            state.position, messages, state.limit, ControlState(window, True, state.notes.stage)
         )
 
     # Going on
@@ -207,7 +207,7 @@ class Controller:
         variable, factor = int(structure.edge_variable[edge]), int(structure.edge_factor[edge])
         return state.ended(verdict.contradiction(variable, factor))
 
-    def _is_watched(self) -> bool:
+    def _is_reviewed(self) -> bool:
         return not self._is_forest and (self.settings.tol > 0 or self._rule is None)
 
     def _threshold(self, state: BpState) -> float:
@@ -223,18 +223,18 @@ class Controller:
     # Judging
 
     def judged(self, state: BpState, tick: Tick) -> BpState:
-        """With its verdict. Only a whole sweep has a residual to go by."""
+        """The state with its verdict, which can change only at the end of a sweep."""
         if state.is_over or state.position % self.sweep_length:
             return state
         sweeps, tol = self.sweeps_begun(state), self.settings.tol
         if self.extends_limit and sweeps >= state.limit and 0 < tol < state.residual:
-            state = self._prolonged(state, tick)
+            state = self._extended(state, tick)
         is_last = sweeps >= state.limit
         if self._is_exact(state, is_last):
             return state._replace(verdict=verdict.EXACT, is_over=tol > 0 or is_last)
         if state.residual <= self._threshold(state) or (is_last and state.residual < tol):
             state = self._at_fixed_point(state, is_last, tick)
-        elif self._is_watched() and sweeps >= state.notes.window.review_at:
+        elif self._is_reviewed() and sweeps >= state.notes.window.review_at:
             state = self._reviewed(state, tick)
         if state.is_over or not is_last:
             return state
@@ -242,14 +242,12 @@ class Controller:
             return state.ended(state.verdict)
         return state.ended(verdict.exhausted(sweeps) if tol else verdict.ran_as_asked(sweeps))
 
-    def _prolonged(self, state: BpState, tick: Tick) -> BpState:
-        """With as many sweeps again, if they may help, or if the residual stage has just begun."""
+    def _extended(self, state: BpState, tick: Tick) -> BpState:
+        """With twice the limit on sweeps, if the run is converging and that is not too costly."""
         messages, rule, sweeps = state.messages, self.rule(state), state.limit
-        limit = min(2 * sweeps, MOST_SWEEPS)
-        if not state.notes.stage.is_residual or sweeps - state.notes.window.since > _PATIENCE:
-            limit = min(limit, affordable(messages, rule, _LONGEST_RUN))
-            if limit <= sweeps or not diagnosis.is_converging(messages, rule, sweeps, tick):
-                return state
+        limit = min(2 * sweeps, MOST_SWEEPS, affordable(messages, rule, _LONGEST_RUN))
+        if limit <= sweeps or not diagnosis.is_converging(messages, rule, sweeps, tick):
+            return state
         return state._replace(limit=limit)
 
     def _is_exact(self, state: BpState, is_last: bool) -> bool:
@@ -269,19 +267,21 @@ class Controller:
         return state if is_last else self.perturbed(state, 0, tick)
 
     def _reviewed(self, state: BpState, tick: Tick) -> BpState:
-        """Look into a run whose residual falls too slowly, or not at all."""
+        """Diagnose a run whose residual falls too slowly: a drift, a stall or a cycle."""
         sweeps, window, tol = self.sweeps_begun(state), state.notes.window, self.settings.tol
         age = sweeps - window.since
         stretch = min(max(_FIRST_REVIEW, age // 2), LONGEST_STRETCH)
         fresh = ResidualWindow(window.since, sweeps + stretch, 0.0, window.peak)
         state = _noting(state._replace(verdict=verdict.RUNNING), window=fresh)
         goal = max(tol, EXACT_RESIDUAL)
-        if window.earlier_peak == math.inf or state.residual <= goal:
+        # The residual is infinite while zeros spread, which soon ends, except along a chain.
+        is_chain = self._rule is None and age > _FIRST_REVIEW and auto.is_rigid_chain(self.flat)
+        if (window.earlier_peak == math.inf and not is_chain) or state.residual <= goal:
             return state
         fall = math.log(window.earlier_peak + goal) - math.log(window.peak)
-        if fall * _PATIENCE > stretch * math.log(state.residual / goal):
+        if fall * _MOST_SWEEPS_TO_GO > stretch * math.log(state.residual / goal):
             return state
-        if tol and _has_zeros(self.flat) and diagnosis.is_drifting(state.messages, tol, tick):
+        if tol and has_zeros(self.flat) and diagnosis.is_drifting(state.messages, tol, tick):
             return state.ended(verdict.DRIFTING)
         rule = self.rule(state)
         if self._rule is None:
@@ -294,26 +294,17 @@ class Controller:
         return state
 
     def _escalated(self, state: BpState, age: int, tick: Tick) -> BpState:
-        sweeps, seeks_rest = self.sweeps_begun(state), self.settings.tol > 0
-        left = (MOST_SWEEPS if self.extends_limit else state.limit) - sweeps
-        stall = Stall(state.messages, self.rule(state), age, sweeps, left, tick)
-        stage = stall.next_stage(state.notes.stage, seeks_rest)
+        """With the next stage of `auto`, if the stall calls for one."""
+        sweeps = self.sweeps_begun(state)
+        stall = Stall(state.messages, self.rule(state), state.residual, age, sweeps, tick)
+        stage = stall.next_stage(state.notes.stage, self.settings.tol > 0)
         if stage is state.notes.stage or sweeps >= state.limit:
             return state
-        if _has_zeros(self.flat) and stall.oscillates:
-            # Swings that no table bounds leave log messages too large for damping to bring back.
-            state = state._replace(messages=self.start.messages, notes=self.start.notes)
         return _noting(state, stage=stage, window=ResidualWindow.starting(sweeps))
 
 
 @once_for_each
-def _has_zeros(flat: FlatGraph) -> bool:
-    """Positive tables bound the log messages, so nothing can drift without a zero."""
-    return bool(flat.kinds.any() or flat.weights.min(initial=1) == 0)
-
-
-@once_for_each
 def _zero_constant(flat: FlatGraph) -> int | None:
-    """A factor with no variables sends no message, so its zero would go unseen."""
+    """A factor with no variables and the weight 0. It sends no message to show that Z = 0."""
     constants = (flat.structure.arities == 0).nonzero()[0].tolist()
     return next((a for a in constants if flat.weights[flat.table_start[a]] == 0), None)

@@ -1,4 +1,4 @@
-"""Why a run does not settle, and whether it would stay where it has. Each test looks ahead."""
+"""Tests of a run that look some sweeps ahead: does it cycle, oscillate, drift, or leave a point?"""
 
 import math
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _CLEAR_FALL = -0.9  # quicker than any power law that diffusion gives
 
 
 class Cycle(NamedTuple):
-    """A closed cycle repeats to rounding. An open one may yet die away, very slowly."""
+    """An oscillation. A closed one repeats to rounding; an open one may yet die away slowly."""
 
     period: int
     is_closed: bool

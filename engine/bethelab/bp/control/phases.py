@@ -29,8 +29,8 @@ _DEEPEST = 40.0  # of a log message in a start
 _SWEEPS_TO_SET_UP = 20  # what a trial costs before it sweeps
 
 
-class _Found(NamedTuple):
-    """Where a trial ended. One that is not `at_rest` ran out of sweeps, still on its way down."""
+class _TrialEnd(NamedTuple):
+    """Where a trial run ended. One that is not `at_rest` ran out of sweeps on its way down."""
 
     messages: Messages
     beliefs: Floats
@@ -39,7 +39,7 @@ class _Found(NamedTuple):
 
 
 def may_have_phases(end: Snapshot) -> bool:
-    """A forest has one fixed point, and a decoder is left to find what it finds."""
+    """Whether to search: a forest has one fixed point, and a decoder must not be helped."""
     flat = end.flat
     return not (schedules.is_forest(flat.structure) or is_code(flat) or end.free_energy is None)
 
@@ -56,7 +56,7 @@ def _is_below(free_energy: float, than: float) -> bool:
 
 
 class PhaseSearch:
-    """Trial runs beside the end of a first run, within a few times the sweeps that it took."""
+    """A search for other fixed points, within a few times the sweeps of the first run."""
 
     def __init__(
         self, first: Snapshot, settings: RunSettings, extends_limit: bool, meter: Meter
@@ -65,7 +65,7 @@ class PhaseSearch:
         self._first, self._meter = first, meter
         self._random = np.random.default_rng([settings.seed, 1])
         is_settled = first.verdict.phase.is_settled
-        self._found = [_Found(first.messages, first.beliefs, first.free_energy, is_settled)]
+        self._found = [_TrialEnd(first.messages, first.beliefs, first.free_energy, is_settled)]
         self._damping = max(settings.damping, first.rule.damping if first.rule else 0.0)
         self._longest = max(_FEWEST_SWEEPS, math.ceil(first.sweeps))
         self._budget = 2 * self._longest
@@ -115,11 +115,11 @@ class PhaseSearch:
             if count >= _SURE_TRIALS and (self._budget <= 0 or len(self._found) == 1):
                 return
 
-    def _best(self) -> _Found:
+    def _best(self) -> _TrialEnd:
         return min(self._found, key=lambda each: (not each.at_rest, each.free_energy))
 
     def _starts(self) -> Iterator[Messages | None]:
-        """None stands for a configuration that a fixed point found already believes in."""
+        """The ordered starts. None stands for one whose fixed point is known already."""
         flat = self._first.flat
         for states in ordered_configurations(flat):
             self._meter.tick()
@@ -129,7 +129,7 @@ class PhaseSearch:
             else:
                 yield leaning_towards(flat, states, self._random)
 
-    def _trial(self, messages: Messages) -> _Found | None:
+    def _trial(self, messages: Messages) -> _TrialEnd | None:
         """Sweep from a start, and note where it ends. None if that is nowhere new."""
         rule, sweeps, residual = SweepRule("parallel", self._damping), 0, math.inf
         self._budget -= _SWEEPS_TO_SET_UP
@@ -149,11 +149,11 @@ class PhaseSearch:
         is_swinging = messages.variable_residuals().mean() > _NEARLY_AT_REST
         return None if is_swinging else self._note(messages, at_rest=False)
 
-    def _note(self, messages: Messages, *, at_rest: bool) -> _Found | None:
+    def _note(self, messages: Messages, *, at_rest: bool) -> _TrialEnd | None:
         if (forms := messages.forms()) is None:
             return None
         free_energy = forms.message_form if at_rest else forms.belief_form
-        self._found.append(_Found(messages, messages.beliefs(), free_energy, at_rest))
+        self._found.append(_TrialEnd(messages, messages.beliefs(), free_energy, at_rest))
         return self._found[-1]
 
 
