@@ -1,0 +1,52 @@
+"""The arrows from parents to children, and the lines to factors that stand free."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
+
+from bethelab.arrays import Floats, Ints
+from bethelab_gui.canvas.batches import draw_lines, pen
+from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.looks.cards.geometry import CardGeometry
+
+
+def arrow_width(camera: Camera) -> float:
+    return min(max(camera.scale / 60, 1.0), 3.2)
+
+
+def draw_arrows(
+    painter: QPainter,
+    geometry: CardGeometry,
+    camera: Camera,
+    edges: Ints,
+    colour: QColor,
+    width: float,
+) -> None:
+    """A `width` of 0 gives hairlines without heads, which are far quicker."""
+    edges = edges[~geometry.is_own[edges]]
+    curves = camera.to_screen(geometry.curves[edges])
+    if width == 0:
+        draw_lines(painter, curves[:, 0], curves[:, 2], pen(colour, 0))
+        return
+    length, is_arrow = min(max(0.115 * camera.scale, 4), 22), geometry.is_arrow[edges]
+    tips = curves[is_arrow, 2]
+    backwards = curves[is_arrow, 1] - tips
+    backwards *= length / np.maximum(np.hypot(*backwards.T), 1e-9)[:, None]
+    is_bent = np.abs(curves[:, 0] + curves[:, 2] - 2 * curves[:, 1]).max(axis=1) > 1
+    curves[is_arrow, 2] += 0.75 * backwards
+    draw_lines(painter, curves[~is_bent, 0], curves[~is_bent, 2], pen(colour, width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for start, control, end in curves[is_bent].tolist():
+        path = QPainterPath(QPointF(*start))
+        path.quadTo(*control, *end)
+        painter.drawPath(path)
+    _draw_heads(painter, tips, backwards, colour)
+
+
+def _draw_heads(painter: QPainter, tips: Floats, backwards: Floats, colour: QColor) -> None:
+    aside, neck = 0.42 * backwards[:, ::-1] * [-1, 1], tips + backwards
+    corners = np.stack([tips, neck + aside, tips + 0.8 * backwards, neck - aside], axis=1)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    for head in corners.tolist():
+        painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in head]))
