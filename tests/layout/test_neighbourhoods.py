@@ -38,7 +38,8 @@ def test_a_large_neighbourhood_is_pruned_and_nothing_stands_inside_the_loop():
     children = np.bincount(tree.parents[1:], minlength=len(tree.levels))
     assert (children + tree.hidden == np.where(tree.levels % 2, 5, 2))[1:].all()
     leaves = np.flatnonzero(children == 0)
-    assert set(leaves[np.argsort(tree.turns[leaves])][[0, -1]]) == set(tree.loop[[0, -1]])
+    in_order = leaves[np.argsort(tree.across[leaves])].tolist()
+    assert in_order.index(tree.loop[0]) + 1 == in_order.index(tree.loop[-1])
 
 
 def test_a_tree_has_no_loop_and_a_long_ring_none_within_reach():

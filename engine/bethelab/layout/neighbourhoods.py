@@ -19,7 +19,7 @@ class Neighbourhood:
     """Node k is a copy of `originals[k]`: a variable on even `levels`, a factor on odd ones.
 
     It hangs by a copy of `edges[k]` from node `parents[k]`; node 0 is the root. For a drawing
-    round the root, `turns` go from 0 to 1. `hidden` counts the children that are left out.
+    in levels, `across` goes from 0 to 1. `hidden` counts the children that are left out.
 
     `loop` lists the nodes from one copy of the first node to be met twice, up the tree and down
     to its other copy. If it is empty, no node is met twice within `reach` edges of the root,
@@ -31,7 +31,7 @@ class Neighbourhood:
     parents: Ints
     edges: Ints
     hidden: Ints
-    turns: Floats
+    across: Floats
     loop: Ints
     reach: int | None
 
@@ -77,7 +77,9 @@ def neighbourhood(
     side, fork = np.zeros(len(levels)), len(loop) // 2
     side[loop[:fork]], side[loop[fork + 1 :]] = 1, -1
     if is_looped:
-        side[loop[fork - 1]], side[loop[fork + 1]] = 1, 2
+        family = np.flatnonzero(parents == loop[fork])
+        side[family] = np.where(family < np.median(family), -1, 1)
+        side[loop[fork - 1]], side[loop[fork + 1]] = -0.5, 0.5
     order = np.flatnonzero(shown)
     order = order[np.lexsort((side[order], levels[order]))]
     number = np.full(len(levels) + 1, -1)
@@ -90,7 +92,7 @@ def neighbourhood(
     onward = np.append(degrees, structure.arities)[originals + levels % 2 * len(degrees)]
     hidden = onward - (levels > 0) - np.bincount(parents[1:], minlength=len(order))
     return Neighbourhood(
-        originals, levels, parents, edges, hidden, _turns(parents, loop), loop, reach
+        originals, levels, parents, edges, hidden, _across(parents, loop), loop, reach
     )
 
 
@@ -107,11 +109,10 @@ def _first_loop(originals: Ints, parents: Ints, last_count: int) -> Ints:
     return np.array([nodes[pair] for nodes in ones + others[-2::-1]])
 
 
-def _turns(parents: Ints, loop: Ints) -> Floats:
-    """Leaves share the circle evenly, but the loop's two ends get more room, round turn 0."""
+def _across(parents: Ints, loop: Ints) -> Floats:
+    """Leaves share the width evenly, but the loop's two ends get more room."""
     leaves = len(parents) - len(np.unique(parents[1:]))
     ends = loop[[0, -1]] if len(loop) else loop
-    padded = np.append(parents, np.repeat(ends, max(leaves // 9, 1)))
+    padded = np.append(parents, np.repeat(ends, max(leaves // 12, 2)))
     x = tree_points(padded)[: len(parents), 0]
-    origin = x[ends].mean() if len(ends) else x[min(1, len(x) - 1)]
-    return np.asarray((x - origin) / (2 * x[0]) % 1)
+    return np.asarray(x / (2 * x[0]))

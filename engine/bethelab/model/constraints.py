@@ -104,6 +104,20 @@ class ConstraintMatrix:
         kinds = self.kinds[self.flat.structure.arities > 1]
         return len(kinds) > 0 and bool((kinds != Kind.TABLE).all())
 
+    @cached_property
+    def row_kind(self) -> Kind:
+        """The kind that most rows are of."""
+        return Kind(int(np.bincount(self.kinds[self.rows], minlength=1).argmax()))
+
+    def prior_distributions(self, variables: Ints) -> tuple[Floats, Ints]:
+        """The priors of these variables as probabilities, end to end, and where each starts."""
+        tables = self.priors[variables]
+        sizes = self.flat.table_sizes[tables]
+        weights, starts = self.flat.weights[elements_of(self.flat.table_start, tables)], starts_of(sizes)
+        largest = np.repeat(np.maximum.reduceat(weights, starts[:-1]), sizes)
+        weights = np.divide(weights, largest, out=np.ones(len(weights)), where=largest > 0)
+        return weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes), starts
+
     def decisions(self, beliefs: Floats) -> Ints:
         """Each variable's likeliest state, or `UNDECIDED` in a tie."""
         starts = self.flat.structure.state_start

@@ -6,6 +6,10 @@ from bethelab_gui.canvas.looks.edges import EdgesLook
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.looks.pixels import PixelsLook
+from bethelab_gui.canvas.looks.cards.look import CardsLook
+from bethelab_gui.canvas.looks.factors import FactorsLook
+from bethelab_gui.canvas.looks.look import Look
+from bethelab_gui.canvas.looks.matrix.look import MatrixLook
 
 FACTORS = FactorsLook()
 LOOKS: dict[str, Look] = {
@@ -13,6 +17,8 @@ LOOKS: dict[str, Look] = {
     for look in (  # A model gets the first that suits it.
         PixelsLook(),
         EdgesLook(),
+        CardsLook(),
+        MatrixLook(),
         FACTORS,
     )
 }

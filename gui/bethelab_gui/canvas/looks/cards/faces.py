@@ -13,6 +13,7 @@ from bethelab.model.bayesian import NO_CHILD
 from bethelab_gui.base import naming
 from bethelab_gui.base.theme import mixed
 from bethelab_gui.canvas.batches import draw_lines, pen
+from bethelab_gui.canvas.boxes import by_state, draw_divided, fill, fill_shaded, rectangles
 from bethelab_gui.canvas.looks.cards.geometry import TAB, CardGeometry
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
@@ -22,16 +23,6 @@ _STRIP = 0.2  # the solid part of a bar, as a share of its row
 _NARROWEST_LETTERS = 0.76
 _SMALLEST_TITLE = 7  # pixels
 _MOST_TITLES = 450
-
-
-def rectangles(low: Floats, high: Floats) -> list[QRectF]:
-    return [QRectF(*box) for box in np.hstack([low, high - low]).tolist()]
-
-
-def fill(painter: QPainter, low: Floats, high: Floats, colour: str | QColor) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRects(rectangles(low, high))
 
 
 class _Lettering:
@@ -116,7 +107,7 @@ def _draw_rows(
     fill(painter, floor - [0, strip], floor + [width, 0], mixed(theme.raised, theme.edge, 0.25))
     if beliefs is not None:
         ends = floor + np.outer(beliefs[entries], [width, 0])
-        for colour, chosen in _by_colour(scene, states):
+        for colour, chosen in by_state(theme, states):
             fill(painter, floor[chosen] - [0, strip], ends[chosen], colour)
             top = floor[chosen] - [0, round(0.92 * height)]
             fill(painter, top, ends[chosen] - [0, strip], mixed(theme.raised, colour, 0.22))
@@ -125,7 +116,7 @@ def _draw_rows(
         ticks = (floor + np.outer(scene.exact[entries], [width, 0]))[observed == UNOBSERVED]
         line = pen(theme.text, max(scale / 70, 1.4))
         line.setCapStyle(Qt.PenCapStyle.FlatCap)
-        draw_lines(painter, ticks - [0, 1.45 * strip], ticks + [0, 0.45 * strip], line)
+        draw_lines(painter, ticks - [0, 1.3 * strip], ticks + [0, 0.45 * strip], line)
 
     letters = _Lettering(painter, scene, 0.93 * cards.FONT * scale, bold=False)
     rise, inset = (height + strip - letters.metrics.capHeight()) / 2 - 0.04 * height, 0.015 * scale
@@ -158,11 +149,6 @@ def probability(value: float) -> str:
     return f"{value:.3f}" if doubt < 0.01 else f"{value:.2f}"
 
 
-def _by_colour(scene: Scene, states: Ints) -> Iterator[tuple[QColor, Ints]]:
-    for state in np.flatnonzero(np.bincount(states)).tolist():
-        yield scene.theme.state(state), np.flatnonzero(states == state)
-
-
 def draw_tiles(painter: QPainter, scene: Scene, geometry: CardGeometry, variables: Ints) -> None:
     """Each card is divided among its states from left to right, under its title if that fits."""
     theme, scale, structure = scene.theme, scene.camera.scale, geometry.structure
@@ -182,20 +168,9 @@ def draw_tiles(painter: QPainter, scene: Scene, geometry: CardGeometry, variable
     if scene.beliefs is None or not scene.layers.beliefs:
         fill(painter, low, high, theme.border)
     elif scene.colouring is not Colouring.BELIEF:
-        shades = scene.variable_shades
-        for shade in np.unique(shades.index[variables]).tolist():
-            chosen = shades.index[variables] == shade
-            fill(painter, low[chosen], high[chosen], shades.colours[shade])
+        fill_shaded(painter, low, high, scene.variable_shades, variables)
     else:
-        counts = structure.cardinalities[variables]
-        shares = scene.beliefs[elements_of(structure.state_start, variables)]
-        ends = np.cumsum(shares) - np.repeat(np.arange(len(counts)), counts)
-        first, last = np.repeat(low, counts, axis=0), np.repeat(high, counts, axis=0)
-        left, width = first[:, 0].copy(), last[:, 0] - first[:, 0]
-        first[:, 0], last[:, 0] = (np.rint(left + width * at) for at in (ends - shares, ends))
-        seen = last[:, 0] > first[:, 0]
-        for colour, chosen in _by_colour(scene, place_in_row(starts_of(counts))[seen]):
-            fill(painter, first[seen][chosen], last[seen][chosen], colour)
+        draw_divided(painter, scene.theme, low, high, scene.beliefs, structure.state_start, variables)
     painter.restore()
     if has_titles:
         titles = _Lettering(painter, scene, pixels, bold=False)

@@ -17,6 +17,7 @@ from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, mixed, theme
 from bethelab_gui.canvas import batches, marks, messages
+from bethelab_gui.canvas.boxes import rectangles
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import LANE, Detail, Geometry, Visible
 from bethelab_gui.canvas.looks.cards import faces
@@ -200,7 +201,7 @@ class CardsLook(Look):
         x, y = scene.geometry.position_at(point).tolist()
         return networks.add_node((x, y), joined_to)
 
-    def delete_command(self, graph: FactorGraph, parts: Selection) -> Command:
+    def delete_command(self, parts: Selection) -> Command:
         return networks.delete_nodes_and_arrows(parts)
 
 
@@ -226,7 +227,7 @@ def _draw_outlines(painter: QPainter, scene: Scene, parts: Selection, rim: float
     low = np.concatenate([geometry.low[parts.variables], squares - TAB / 2])
     high = np.concatenate([geometry.high[parts.variables], squares + TAB / 2])
     seen = camera.sees(low, high, 0)
-    boxes = faces.rectangles(camera.to_screen(low[seen]) - rim, camera.to_screen(high[seen]) + rim)
+    boxes = rectangles(camera.to_screen(low[seen]) - rim, camera.to_screen(high[seen]) + rim)
     if len(boxes) > _MOST_CARDS:
         painter.drawRects(boxes)
         return

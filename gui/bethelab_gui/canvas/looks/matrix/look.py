@@ -1,0 +1,227 @@
+"""The look `matrix`: the order in which it is painted, and what the mouse does in it."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from bethelab import FactorGraph
+from bethelab.arrays import Floats, Ints
+from bethelab.model import Kind
+from bethelab.model.constraints import ConstraintMatrix, Satisfaction
+from bethelab.model.graph import Position
+from bethelab.run.frames import Frame
+from bethelab_gui.base import text
+from bethelab_gui.base.layers import LegendEntry, Symbol
+from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.base.theme import faded
+from bethelab_gui.canvas import marks, messages
+from bethelab_gui.canvas.batches import pen
+from bethelab_gui.canvas.boxes import fill, rectangles
+from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
+from bethelab_gui.canvas.looks.look import Drag, Look
+from bethelab_gui.canvas.looks.matrix import grid, tree as trees
+from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame, share_out
+from bethelab_gui.canvas.looks.matrix.geometry import CELL, MatrixGeometry
+from bethelab_gui.canvas.messages import Flock
+from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.document import commands, constraints
+from bethelab_gui.document.document import Command
+
+_MOST_EDGES = 400_000
+_FEWEST_VARIABLES = 5  # A smaller model is plainer as a factor graph.
+
+
+class MatrixLook(Look):
+    """A column for each variable and a row for each factor, beside the tree round one variable."""
+
+    name, title = "matrix", "Matrix and tree"
+    needs = f"a model of at most {_MOST_EDGES:,} edges"
+
+    def can_show(self, graph: FactorGraph) -> bool:
+        return max(graph.structure.edge_count, graph.variable_count) <= _MOST_EDGES
+
+    def suits(self, graph: FactorGraph) -> bool:
+        is_sized = graph.variable_count >= _FEWEST_VARIABLES and self.can_show(graph)
+        return is_sized and ConstraintMatrix(graph.freeze()).is_code_or_formula
+
+    def geometry(self, graph: FactorGraph) -> Geometry:
+        return MatrixGeometry(graph, self)
+
+    def keeps_geometry(self, old: FactorGraph, new: FactorGraph) -> bool:
+        one, other = old.freeze(), new.freeze()
+        return old.structure is new.structure and all(
+            np.array_equal(getattr(one, field), getattr(other, field))
+            for field in ("kinds", "edge_negated", "weights")
+        )
+
+    def fitted(self, geometry: Geometry, width: int, height: int) -> Camera:
+        return share_out(cast(MatrixGeometry, geometry), width, height)[0]
+
+    def detail(self, visible: Visible) -> Detail:
+        return Detail.NODES if CELL * visible.camera.scale >= 2 * grid.RULED else Detail.DOTS
+
+    # Painting
+
+    def paint_background(self, painter: QPainter, scene: Scene) -> None:
+        frame = MatrixFrame(scene)
+        grid.draw_ground(painter, scene, frame, _satisfaction(scene))
+        if tree := trees.tree_of(scene, frame):
+            grid.draw_bands(painter, frame, Selection.of(tree.root), faded(scene.theme.accent, 0.16))
+
+    def paint_glow(self, painter: QPainter, scene: Scene, parts: Selection, colour: QColor) -> None:
+        frame = MatrixFrame(scene)
+        grid.draw_bands(painter, frame, parts, faded(colour, 0.35 * colour.alphaF()))
+        fill(painter, *grid.mark_boxes(frame, parts, 2.5 if len(parts) < 300 else 0.5), colour)
+        if tree := trees.tree_of(scene, frame):
+            trees.draw_tree_glow(painter, tree, parts, colour)
+
+    def paint_model(self, painter: QPainter, scene: Scene) -> Iterator[None]:
+        return grid.draw_cells(painter, scene, MatrixFrame(scene))
+
+    def paint_state(self, painter: QPainter, scene: Scene) -> None:
+        frame, status, selection = MatrixFrame(scene), _satisfaction(scene), scene.selection
+        tree = trees.tree_of(scene, frame)
+        marks_loop = bool(tree and len(tree.tree.loop)) and selection.message is None
+        grid.draw_heads(painter, scene, frame, status)
+        if tree and scene.layers.names:
+            grid.draw_names(painter, scene, frame, tree.root)
+            grid.draw_band_labels(painter, scene, frame)
+        painter.save()
+        painter.setClipRect(frame.body.adjusted(-3, -3, 3, 3))
+        if scene.visible.detail >= Detail.NODES:
+            grid.draw_cell_messages(painter, scene, frame, _messages_in_cells(scene))
+        if tree and marks_loop:
+            grid.draw_loop(painter, scene, frame, tree.tree.loop_edges)
+        painter.restore()
+        if tree is None:
+            return
+        trees.draw_branches(painter, scene, frame, tree)
+        if marks_loop:
+            trees.draw_tree_loop(painter, scene, tree)
+        trees.draw_nodes(painter, scene, frame, tree, status)
+        trees.draw_caption(painter, scene, tree, marks_loop=marks_loop)
+        if selection.message is not None:
+            marks.draw_working(painter, tree.scene(scene), selection.message)
+
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        matrix = cast(MatrixGeometry, scene.geometry).matrix
+        status = _satisfaction(scene)[matrix.rows]
+        violated, undecided = (
+            int(np.count_nonzero(status == each))
+            for each in (Satisfaction.VIOLATED, Satisfaction.OPEN)
+        )
+        rows, entries = text.counted(len(status), grid.row_noun(matrix)), []
+        if violated:
+            entries.append(LegendEntry(f"{violated:,} of {rows} violated", Symbol.SQUARE, "bad"))
+        elif len(status) and not undecided:
+            entries.append(LegendEntry(f"all {rows} satisfied", Symbol.SQUARE, "factor"))
+        return [*super().legend(scene), *entries]
+
+    def flock(self, scene: Scene, frame: Frame) -> Flock:
+        return _MatrixFlock(scene, frame)
+
+    def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
+        if not parts:
+            return
+        frame, accent = MatrixFrame(scene), scene.theme.accent
+        grid.draw_bands(painter, frame, parts, faded(accent, 0.13))
+        if scene.visible.detail >= Detail.NODES:
+            grid.draw_cell_messages(painter, scene, frame, parts.messages)
+        painter.setPen(pen(accent, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRects(rectangles(*grid.mark_boxes(frame, parts, 1)))
+        if tree := trees.tree_of(scene, frame):
+            trees.draw_outlines(painter, tree, parts)
+            messages.draw_resting(painter, tree.scene(scene), parts.messages[:200], accent)
+
+    def paint_controls(self, painter: QPainter, scene: Scene) -> None:
+        if (variable := scene.selection.variable) is not None and (near := _tree_scene(scene)):
+            marks.draw_state_pills(painter, near, variable)
+
+    # Pointing and editing
+
+    def part_at(self, scene: Scene, point: Floats, ignored: Selection | None = None) -> Selection:
+        frame, pixel = MatrixFrame(scene), QPointF(*scene.camera.to_screen(point))
+        if frame.pane.contains(pixel):
+            part = grid.part_in_matrix(frame, pixel)
+        elif tree := trees.tree_of(scene, frame):
+            part = tree.part_at(pixel, nodes_only=bool(ignored))
+        else:
+            return NO_SELECTION
+        return NO_SELECTION if ignored and ignored.covers(part.nodes) else part
+
+    def click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
+        if (variable := scene.selection.variable) is not None and (near := _tree_scene(scene)):
+            for state, pill in enumerate(marks.state_pills(near, variable)):
+                if pill.contains(pixel):
+                    return commands.toggle_observation(variable, state)
+        return None
+
+    def drag_from(self, scene: Scene, node: Selection, pixel: QPointF) -> Drag:
+        """Nothing can be moved. A drag from one head to another joins them."""
+        frame = MatrixFrame(scene)
+        is_head = frame.pane.contains(pixel) and frame.pitch.min() >= grid.RULED
+        return Drag.LINK if is_head else Drag.SELECT
+
+    def join_command(
+        self, graph: FactorGraph, source: Selection, target: Selection
+    ) -> Command | None:
+        if source.variable is None or target.variable is None:
+            return super().join_command(graph, source, target)
+        return constraints.add_row([source.variable, target.variable])
+
+    def factor_command(self, scope: list[int], position: Position | None = None) -> Command:
+        return constraints.add_row(scope) if scope else super().factor_command(scope, position)
+
+    def add_command(self, scene: Scene, point: Floats, joined_to: int | None = None) -> Command:
+        """In the matrix it changes a cell, under it starts a row, and elsewhere adds a column."""
+        geometry = cast(MatrixGeometry, scene.geometry)
+        (column, row), (columns, rows) = geometry.cell_at(point), geometry.shape
+        if MatrixFrame(scene).pane.contains(QPointF(*scene.camera.to_screen(point))):
+            column = column if joined_to is None or column >= columns else joined_to
+            if 0 <= column < columns and row >= rows:
+                return constraints.add_row([column])
+            if 0 <= column < columns and row >= 0:
+                return constraints.change_cell(int(geometry.matrix.rows[row]), column)
+        x, y = geometry.position_at(point).tolist()
+        return constraints.add_column((x, y), joined_to)
+
+
+class _MatrixFlock(Flock):
+    """Messages fly into their cells, and along the branches of the tree."""
+
+    def __init__(self, scene: Scene, frame: Frame) -> None:
+        super().__init__(scene, frame)
+        near = _tree_scene(scene)
+        self._in_tree, self._body = near and Flock(near, frame), MatrixFrame(scene).body
+
+    def draw(self, painter: QPainter, share: float) -> None:
+        painter.save()
+        painter.setClipRect(self._body)
+        super().draw(painter, share)
+        painter.restore()
+        if self._in_tree:
+            self._in_tree.draw(painter, share)
+
+
+def _tree_scene(scene: Scene) -> Scene | None:
+    tree = trees.tree_of(scene, MatrixFrame(scene))
+    return tree and tree.scene(scene)
+
+
+def _satisfaction(scene: Scene) -> Ints:
+    """Of each factor, by the likeliest state of each variable."""
+    return cast(MatrixGeometry, scene.geometry).satisfaction(scene.beliefs)
+
+
+def _messages_in_cells(scene: Scene) -> Ints:
+    """The selected message and its inputs; or all in view, if those are asked for."""
+    structure, message = scene.geometry.structure, scene.selection.message
+    if message is not None:
+        return np.append(structure.inputs_of(message)[0], message)
+    edges = scene.visible.edges if scene.layers.every_message else NO_SELECTION.edges
+    return np.append(edges, edges + structure.edge_count)
