@@ -138,7 +138,7 @@ class Driver:
         )
 
     def variable(self, name):
-        return self.pixel(self.graph.positions[self.graph.index(name)])
+        return self.pixel(self.canvas.scene.geometry.variables[self.graph.index(name)])
 
     def factor(self, index):
         return self.pixel(self.canvas.scene.geometry.factors[index])

@@ -113,7 +113,10 @@ class ConstraintMatrix:
         """The priors of these variables as probabilities, end to end, and where each starts."""
         tables = self.priors[variables]
         sizes = self.flat.table_sizes[tables]
-        weights, starts = self.flat.weights[elements_of(self.flat.table_start, tables)], starts_of(sizes)
+        weights, starts = (
+            self.flat.weights[elements_of(self.flat.table_start, tables)],
+            starts_of(sizes),
+        )
         largest = np.repeat(np.maximum.reduceat(weights, starts[:-1]), sizes)
         weights = np.divide(weights, largest, out=np.ones(len(weights)), where=largest > 0)
         return weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes), starts

@@ -12,6 +12,7 @@ from bethelab.layout import ensure_positions
 from bethelab.model import editing
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.document import commands
+from bethelab_gui.document.document import Command
 from bethelab_gui.workspace import Workspace
 
 _STEP = np.array([0.5, 0.5])
@@ -29,9 +30,9 @@ def copy(workspace: Workspace) -> None:
     _work(workspace, "Copying", is_large, write, QApplication.clipboard().setText)
 
 
-def cut(workspace: Workspace) -> None:
+def cut(workspace: Workspace, deletion: Command) -> None:
     copy(workspace)
-    workspace.edit(commands.delete_parts(workspace.document.selection.nodes))
+    workspace.edit(deletion)
 
 
 def paste(workspace: Workspace, pointer: Floats | None) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeySequence
 from bethelab_gui.app.shell import Shell, submenu
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.dialogs.search import find_node
-from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.files import clipboard
 from bethelab_gui.workspace import Workspace
@@ -43,13 +42,18 @@ def build(shell: Shell) -> None:
         caption=lambda: _verb("&Redo", document.next_command),
     )
     menu.addSeparator()
-    add("Cu&t", lambda: clipboard.cut(workspace), _Key.Cut, enabled=nodes)
+    add(
+        "Cu&t",
+        lambda: clipboard.cut(workspace, shell.canvas.scene.look.delete_command(nodes())),
+        _Key.Cut,
+        enabled=nodes,
+    )
     add("&Copy", lambda: clipboard.copy(workspace), _Key.Copy, enabled=nodes)
     add("&Paste", lambda: clipboard.paste(workspace, shell.interaction.pointer()), _Key.Paste)
     add("Dup&licate", lambda: clipboard.duplicate(workspace), "Ctrl+D", enabled=nodes)
     add(
         "&Delete",
-        lambda: workspace.edit(commands.delete_parts(document.selection)),
+        lambda: workspace.edit(shell.canvas.scene.look.delete_command(document.selection)),
         ["Del", "Backspace"],
         icon="trash-can-outline",
         enabled=lambda: document.selection,

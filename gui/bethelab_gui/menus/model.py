@@ -107,7 +107,7 @@ def build(shell: Shell) -> None:
 
 
 def _add_variable(shell: Shell) -> None:
-    shell.workspace.edit(commands.add_variable(shell.interaction.free_spot()))
+    shell.workspace.edit(shell.canvas.scene.look.variable_command(shell.interaction.free_spot()))
     shell.canvas.reveal(shell.workspace.document.selection)
 
 
@@ -115,7 +115,9 @@ def _add_factor(shell: Shell) -> None:
     """On the selected variables; with none, a bare factor to drag variables onto."""
     scope = shell.workspace.document.selection.variables.tolist()
     shell.workspace.edit(
-        commands.add_factor(scope, None if scope else shell.interaction.free_spot())
+        shell.canvas.scene.look.factor_command(
+            scope, None if scope else shell.interaction.free_spot()
+        )
     )
 
 

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats
+from bethelab.model.graph import Position
 from bethelab.run.frames import Frame
 from bethelab_gui.base.layers import LegendEntry
 from bethelab_gui.base.selection import Selection
@@ -129,7 +130,7 @@ class Look(ABC):
         """What dropping one node on another does, if anything."""
         both = source | target
         if len(both.variables) == 2:
-            return commands.add_factor([*source.variables.tolist(), *target.variables.tolist()])
+            return self.factor_command([*source.variables.tolist(), *target.variables.tolist()])
         if len(both.factors) == 2:
             return None
         factor, variable = int(both.factors[0]), int(both.variables[0])
@@ -140,7 +141,16 @@ class Look(ABC):
     def add_command(self, scene: Scene, point: Floats, joined_to: int | None = None) -> Command:
         """A new variable, by a double click or by a drag out from `joined_to`."""
         x, y = scene.geometry.position_at(point).tolist()
-        return commands.add_variable((x, y), joined_to)
+        return self.variable_command((x, y), joined_to)
+
+    def variable_command(self, position: Position, joined_to: int | None = None) -> Command:
+        return commands.add_variable(position, joined_to)
+
+    def factor_command(self, scope: list[int], position: Position | None = None) -> Command:
+        return commands.add_factor(scope, position)
+
+    def delete_command(self, parts: Selection) -> Command:
+        return commands.delete_parts(parts)
 
 
 def canvas_margins(height: int) -> QMargins:

@@ -1,12 +1,10 @@
 """The faces of the cards: a bar for each state close up, and one divided bar from afar."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from bethelab.arrays import Floats, Ints, elements_of, place_in_row, starts_of
+from bethelab.arrays import Floats, Ints, place_in_row, starts_of
 from bethelab.layout import cards
 from bethelab.model import UNOBSERVED
 from bethelab.model.bayesian import NO_CHILD
@@ -104,7 +102,12 @@ def _draw_rows(
     floor = np.column_stack([low[:, 0], np.rint(low[:, 1] + 0.98 * height)])
     beliefs = scene.beliefs if scene.layers.beliefs else None
 
-    fill(painter, floor - [0, strip], floor + [width, 0], mixed(theme.raised, theme.edge, 0.25))
+    fill(
+        painter,
+        floor - [0, strip],
+        np.add(floor, [width, 0]),
+        mixed(theme.raised, theme.edge, 0.25),
+    )
     if beliefs is not None:
         ends = floor + np.outer(beliefs[entries], [width, 0])
         for colour, chosen in by_state(theme, states):
@@ -116,7 +119,7 @@ def _draw_rows(
         ticks = (floor + np.outer(scene.exact[entries], [width, 0]))[observed == UNOBSERVED]
         line = pen(theme.text, max(scale / 70, 1.4))
         line.setCapStyle(Qt.PenCapStyle.FlatCap)
-        draw_lines(painter, ticks - [0, 1.3 * strip], ticks + [0, 0.45 * strip], line)
+        draw_lines(painter, ticks - [0, 1.3 * strip], np.add(ticks, [0, 0.45 * strip]), line)
 
     letters = _Lettering(painter, scene, 0.93 * cards.FONT * scale, bold=False)
     rise, inset = (height + strip - letters.metrics.capHeight()) / 2 - 0.04 * height, 0.015 * scale
@@ -164,13 +167,15 @@ def draw_tiles(painter: QPainter, scene: Scene, geometry: CardGeometry, variable
     if has_titles:
         fill(painter, low[~observed] - 1, high[~observed] + 1, theme.edge)
         fill(painter, low[~observed], high[~observed], theme.raised)
-        low, high = low + [2, round(1.3 * pixels)], high - 2
+        low, high = np.add(low, [2, round(1.3 * pixels)]), high - 2
     if scene.beliefs is None or not scene.layers.beliefs:
         fill(painter, low, high, theme.border)
     elif scene.colouring is not Colouring.BELIEF:
         fill_shaded(painter, low, high, scene.variable_shades, variables)
     else:
-        draw_divided(painter, scene.theme, low, high, scene.beliefs, structure.state_start, variables)
+        draw_divided(
+            painter, scene.theme, low, high, scene.beliefs, structure.state_start, variables
+        )
     painter.restore()
     if has_titles:
         titles = _Lettering(painter, scene, pixels, bold=False)

@@ -79,7 +79,7 @@ class CardGeometry(Geometry):
         return point * self._shrink
 
     def controls(self, messages: Ints) -> Floats:
-        return self.curves[messages % max(self.structure.edge_count, 1), 1]
+        return np.asarray(self.curves[messages % max(self.structure.edge_count, 1), 1])
 
     def rests(self, messages: Ints) -> tuple[Floats, Floats, Floats]:
         """Beside the middle of an arrow; or in a row on the upper rim, next to their tab."""

@@ -12,6 +12,7 @@ from bethelab.arrays import Floats, Ints
 from bethelab.layout import cards
 from bethelab.model import UNOBSERVED
 from bethelab.model.bayesian import NO_CHILD, find_network
+from bethelab.model.graph import Position
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
@@ -132,7 +133,9 @@ class CardsLook(Look):
         is_close, entries = scene.visible.detail >= Detail.NODES, []
         what = "max-marginals" if is_max_product(scene.graph.settings) else "beliefs"
         if scene.graph.variable_count:
-            entries.append(LegendEntry(f"Bars: {what}" if is_close else "Zoom in to read the cards"))
+            entries.append(
+                LegendEntry(f"Bars: {what}" if is_close else "Zoom in to read the cards")
+            )
         if scene.exact is not None and is_close:
             entries.append(LegendEntry("exact", Symbol.TICK))
         if (scene.graph.freeze().observed != UNOBSERVED).any():
@@ -197,9 +200,8 @@ class CardsLook(Look):
             return super().join_command(graph, source, target)
         return networks.add_arrow(source.variable, target.variable)
 
-    def add_command(self, scene: Scene, point: Floats, joined_to: int | None = None) -> Command:
-        x, y = scene.geometry.position_at(point).tolist()
-        return networks.add_node((x, y), joined_to)
+    def variable_command(self, position: Position, joined_to: int | None = None) -> Command:
+        return networks.add_node(position, joined_to)
 
     def delete_command(self, parts: Selection) -> Command:
         return networks.delete_nodes_and_arrows(parts)
@@ -213,7 +215,7 @@ def _arrows_at(geometry: CardGeometry, node: Selection) -> Ints:
     """The edges of one factor; or those at one card, whether they leave it or arrive."""
     structure = geometry.structure
     if node.factor is not None:
-        return np.r_[structure.edges_of_factor(node.factor)]
+        return np.flatnonzero(structure.edge_factor == node.factor)
     if node.variable is None:
         return NO_SELECTION.edges
     arrives = geometry.hosts[structure.edge_factor] == node.variable

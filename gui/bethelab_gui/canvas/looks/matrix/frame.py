@@ -108,7 +108,7 @@ class MatrixFrame:
         centres = self._corner[axis] + (lines + 0.5) * self.pitch[axis]
         half = max(self.pitch[axis], least, 2 if self.pitch[axis] < 1 else 0) / 2
         low, high = (
-            np.tile(corner.toTuple(), (len(lines), 1))  # type: ignore[call-overload]
+            np.tile(corner.toTuple(), (len(lines), 1))
             for corner in (band.topLeft(), band.bottomRight())
         )
         bounds = self._ends[0][axis], self._ends[1][axis]

@@ -109,5 +109,8 @@ class MatrixGeometry(Geometry):
             return np.full(self.structure.factor_count, Satisfaction.OPEN)
         judged = self._judged
         if judged[0] is not beliefs:
-            judged = self._judged = beliefs, self.matrix.satisfaction(self.matrix.decisions(beliefs))
+            judged = self._judged = (
+                beliefs,
+                self.matrix.satisfaction(self.matrix.decisions(beliefs)),
+            )
         return judged[1]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
@@ -13,7 +14,7 @@ from bethelab_gui.base import naming
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import Theme, faded, mixed
 from bethelab_gui.canvas import shades
-from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
+from bethelab_gui.canvas.batches import draw_lines, pen
 from bethelab_gui.canvas.boxes import draw_divided, fill, fill_shaded, rectangles
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
 from bethelab_gui.canvas.nodes import draw_text, sized_font
@@ -35,11 +36,11 @@ _CROSS = [(-0.8, -0.8, 0.8, 0.8), (-0.8, 0.8, 0.8, -0.8)]
 
 
 def _draw_signs(
-    painter: QPainter, centres: Floats, strokes: list[tuple[float, ...]], side: float, colour: str
+    painter: QPainter, centres: Floats, strokes: ArrayLike, side: float, colour: str
 ) -> None:
-    for x1, y1, x2, y2 in 0.25 * side * np.array(strokes):
+    for start, end in 0.25 * side * np.reshape(strokes, (-1, 2, 2)):
         line = pen(colour, max(side / 11, 1.2))
-        draw_lines(painter, centres + [x1, y1], centres + [x2, y2], line)
+        draw_lines(painter, centres + start, centres + end, line)
 
 
 def draw_cells(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Iterator[None]:
@@ -116,12 +117,19 @@ def draw_heads(painter: QPainter, scene: Scene, frame: MatrixFrame, status: Ints
     if gap:
         painter.drawRects(rectangles(low[observed], high[observed]))
     else:
-        fill(painter, low[observed] * [1, 0] + [0, frame.beliefs.bottom()], high[observed] + [0, 3], theme.text)
+        fill(
+            painter,
+            low[observed] * [1, 0] + [0, frame.beliefs.bottom()],
+            high[observed] + [0, 3],
+            theme.text,
+        )
     painter.restore()
     if gap and scene.exact is not None and scene.layers.beliefs:
-        ticks = low[~observed] + np.outer(scene.exact[starts[columns[~observed]]], [0, frame.beliefs.height()])
+        ticks = low[~observed] + np.outer(
+            scene.exact[starts[columns[~observed]]], [0, frame.beliefs.height()]
+        )
         ends = np.column_stack([high[~observed, 0], ticks[:, 1]])
-        draw_lines(painter, ticks + [1, 0], ends - [1, 0], pen(theme.text, theme.px(2)))
+        draw_lines(painter, np.add(ticks, [1, 0]), ends - [1, 0], pen(theme.text, theme.px(2)))
     _draw_checks(painter, scene, frame, status)
 
 
@@ -194,7 +202,9 @@ def draw_names(painter: QPainter, scene: Scene, frame: MatrixFrame, root: int | 
         x = scene.camera.to_screen(frame.geometry.variables[column])[0]
         return QPointF(x, y), naming.variable(scene.graph, column)
 
-    widest = max(metrics.horizontalAdvance(place(c)[1]) for c in columns[:: -(len(columns) // 9 + 1)])
+    widest = max(
+        metrics.horizontalAdvance(place(c)[1]) for c in columns[:: -(len(columns) // 9 + 1)]
+    )
     steps = (step * 10**power for power in range(9) for step in (1, 2, 5))
     step = next(s for s in steps if s * pitch >= widest + (0 if s == 1 else 12))
     taken = -np.inf
@@ -234,14 +244,20 @@ def mark_boxes(frame: MatrixFrame, parts: Selection, rim: float) -> tuple[Floats
     """Boxes round the heads of these nodes and the cells of these edges."""
     geometry, structure = frame.geometry, frame.geometry.structure
     edges = geometry.edges_of(parts)[:_MOST_MARKS]
-    factors = np.append(parts.factors[:_MOST_MARKS], structure.edge_factor[edges[geometry.edge_row[edges] < 0]])
+    factors = np.append(
+        parts.factors[:_MOST_MARKS], structure.edge_factor[edges[geometry.edge_row[edges] < 0]]
+    )
     rows, edges = geometry.matrix.row_of_factor[factors], edges[geometry.edge_row[edges] >= 0]
     cells = frame.boxes(0, structure.edge_variable[edges], frame.body)
-    for corner, of_row in zip(cells, frame.boxes(1, geometry.edge_row[edges], frame.body), strict=True):
+    for corner, of_row in zip(
+        cells, frame.boxes(1, geometry.edge_row[edges], frame.body), strict=True
+    ):
         corner[:, 1] = of_row[:, 1]
     groups = [
         frame.boxes(0, parts.variables[:_MOST_MARKS], frame.beliefs),
-        frame.boxes(0, structure.edge_variable[structure.edge_start[factors[rows < 0]]], frame.priors),
+        frame.boxes(
+            0, structure.edge_variable[structure.edge_start[factors[rows < 0]]], frame.priors
+        ),
         frame.boxes(1, rows[rows >= 0], frame.checks),
         cells,
     ]

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
-from bethelab.model import Kind
 from bethelab.model.constraints import ConstraintMatrix, Satisfaction
 from bethelab.model.graph import Position
 from bethelab.run.frames import Frame
@@ -23,7 +22,8 @@ from bethelab_gui.canvas.boxes import fill, rectangles
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
 from bethelab_gui.canvas.looks.look import Drag, Look
-from bethelab_gui.canvas.looks.matrix import grid, tree as trees
+from bethelab_gui.canvas.looks.matrix import grid
+from bethelab_gui.canvas.looks.matrix import tree as trees
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame, share_out
 from bethelab_gui.canvas.looks.matrix.geometry import CELL, MatrixGeometry
 from bethelab_gui.canvas.messages import Flock
@@ -70,7 +70,9 @@ class MatrixLook(Look):
         frame = MatrixFrame(scene)
         grid.draw_ground(painter, scene, frame, _satisfaction(scene))
         if tree := trees.tree_of(scene, frame):
-            grid.draw_bands(painter, frame, Selection.of(tree.root), faded(scene.theme.accent, 0.16))
+            grid.draw_bands(
+                painter, frame, Selection.of(tree.root), faded(scene.theme.accent, 0.16)
+            )
 
     def paint_glow(self, painter: QPainter, scene: Scene, parts: Selection, colour: QColor) -> None:
         frame = MatrixFrame(scene)
@@ -167,12 +169,8 @@ class MatrixLook(Look):
         is_head = frame.pane.contains(pixel) and frame.pitch.min() >= grid.RULED
         return Drag.LINK if is_head else Drag.SELECT
 
-    def join_command(
-        self, graph: FactorGraph, source: Selection, target: Selection
-    ) -> Command | None:
-        if source.variable is None or target.variable is None:
-            return super().join_command(graph, source, target)
-        return constraints.add_row([source.variable, target.variable])
+    def variable_command(self, position: Position, joined_to: int | None = None) -> Command:
+        return constraints.add_column(position, joined_to)
 
     def factor_command(self, scope: list[int], position: Position | None = None) -> Command:
         return constraints.add_row(scope) if scope else super().factor_command(scope, position)
@@ -187,8 +185,7 @@ class MatrixLook(Look):
                 return constraints.add_row([column])
             if 0 <= column < columns and row >= 0:
                 return constraints.change_cell(int(geometry.matrix.rows[row]), column)
-        x, y = geometry.position_at(point).tolist()
-        return constraints.add_column((x, y), joined_to)
+        return super().add_command(scene, point, joined_to)
 
 
 class _MatrixFlock(Flock):
@@ -210,7 +207,7 @@ class _MatrixFlock(Flock):
 
 def _tree_scene(scene: Scene) -> Scene | None:
     tree = trees.tree_of(scene, MatrixFrame(scene))
-    return tree and tree.scene(scene)
+    return tree.scene(scene) if tree else None
 
 
 def _satisfaction(scene: Scene) -> Ints:

@@ -9,15 +9,15 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from bethelab.arrays import Floats, Ints, place_in_row, starts_of
 from bethelab.layout.neighbourhoods import Neighbourhood, neighbourhood
-from bethelab.model import UNOBSERVED, Kind
-from bethelab.model.constraints import ConstraintMatrix, Satisfaction
+from bethelab.model import UNOBSERVED
+from bethelab.model.constraints import Satisfaction
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, mixed
 from bethelab_gui.canvas import nodes
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, draw_shaded_dots, pen
 from bethelab_gui.canvas.camera import Camera
-from bethelab_gui.canvas.geometry import LANE, VARIABLE_RADIUS, Geometry, Visible
+from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Geometry, Visible
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
 from bethelab_gui.canvas.looks.matrix.geometry import MatrixGeometry
@@ -101,7 +101,9 @@ class TreeGeometry(Geometry):
         beyond = np.hypot(*(self.pixels - point).T) - self.radii * np.where(self.is_factor, 0.8, 1)
         if beyond[node := int(beyond.argmin())] <= 2:
             original = self.tree.originals[node]
-            return Selection.of(factors=original) if self.is_factor[node] else Selection.of(original)
+            return (
+                Selection.of(factors=original) if self.is_factor[node] else Selection.of(original)
+            )
         if self.prior >= 0 and np.abs(self.prior_pixel - point).max() <= _SQUARE * self.radii[0]:
             return Selection.of(factors=self.prior)
         found = self._visible.part_at(point / self.camera.scale)
@@ -149,8 +151,10 @@ def tree_of(scene: Scene, frame: MatrixFrame) -> TreeGeometry | None:
 def draw_tree_glow(painter: QPainter, tree: TreeGeometry, parts: Selection, colour: QColor) -> None:
     edges = np.append(parts.edges, parts.messages % max(tree.structure.edge_count, 1))
     edges = np.intersect1d(edges, tree.edges)
-    ends = (tree.camera.to_screen(points[edges]) for points in (tree.edge_variables, tree.edge_factors))
-    draw_lines(painter, *ends, pen(colour, 6))
+    starts, stops = (
+        tree.camera.to_screen(points[edges]) for points in (tree.edge_variables, tree.edge_factors)
+    )
+    draw_lines(painter, starts, stops, pen(colour, 6))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
     draw_outlines(painter, tree, parts)
@@ -167,7 +171,8 @@ def draw_outlines(painter: QPainter, tree: TreeGeometry, parts: Selection) -> No
 def _draw_outline(painter: QPainter, centre: Floats, radius: float, is_square: bool) -> None:
     half = radius * (_SQUARE if is_square else 1) + min(1.5 + radius / 5, 5)
     corner = half / 3 if is_square else half
-    painter.drawRoundedRect(QRectF(*(centre - half), 2 * half, 2 * half), corner, corner)
+    left, top = (centre - half).tolist()
+    painter.drawRoundedRect(QRectF(left, top, 2 * half, 2 * half), corner, corner)
 
 
 def draw_branches(painter: QPainter, scene: Scene, frame: MatrixFrame, tree: TreeGeometry) -> None:
@@ -247,7 +252,9 @@ def _draw_variable(
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme.factor) if is_observed else tint)
     painter.drawEllipse(centre, 0.9 * radius, 0.9 * radius)
-    nodes.draw_ring(painter, scene, centre, radius, beliefs[states] if beliefs is not None and shown else None)
+    nodes.draw_ring(
+        painter, scene, centre, radius, beliefs[states] if beliefs is not None and shown else None
+    )
     if radius >= _SMALLEST_NAMED and scene.layers.names:
         name, font = naming.variable(scene.graph, variable), theme.font()
         font.setPixelSize(round(0.8 * radius))
@@ -269,7 +276,9 @@ def draw_caption(painter: QPainter, scene: Scene, tree: TreeGeometry, *, marks_l
         end = shape.loop[0]
         noun = row_noun(cast(MatrixGeometry, scene.geometry).matrix)
         twice = f"a {noun}" if tree.is_factor[end] else named(shape.originals[end])
-        lines.append((f"{twice} appears twice: a loop of {len(shape.loop) - 1} edges", theme.good, False))
+        lines.append(
+            (f"{twice} appears twice: a loop of {len(shape.loop) - 1} edges", theme.good, False)
+        )
     elif len(shape.loop) == 0:
         reach = "" if shape.reach is None else f" within {text.counted(shape.reach, 'edge')}"
         lines.append((f"no loop closes{reach}", theme.muted, False))
@@ -279,6 +288,8 @@ def draw_caption(painter: QPainter, scene: Scene, tree: TreeGeometry, *, marks_l
         font = sized_font(scene, theme.px(14), bold=is_bold)
         if QFontMetricsF(font).horizontalAdvance(words) > tree.room.width() + 16:
             words = words.rpartition(": ")[2]
-        words = QFontMetricsF(font).elidedText(words, Qt.TextElideMode.ElideRight, tree.room.width() + 16)
+        words = QFontMetricsF(font).elidedText(
+            words, Qt.TextElideMode.ElideRight, tree.room.width() + 16
+        )
         centre = QPointF(tree.room.center().x(), top + (0.5 + 1.1 * number) * height)
         draw_text(painter, centre, words, font, colour)
