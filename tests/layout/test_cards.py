@@ -49,7 +49,7 @@ def test_cards_are_separated_wherever_they_stand(side):
 
 def test_an_arrow_runs_from_rim_to_rim_and_round_a_card_in_its_way():
     centres, sizes = np.array([[0.0, 0], [2, 0], [4, 0]]), np.ones((3, 2))
-    direct, detour = cards.arrow_curves(centres, sizes, np.array([0, 0]), np.array([1, 2]))
+    (direct, detour), _ = cards.arrow_curves(centres, sizes, np.array([0, 0]), np.array([1, 2]))
     assert direct.tolist() == [[0.5, 0], [1, 0], [1.5, 0]]
     points = cards.along(detour, np.linspace(0, 1, 99))
     assert np.abs(points - centres[1]).max(axis=1).min() > 0.5

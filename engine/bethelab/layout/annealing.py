@@ -16,9 +16,9 @@ from bethelab.layout.shapes import SCREEN
 from bethelab.progress import Progress, stage
 
 _FILLED = 0.85
-_CROSSING, _RUN_OVER, _UPWARD, _SIDEWAYS, _OVERHANG = 1.6, 4.0, 4.0, 0.4, 40.0
+_CROSSING, _RUN_OVER, _UPWARD, _SIDEWAYS, _OVERHANG = 1.6, 7.0, 5.5, 0.4, 40.0
 _TEMPERATURES = 40
-_MOVES_PER_CARD = 150
+_MOVES_PER_CARD = 180
 
 
 def annealed(sizes: Floats, tails: Ints, heads: Ints, progress: Progress) -> Floats:
@@ -27,12 +27,13 @@ def annealed(sizes: Floats, tails: Ints, heads: Ints, progress: Progress) -> Flo
     cell = np.array([sizes[:, 0].max(), sizes[:, 1].mean()]) + GAP
     rows = max(round(math.sqrt(count / _FILLED * cell[0] / cell[1] / SCREEN)), 1)
     columns = math.ceil(count / _FILLED / rows - 0.3)
+    cell[0] = np.clip(SCREEN * rows * cell[1] / columns, cell[0], 1.2 * cell[0])
     centres = np.column_stack(np.divmod(random.permutation(rows * columns)[:count], rows)) * cell
     centres += cell / 2
     links, bounds = np.column_stack([tails, heads]), cell * [columns, rows]
 
     def cool(boxes: Floats, step: Floats, hot: float, moves: int, progress: Progress) -> None:
-        for done, temperature in enumerate(np.geomspace(hot, 0.08, _TEMPERATURES).tolist()):
+        for done, temperature in enumerate(np.geomspace(hot, hot / 10, _TEMPERATURES).tolist()):
             cards = random.integers(count, size=moves)
             shifts = np.rint(random.normal(0, 1.5, (moves, 2)) * (cell / step) ** 0.7) * step
             allowances = -temperature * np.log1p(-random.random(moves))
@@ -40,7 +41,7 @@ def annealed(sizes: Floats, tails: Ints, heads: Ints, progress: Progress) -> Flo
             progress(done / _TEMPERATURES)
 
     moves = _MOVES_PER_CARD * count
-    cool(np.tile(cell, (count, 1)), cell, 4.0, moves, stage(progress, 0, 0.7))
+    cool(np.tile(cell, (count, 1)), cell, 8.0, moves, stage(progress, 0, 0.7))
     _make_room_in_columns(centres, sizes[:, 1] + 0.86 * GAP[1], bounds[1])
     cool(sizes + GAP * [1, 0.85], cell / [4, 8], 0.7, moves // 2, stage(progress, 0.7, 1))
     return np.asarray(centres)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bethelab.arrays import Floats, Ints, place_in_row, starts_of
+from bethelab.arrays import Bools, Floats, Ints, place_in_row, starts_of
 from bethelab.model import FactorGraph
 
 FONT = 0.13
@@ -115,14 +115,15 @@ def _stacked(centres: Floats, sizes: Floats) -> Floats:
     return np.column_stack([centres[:, 0], np.array(tops) + sizes[:, 1] / 2])
 
 
-def arrow_curves(centres: Floats, sizes: Floats, tails: Ints, heads: Ints) -> Floats:
+def arrow_curves(centres: Floats, sizes: Floats, tails: Ints, heads: Ints) -> tuple[Floats, Bools]:
     """For each arrow, the start, control point and end of a quadratic Bézier curve.
 
     It runs from the rim of one box to the rim of the other, and bends round boxes in its way.
+    Also, whether it is known to pass under one all the same.
     """
     curves = _curves(centres, sizes, tails, heads, np.zeros(len(tails)))
     if len(centres) > _MOST_TO_ROUTE or len(tails) > 3 * _MOST_TO_ROUTE:
-        return curves
+        return curves, np.zeros(len(tails), bool)
     hidden = _hidden_points(curves, centres, sizes, tails, heads)
     for bend in _BENDS.tolist():
         blocked = np.flatnonzero(hidden)
@@ -133,7 +134,7 @@ def arrow_curves(centres: Floats, sizes: Floats, tails: Ints, heads: Ints) -> Fl
         still_hidden = _hidden_points(trial, centres, sizes, *ends)
         better = still_hidden < 0.6 * hidden[blocked]
         curves[blocked[better]], hidden[blocked[better]] = trial[better], still_hidden[better]
-    return curves
+    return curves, hidden > 0
 
 
 def along(curves: Floats, shares: Floats | float) -> Floats:

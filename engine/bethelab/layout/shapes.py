@@ -10,7 +10,7 @@ from bethelab.model import Structure
 WIDE = 1.6
 """Width over height, for shapes that are free to choose."""
 
-SCREEN = 1.42
+SCREEN = 1.45
 """Width over height of the room for a drawing in the window, as it first opens."""
 
 LONGEST_ROW = 128

@@ -44,6 +44,7 @@ def test_a_click_on_a_state_observes_it_and_another_releases_it(network):
 
 
 def test_a_bar_is_as_long_as_its_belief(network):
+    network.workspace.hide_exact(True)
     picture, scene = network.canvas.grab().toImage(), network.canvas.scene
     top, bottom = (on_card(network, "sprinkler", cards.TITLE + k * cards.ROW).y() for k in (1, 2))
     middle, width = title(network, "sprinkler").x(), scene.geometry.row_width * scene.camera.scale
@@ -51,7 +52,7 @@ def test_a_bar_is_as_long_as_its_belief(network):
     orange = scene.theme.state(1)
     length = max(sum(picture.pixelColor(x, y) == orange for x in across) for y in range(top, bottom))
     belief = bethelab.belief_propagation(network.graph).marginals["sprinkler"][1]
-    assert length == pytest.approx(belief * width, abs=4)
+    assert length == pytest.approx(belief * width, abs=2)
 
 
 def test_editing_leaves_a_network(network):

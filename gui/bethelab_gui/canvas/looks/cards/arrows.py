@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from bethelab.arrays import Floats, Ints
 from bethelab_gui.canvas.batches import draw_lines, pen
@@ -35,12 +35,17 @@ def draw_arrows(
     is_bent = np.abs(curves[:, 0] + curves[:, 2] - 2 * curves[:, 1]).max(axis=1) > 1
     curves[is_arrow, 2] += 0.75 * backwards
     draw_lines(painter, curves[~is_bent, 0], curves[~is_bent, 2], pen(colour, width))
+    draw_curves(painter, curves[is_bent], pen(colour, width))
+    _draw_heads(painter, tips, backwards, colour)
+
+
+def draw_curves(painter: QPainter, curves: Floats, line: QPen) -> None:
+    painter.setPen(line)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for start, control, end in curves[is_bent].tolist():
+    for start, control, end in curves.tolist():
         path = QPainterPath(QPointF(*start))
         path.quadTo(*control, *end)
         painter.drawPath(path)
-    _draw_heads(painter, tips, backwards, colour)
 
 
 def _draw_heads(painter: QPainter, tips: Floats, backwards: Floats, colour: QColor) -> None:

@@ -54,7 +54,8 @@ class CardGeometry(Geometry):
         ends = boxes[structure.edge_factor]
         self.is_own = ends == structure.edge_variable  # the edge of a tab to its own card
         self.curves = self.edge_factors[:, None] + _TAB_EDGE * np.array([[1], [0.5], [0]])
-        self.curves[~self.is_own] = cards.arrow_curves(
+        self.passes_under = np.zeros(structure.edge_count, bool)
+        self.curves[~self.is_own], self.passes_under[~self.is_own] = cards.arrow_curves(
             centres, sizes, structure.edge_variable[~self.is_own], ends[~self.is_own]
         )
         self.is_arrow = ~self.is_own & (ends < graph.variable_count)

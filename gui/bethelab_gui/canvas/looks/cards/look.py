@@ -22,7 +22,7 @@ from bethelab_gui.canvas.boxes import rectangles
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import LANE, Detail, Geometry, Visible
 from bethelab_gui.canvas.looks.cards import faces
-from bethelab_gui.canvas.looks.cards.arrows import arrow_width, draw_arrows
+from bethelab_gui.canvas.looks.cards.arrows import arrow_width, draw_arrows, draw_curves
 from bethelab_gui.canvas.looks.cards.geometry import TAB, CardGeometry
 from bethelab_gui.canvas.looks.look import Drag, Look, canvas_margins
 from bethelab_gui.canvas.scene import Scene
@@ -32,6 +32,7 @@ from bethelab_gui.workspace import Colouring
 
 _MOST_VARIABLES = 50_000
 _SMALLEST_FONT = 6  # pixels
+_EASY_SCALE = 100
 _MOST_CARDS, _MOST_TILES = 170, 1_500
 _MOST_HEADS = 1_500
 _PIXELS_OF_LINE_AT_A_TIME = 40_000
@@ -69,7 +70,10 @@ class CardsLook(Look):
 
     def fitted(self, geometry: Geometry, width: int, height: int) -> Camera:
         largest = max(min(width, height) / (2 if theme().presenting else 3.6), 130)
-        return Camera(width, height).fitted(*geometry.box, canvas_margins(height), largest)
+        margins = canvas_margins(height)
+        if Camera(width, height).fitted(*geometry.box, margins, largest).scale < _EASY_SCALE:
+            margins.setTop(8)  # The letters need the room more than a passing hint does.
+        return Camera(width, height).fitted(*geometry.box, margins, largest)
 
     def detail(self, visible: Visible) -> Detail:
         is_legible = cards.FONT * visible.camera.scale >= _SMALLEST_FONT
@@ -117,6 +121,10 @@ class CardsLook(Look):
                 faces.draw_tiles(painter, scene, geometry, variables)
             return
         faces.draw_cards(painter, scene, geometry, variables)
+        # An arrow shows through a card that it only passes, lest it seem to end there.
+        passing = camera.to_screen(geometry.curves[geometry.passes_under])
+        dots = batches.pen(faded(scene.theme.muted, 0.6), arrow_width(camera), Qt.PenStyle.DotLine)
+        draw_curves(painter, passing, dots)
         faces.draw_tabs(painter, scene, geometry, factors)
         if selection.message is not None:
             marks.draw_working(painter, scene, selection.message)
@@ -134,7 +142,7 @@ class CardsLook(Look):
         what = "max-marginals" if is_max_product(scene.graph.settings) else "beliefs"
         if scene.graph.variable_count:
             entries.append(
-                LegendEntry(f"Bars: {what}" if is_close else "Zoom in to read the cards")
+                LegendEntry(f"Bars: {what}" if is_close else "Each card is divided among its states; zoom in to read them")
             )
         if scene.exact is not None and is_close:
             entries.append(LegendEntry("exact", Symbol.TICK))
