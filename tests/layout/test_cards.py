@@ -35,7 +35,10 @@ def test_alarm_fits_a_small_window_in_legible_letters(reference_data):
     extent = (centres + sizes / 2).max(axis=0) - (centres - sizes / 2).min(axis=0)
     assert cards.FONT * ((810, 570) / extent).min() >= 10
     network = find_network(graph.freeze())
-    assert np.mean(centres[network.heads, 1] < centres[network.tails, 1] - 0.3) < 0.2
+    drops = centres[network.heads, 1] - centres[network.tails, 1]
+    assert (drops > 0.3).sum() > 2 * (drops < -0.3).sum()
+    _, passes_under = cards.arrow_curves(centres, sizes, network.tails, network.heads)
+    assert passes_under.sum() <= 1
 
 
 @pytest.mark.parametrize("side", [0, 3, 12, 30])
