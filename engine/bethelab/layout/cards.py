@@ -25,7 +25,7 @@ _LEAST_GAP = 0.16
 _PUSHES = 24
 _BENDS = np.array([0.25, -0.25, 0.5, -0.5, 0.8, -0.8, 1.15, -1.15, 1.6, -1.6, 2.2, -2.2])
 _MOST_TO_ROUTE = 130  # cards: among more, the eye follows no single arrow
-CURVE_POINTS = 17
+_CURVE_POINTS = 17
 
 
 def card_title(graph: FactorGraph, variable: int) -> str:
@@ -165,7 +165,7 @@ def _hidden_points(
     curves: Floats, centres: Floats, sizes: Floats, tails: Ints, heads: Ints
 ) -> Ints:
     """How many of some points along each curve lie in a box, its own two apart."""
-    points = along(curves[:, None], np.linspace(0, 1, CURVE_POINTS))
+    points = along(curves[:, None], np.linspace(0, 1, _CURVE_POINTS))
     reach = sizes / 2 + 0.04
     inside = np.abs(points[..., :1] - centres[:, 0]) < reach[:, 0]
     inside &= np.abs(points[..., 1:] - centres[:, 1]) < reach[:, 1]

@@ -67,7 +67,8 @@ class Link(Gesture):
             and np.hypot(*(self.here - home)) > 2.5 * VARIABLE_RADIUS
         ):
             spot = arranging.snapped(self.here, self.grid)
-            self.workspace.edit(self.scene.look.add_command(self.scene, spot, self.source.variable))
+            if command := self.scene.look.add_command(self.scene, spot, self.source.variable):
+                self.workspace.edit(command)
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         end = self.scene.geometry.points(self.target)[0] if self.target else self.here

@@ -142,8 +142,8 @@ class Interaction(QObject):
         if self._pressed is not None and event.buttons():
             if (here - self._pressed).manhattanLength() < 5:
                 return
-            self.canvas.fitting = False
             if self._panning is None:
+                self.canvas.fitting &= not self.canvas.scene.look.has_positions
                 self.canvas.gesture = self._gesture_from(self._pressed, event.modifiers())
             self._pressed = None
         if self._panning is not None:
@@ -203,17 +203,20 @@ class Interaction(QObject):
                 self.workspace.variable_clicked.emit(part.variable)
 
     def _double_click(self, event: QMouseEvent) -> None:
-        here = event.position()
+        here, scene = event.position(), self.canvas.scene
         if event.button() != _LEFT or self._command_at(here):
             self._press(event)
+        elif command := scene.look.double_click_command(scene, here):
+            self.workspace.edit(command)
         elif (part := self._part_at(here)).message is not None:
             self.workspace.send(part.message)
         elif part:
             self.name_box.open(part.nodes)
-        else:
-            self.canvas.fitting = False
-            scene, spot = self.canvas.scene, arranging.snapped(self._point(here), self.grid)
-            self.workspace.edit(scene.look.add_command(scene, spot))
+        elif command := scene.look.add_command(
+            scene, arranging.snapped(self._point(here), self.grid)
+        ):
+            self.canvas.fitting &= not scene.look.has_positions
+            self.workspace.edit(command)
 
     def _scroll(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""

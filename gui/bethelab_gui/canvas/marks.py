@@ -93,24 +93,32 @@ def culprit(scene: Scene) -> Selection:
     return Selection.of(*([] if place is None else [place] for place in places))
 
 
-def state_pills(scene: Scene, variable: int) -> list[QRectF]:
-    """Where the states of the selected variable can be clicked: in a row beside it, in view."""
-    if scene.visible.detail < Detail.NODES or scene.graph.cardinality(variable) > _MOST_PILLS:
+def pill_row(scene: Scene, variable: int, middle: float, top: float) -> list[QRectF]:
+    """A box for each state of a variable, side by side about `middle`; none if they are many."""
+    if scene.graph.cardinality(variable) > _MOST_PILLS:
         return []
     metrics = QFontMetricsF(scene.theme.font(12))
     height = metrics.height() + 6
     widths = [metrics.horizontalAdvance(n) + 1.4 * height for n in _pill_names(scene, variable)]
+    lefts = np.cumsum([0, *widths]) + 3 * np.arange(len(widths) + 1)
+    shift, span = middle - (lefts[-1] - 3) / 2, lefts[-1]
+    if 0 < middle < scene.camera.width:
+        shift = min(max(shift, 4), scene.camera.width - span)
+    return [QRectF(shift + lefts[i], top, width, height) for i, width in enumerate(widths)]
+
+
+def state_pills(scene: Scene, variable: int) -> list[QRectF]:
+    """Where the states of the selected variable can be clicked: in a row beside it, in view."""
     x, y = scene.camera.to_screen(scene.geometry.variables[variable]).tolist()
-    lefts = x - (sum(widths) + 3 * len(widths) - 3) / 2 + np.cumsum([0, *widths[:-1]])
-    lefts += max(4 - lefts[0], 0) if x > 0 else 0
-    right = lefts[-1] + widths[-1] + 3 * len(widths)
-    lefts -= max(right - scene.camera.width, 0) if x < scene.camera.width else 0
+    if scene.visible.detail < Detail.NODES or not (pills := pill_row(scene, variable, x, 0)):
+        return []
+    height = pills[0].height()
     radius = VARIABLE_RADIUS * scene.camera.node_scale
     caption = names_of(scene).variables.get(variable)
     extent = QRectF(x, y - 1.25 * radius, 1, 2.5 * radius) | (caption.box if caption else QRectF())
     below, above = extent.bottom() + 3, extent.top() - 3 - height
     across, down = scene.camera.to_screen(scene.geometry.variables[scene.visible.variables]).T
-    down = down[(lefts[0] - radius < across) & (across < lefts[-1] + widths[-1] + radius)]
+    down = down[(pills[0].left() - radius < across) & (across < pills[-1].right() + radius)]
 
     def harm(top: float) -> tuple[bool, int]:
         """Being out of view or on the legend is worse than covering other variables."""
@@ -118,12 +126,12 @@ def state_pills(scene: Scene, variable: int) -> list[QRectF]:
         return not in_view, int((np.abs(down - top - height / 2) < radius + height / 2).sum())
 
     top = min(below, above, key=harm)
-    return [QRectF(lefts[i] + 3 * i, top, width, height) for i, width in enumerate(widths)]
+    return [pill.translated(0, top) for pill in pills]
 
 
-def draw_state_pills(painter: QPainter, scene: Scene, variable: int) -> None:
+def draw_state_pills(painter: QPainter, scene: Scene, variable: int, pills: list[QRectF]) -> None:
     theme, observed = scene.theme, scene.graph.freeze().observed[variable]
-    for state, pill in enumerate(state_pills(scene, variable)):
+    for state, pill in enumerate(pills):
         half, chosen = pill.height() / 2, state == observed
         painter.setPen(pen(theme.edge, 1))
         painter.setBrush(QColor(theme.factor) if chosen else faded(theme.raised, 0.97))

@@ -2,23 +2,21 @@
 
 from bethelab import FactorGraph, InputError
 from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks.cards.look import CardsLook
 from bethelab_gui.canvas.looks.edges import EdgesLook
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.look import Look
-from bethelab_gui.canvas.looks.pixels import PixelsLook
-from bethelab_gui.canvas.looks.cards.look import CardsLook
-from bethelab_gui.canvas.looks.factors import FactorsLook
-from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.looks.matrix.look import MatrixLook
+from bethelab_gui.canvas.looks.pixels import PixelsLook
 
 FACTORS = FactorsLook()
 LOOKS: dict[str, Look] = {
     look.name: look
     for look in (  # A model gets the first that suits it.
-        PixelsLook(),
-        EdgesLook(),
         CardsLook(),
         MatrixLook(),
+        PixelsLook(),
+        EdgesLook(),
         FACTORS,
     )
 }

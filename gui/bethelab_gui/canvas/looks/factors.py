@@ -115,8 +115,8 @@ class FactorsLook(Look):
             names.draw_missing(painter, scene, space, named.variables, named.factors)
 
     def paint_controls(self, painter: QPainter, scene: Scene) -> None:
-        if scene.selection.variable is not None:
-            marks.draw_state_pills(painter, scene, scene.selection.variable)
+        if (variable := scene.selection.variable) is not None:
+            marks.draw_state_pills(painter, scene, variable, marks.state_pills(scene, variable))
 
     def click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
         if (variable := scene.selection.variable) is not None:

@@ -43,6 +43,7 @@ class Look(ABC):
     name: str
     title: str
     needs = "any model"  # the models that it can show, in words
+    has_positions = True  # whether it draws variables where the model places them
 
     # Choosing
 
@@ -121,6 +122,10 @@ class Look(ABC):
         """The edit that a click here makes in place of selecting. Asked at each move too."""
         return None
 
+    def double_click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
+        """The edit that a double click here makes in place of sending, renaming or adding."""
+        return None
+
     def drag_from(self, scene: Scene, node: Selection, pixel: QPointF) -> Drag:
         return Drag.MOVE
 
@@ -138,8 +143,10 @@ class Look(ABC):
             return None
         return commands.attach_variables(factor, [variable])
 
-    def add_command(self, scene: Scene, point: Floats, joined_to: int | None = None) -> Command:
-        """A new variable, by a double click or by a drag out from `joined_to`."""
+    def add_command(
+        self, scene: Scene, point: Floats, joined_to: int | None = None
+    ) -> Command | None:
+        """A new variable, by a double click or by a drag from `joined_to`, if one can go here."""
         x, y = scene.geometry.position_at(point).tolist()
         return self.variable_command((x, y), joined_to)
 

@@ -50,7 +50,9 @@ def test_a_bar_is_as_long_as_its_belief(network):
     middle, width = title(network, "sprinkler").x(), scene.geometry.row_width * scene.camera.scale
     across = range(round(middle - width / 2) - 2, round(middle + width / 2) + 2)
     orange = scene.theme.state(1)
-    length = max(sum(picture.pixelColor(x, y) == orange for x in across) for y in range(top, bottom))
+    length = max(
+        sum(picture.pixelColor(x, y) == orange for x in across) for y in range(top, bottom)
+    )
     belief = bethelab.belief_propagation(network.graph).marginals["sprinkler"][1]
     assert length == pytest.approx(belief * width, abs=2)
 

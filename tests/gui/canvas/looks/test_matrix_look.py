@@ -15,7 +15,9 @@ def cell(lab, row, column):
 
 
 def column_head(lab, column):
-    return QPoint(cell(lab, 0, column).x(), round(MatrixFrame(lab.canvas.scene).beliefs.center().y()))
+    return QPoint(
+        cell(lab, 0, column).x(), round(MatrixFrame(lab.canvas.scene).beliefs.center().y())
+    )
 
 
 def row_head(lab, row):
@@ -107,7 +109,11 @@ def test_the_heads_stay_in_view_when_a_large_matrix_is_zoomed(lab):
 
 def _odd_model():
     graph = FactorGraph()
-    graph.add_variable("one state", 1), graph.add_variable("many", 30), graph.add_variable("lone", 2)
+    (
+        graph.add_variable("one state", 1),
+        graph.add_variable("many", 30),
+        graph.add_variable("lone", 2),
+    )
     graph.add_factor([], 2.0), graph.add_factor([0, 1], np.ones((1, 30)))
     graph.add_factor([1], np.arange(30)), graph.add_factor([1], np.ones(30))
     return graph

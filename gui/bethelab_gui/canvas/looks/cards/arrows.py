@@ -2,10 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from bethelab.arrays import Floats, Ints
-from bethelab_gui.canvas.batches import draw_lines, pen
+from bethelab_gui.canvas.batches import draw_curves, draw_lines, pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.looks.cards.geometry import CardGeometry
 
@@ -32,20 +32,9 @@ def draw_arrows(
     tips = curves[is_arrow, 2]
     backwards = curves[is_arrow, 1] - tips
     backwards *= length / np.maximum(np.hypot(*backwards.T), 1e-9)[:, None]
-    is_bent = np.abs(curves[:, 0] + curves[:, 2] - 2 * curves[:, 1]).max(axis=1) > 1
-    curves[is_arrow, 2] += 0.75 * backwards
-    draw_lines(painter, curves[~is_bent, 0], curves[~is_bent, 2], pen(colour, width))
-    draw_curves(painter, curves[is_bent], pen(colour, width))
+    curves[is_arrow, 1:] += backwards[:, None] * [[0.375], [0.75]]
+    draw_curves(painter, curves[:, 0], curves[:, 1], curves[:, 2], pen(colour, width))
     _draw_heads(painter, tips, backwards, colour)
-
-
-def draw_curves(painter: QPainter, curves: Floats, line: QPen) -> None:
-    painter.setPen(line)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for start, control, end in curves.tolist():
-        path = QPainterPath(QPointF(*start))
-        path.quadTo(*control, *end)
-        painter.drawPath(path)
 
 
 def _draw_heads(painter: QPainter, tips: Floats, backwards: Floats, colour: QColor) -> None:

@@ -10,7 +10,7 @@ from bethelab.layout import cards, place_factors
 from bethelab.model.bayesian import NO_CHILD, BayesianNetwork
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.camera import Camera
-from bethelab_gui.canvas.geometry import LANE, Geometry
+from bethelab_gui.canvas.geometry import Geometry
 
 if TYPE_CHECKING:
     from bethelab_gui.canvas.looks.look import Look
@@ -20,6 +20,7 @@ TAB = 0.11
 
 _TAB_EDGE = np.array([-0.42, -0.035])  # from a tab to the other end of its edge to its own card
 _MARGIN = 0.1
+_LANE = 0.062
 
 
 class CardGeometry(Geometry):
@@ -82,16 +83,20 @@ class CardGeometry(Geometry):
     def controls(self, messages: Ints) -> Floats:
         return np.asarray(self.curves[messages % max(self.structure.edge_count, 1), 1])
 
+    def clearances(self, messages: Ints) -> tuple[Floats, Floats]:
+        """The curves start and end at the rims already."""
+        return np.zeros(len(messages)), np.zeros(len(messages))
+
     def rests(self, messages: Ints) -> tuple[Floats, Floats, Floats]:
         """Beside the middle of an arrow; or in a row on the upper rim, next to their tab."""
         back, edges = np.divmod(messages, max(self.structure.edge_count, 1))
         chords = self.edge_factors[edges] - self.edge_variables[edges]
         lengths = np.maximum(np.hypot(*chords.T), 1e-9)
         ways = chords / (lengths * (1 - 2 * back))[:, None]
-        places = cards.along(self.curves[edges], 0.47) + LANE * ways[:, ::-1] * [-1, 1]
+        places = cards.along(self.curves[edges], 0.47) + _LANE * ways[:, ::-1] * [-1, 1]
         own = self.is_own[edges]
         ways[own] = np.outer(1 - 2 * back[own], [1, 0])
-        places[own] = self.edge_factors[edges[own]] - np.outer(back[own] + 0.85, [0.21, 0])
+        places[own] = self.edge_factors[edges[own]] - np.outer(back[own] + 0.78, [0.27, 0])
         places[own, 1] -= 0.3 * TAB
         return places, ways, lengths
 

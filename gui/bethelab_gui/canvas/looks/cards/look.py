@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from bethelab import FactorGraph
@@ -13,16 +13,19 @@ from bethelab.layout import cards
 from bethelab.model import UNOBSERVED
 from bethelab.model.bayesian import NO_CHILD, find_network
 from bethelab.model.graph import Position
+from bethelab.run.frames import Frame
 from bethelab.run.methods import is_max_product
 from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, mixed, theme
-from bethelab_gui.canvas import batches, marks, messages
+from bethelab_gui.canvas import batches, messages, nodes
 from bethelab_gui.canvas.boxes import rectangles
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import LANE, Detail, Geometry, Visible
+from bethelab_gui.canvas.lettering import FreeSpace
 from bethelab_gui.canvas.looks.cards import faces
-from bethelab_gui.canvas.looks.cards.arrows import arrow_width, draw_arrows, draw_curves
+from bethelab_gui.canvas.looks.cards.arrows import arrow_width, draw_arrows
 from bethelab_gui.canvas.looks.cards.geometry import TAB, CardGeometry
 from bethelab_gui.canvas.looks.look import Drag, Look, canvas_margins
 from bethelab_gui.canvas.scene import Scene
@@ -77,7 +80,8 @@ class CardsLook(Look):
 
     def detail(self, visible: Visible) -> Detail:
         is_legible = cards.FONT * visible.camera.scale >= _SMALLEST_FONT
-        return Detail.NODES if is_legible and len(visible.variables) <= _MOST_CARDS else Detail.DOTS
+        is_few = len(visible.variables) <= _MOST_CARDS
+        return Detail.MESSAGES if is_legible and is_few else Detail.DOTS
 
     # Painting
 
@@ -116,7 +120,7 @@ class CardsLook(Look):
             size = max(round(TAB * camera.scale), 2)
             batches.draw_dots(painter, free, scene.theme.factor, size, round_=False)
             if len(variables) > _MOST_TILES:
-                batches.draw_variable_dots(painter, scene)
+                nodes.draw_variable_dots(painter, scene, max(round(0.8 * camera.scale), 2))
             elif len(variables):
                 faces.draw_tiles(painter, scene, geometry, variables)
             return
@@ -124,25 +128,24 @@ class CardsLook(Look):
         # An arrow shows through a card that it only passes, lest it seem to end there.
         passing = camera.to_screen(geometry.curves[geometry.passes_under])
         dots = batches.pen(faded(scene.theme.muted, 0.6), arrow_width(camera), Qt.PenStyle.DotLine)
-        draw_curves(painter, passing, dots)
+        batches.draw_curves(painter, passing[:, 0], passing[:, 1], passing[:, 2], dots)
         faces.draw_tabs(painter, scene, geometry, factors)
-        if selection.message is not None:
-            marks.draw_working(painter, scene, selection.message)
-        elif scene.layers.messages:
-            edges = _arrows_at(geometry, selection)
-            edges = scene.visible.edges if scene.layers.every_message else edges[:200]
-            both_ways = np.append(edges, edges + geometry.structure.edge_count)
-            messages.draw_resting(painter, scene, both_ways)
+        if selection or scene.layers.every_message:
+            messages.draw_at_rest(painter, scene, _free_space(scene))
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
         """The cards name their own states."""
         if scene.colouring is not Colouring.BELIEF or not scene.layers.beliefs:
             return super().legend(scene)
-        is_close, entries = scene.visible.detail >= Detail.NODES, []
+        is_close, entries = scene.visible.detail >= Detail.NODES, messages.message_entries(scene)
         what = "max-marginals" if is_max_product(scene.graph.settings) else "beliefs"
         if scene.graph.variable_count:
             entries.append(
-                LegendEntry(f"Bars: {what}" if is_close else "Each card is divided among its states; zoom in to read them")
+                LegendEntry(
+                    f"Bars: {what}"
+                    if is_close
+                    else "Each card is divided among its states; zoom in to read them"
+                )
             )
         if scene.exact is not None and is_close:
             entries.append(LegendEntry("exact", Symbol.TICK))
@@ -150,11 +153,16 @@ class CardsLook(Look):
             entries.append(LegendEntry("observed", Symbol.SQUARE, "factor"))
         return entries
 
+    def flock(self, scene: Scene, frame: Frame) -> Flock:
+        return Flock(scene, frame, _titles(scene) if scene.visible.detail >= Detail.NODES else ())
+
     def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
         painter.setPen(batches.pen(scene.theme.accent, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         _draw_outlines(painter, scene, parts, 2.5)
         if scene.visible.detail >= Detail.NODES:
+            if parts.message is not None and parts != scene.selection:
+                messages.draw_pointed(painter, scene, parts, _free_space(scene))
             messages.draw_resting(painter, scene, parts.messages[:200], scene.theme.accent)
 
     # Pointing and editing
@@ -230,6 +238,22 @@ def _arrows_at(geometry: CardGeometry, node: Selection) -> Ints:
     return np.flatnonzero(arrives | (structure.edge_variable == node.variable))
 
 
+def _titles(scene: Scene) -> list[QRectF]:
+    geometry, camera = _cards_of(scene), scene.camera
+    low = geometry.low[geometry.cards_in_view(camera)] + cards.PADDING
+    size = np.array([geometry.sizes[:1, 0].sum() - 2 * cards.PADDING, cards.TITLE - cards.PADDING])
+    return rectangles(camera.to_screen(low), camera.to_screen(low + size))
+
+
+def _free_space(scene: Scene) -> FreeSpace:
+    geometry, camera, space = _cards_of(scene), scene.camera, FreeSpace(scene.camera)
+    variables = geometry.cards_in_view(camera)
+    low, high = (camera.to_screen(corners[variables]) for corners in (geometry.low, geometry.high))
+    for box in rectangles(low, high):
+        space.take(box)
+    return space
+
+
 def _draw_outlines(painter: QPainter, scene: Scene, parts: Selection, rim: float) -> None:
     """Round these cards and squares, with the painter's pen and brush."""
     geometry, camera = _cards_of(scene), scene.camera
@@ -249,22 +273,19 @@ def _draw_outlines(painter: QPainter, scene: Scene, parts: Selection, rim: float
 def _message_at(scene: Scene, point: Floats) -> Selection:
     """Each message keeps to the right of its arrow, as seen along its way."""
     geometry, edges = _cards_of(scene), scene.visible.edges
-    count, reach = geometry.structure.edge_count, max(1.7 * LANE, 5 / scene.camera.scale)
+    count, reach = geometry.structure.edge_count, max(1.2 * LANE, 5 / scene.camera.scale)
     near = (geometry.edge_low[edges] - 0.3 < point) & (point < geometry.edge_high[edges] + 0.3)
     edges = edges[near.all(axis=1)]
     own, edges = edges[geometry.is_own[edges]], edges[~geometry.is_own[edges]]
     if len(edges):
-        line = cards.along(geometry.curves[edges, None], np.linspace(0, 1, cards.CURVE_POINTS))
-        steps, offsets = np.diff(line, axis=1), point - line[:, :-1]
-        shares = (steps * offsets).sum(axis=2) / np.maximum((steps**2).sum(axis=2), 1e-12)
-        distances = np.linalg.norm(offsets - steps * shares.clip(0, 1)[..., None], axis=2)
-        best = np.unravel_index(distances.argmin(), distances.shape)
-        if distances[best] <= reach:
-            on_the_left = steps[best][0] * offsets[best][1] < steps[best][1] * offsets[best][0]
-            return Selection.of(messages=edges[best[0]] + on_the_left * count)
+        offsets = geometry.offsets(edges, point)
+        if abs(offsets[best := np.abs(offsets).argmin()]) <= reach:
+            return Selection.of(messages=edges[best] + (offsets[best] < 0) * count)
     # Those between a card and its tabs lie on the rim, so they are taken only while they show.
-    if scene.selection.message is None and not scene.layers.every_message:
-        own = np.intersect1d(own, _arrows_at(geometry, scene.selection))
     both_ways = np.append(own, own + count)
+    if scene.selection.message is None and not scene.layers.every_message:
+        both_ways = np.intersect1d(
+            both_ways, messages.messages_round(geometry.structure, scene.selection)
+        )
     is_hit = (np.abs(geometry.rests(both_ways)[0] - point) <= [0.1, LANE]).all(axis=1)
     return Selection.of(messages=both_ways[is_hit][:1])

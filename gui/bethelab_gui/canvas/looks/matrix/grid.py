@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
+from bethelab.analysis.messages import message_values
 from bethelab.arrays import Floats, Ints
 from bethelab.model import UNOBSERVED, Kind
 from bethelab.model.constraints import ConstraintMatrix, Satisfaction
@@ -16,8 +17,8 @@ from bethelab_gui.base.theme import Theme, faded, mixed
 from bethelab_gui.canvas import shades
 from bethelab_gui.canvas.batches import draw_lines, pen
 from bethelab_gui.canvas.boxes import draw_divided, fill, fill_shaded, rectangles
+from bethelab_gui.canvas.lettering import draw_text, sized_font
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
-from bethelab_gui.canvas.nodes import draw_text, sized_font
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
 
@@ -294,7 +295,8 @@ def draw_cell_messages(painter: QPainter, scene: Scene, frame: MatrixFrame, whic
     which = which[geometry.edge_row[which % count] >= 0][:_MOST_MARKS]
     if scene.frame is None or scene.frame.messages is None or len(which) == 0:
         return
-    tints, half = scene.message_shades(scene.frame.messages, which), 0.46 * frame.pitch
+    values, starts = message_values(geometry.structure, scene.frame.messages, which)
+    tints, half = shades.of_distributions(values, starts, scene.theme), 0.46 * frame.pitch
     centres = scene.camera.to_screen(geometry.edge_cells[which % count])
     third = np.where(which[:, None] < count, [-1, 1], [1, -1]) * half
     triangles = np.stack([centres - half, centres + half, centres + third], axis=1)

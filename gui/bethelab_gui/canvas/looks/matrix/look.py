@@ -20,13 +20,13 @@ from bethelab_gui.canvas import marks, messages
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.boxes import fill, rectangles
 from bethelab_gui.canvas.camera import Camera
+from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
 from bethelab_gui.canvas.looks.look import Drag, Look
 from bethelab_gui.canvas.looks.matrix import grid
 from bethelab_gui.canvas.looks.matrix import tree as trees
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame, share_out
 from bethelab_gui.canvas.looks.matrix.geometry import CELL, MatrixGeometry
-from bethelab_gui.canvas.messages import Flock
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document import commands, constraints
 from bethelab_gui.document.document import Command
@@ -40,6 +40,7 @@ class MatrixLook(Look):
 
     name, title = "matrix", "Matrix and tree"
     needs = f"a model of at most {_MOST_EDGES:,} edges"
+    has_positions = False
 
     def can_show(self, graph: FactorGraph) -> bool:
         return max(graph.structure.edge_count, graph.variable_count) <= _MOST_EDGES
@@ -106,8 +107,8 @@ class MatrixLook(Look):
             trees.draw_tree_loop(painter, scene, tree)
         trees.draw_nodes(painter, scene, frame, tree, status)
         trees.draw_caption(painter, scene, tree, marks_loop=marks_loop)
-        if selection.message is not None:
-            marks.draw_working(painter, tree.scene(scene), selection.message)
+        if selection or scene.layers.every_message:
+            messages.draw_at_rest(painter, tree.scene(scene), tree.free_space())
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
         matrix = cast(MatrixGeometry, scene.geometry).matrix
@@ -121,7 +122,7 @@ class MatrixLook(Look):
             entries.append(LegendEntry(f"{violated:,} of {rows} violated", Symbol.SQUARE, "bad"))
         elif len(status) and not undecided:
             entries.append(LegendEntry(f"all {rows} satisfied", Symbol.SQUARE, "factor"))
-        return [*super().legend(scene), *entries]
+        return [*entries, *super().legend(scene)]
 
     def flock(self, scene: Scene, frame: Frame) -> Flock:
         return _MatrixFlock(scene, frame)
@@ -141,8 +142,8 @@ class MatrixLook(Look):
             messages.draw_resting(painter, tree.scene(scene), parts.messages[:200], accent)
 
     def paint_controls(self, painter: QPainter, scene: Scene) -> None:
-        if (variable := scene.selection.variable) is not None and (near := _tree_scene(scene)):
-            marks.draw_state_pills(painter, near, variable)
+        if tree := trees.tree_of(scene, MatrixFrame(scene)):
+            marks.draw_state_pills(painter, scene, tree.root, tree.pills(scene))
 
     # Pointing and editing
 
@@ -157,11 +158,21 @@ class MatrixLook(Look):
         return NO_SELECTION if ignored and ignored.covers(part.nodes) else part
 
     def click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
-        if (variable := scene.selection.variable) is not None and (near := _tree_scene(scene)):
-            for state, pill in enumerate(marks.state_pills(near, variable)):
+        if tree := trees.tree_of(scene, MatrixFrame(scene)):
+            for state, pill in enumerate(tree.pills(scene)):
                 if pill.contains(pixel):
-                    return commands.toggle_observation(variable, state)
+                    return commands.toggle_observation(tree.root, state)
         return None
+
+    def double_click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
+        """It changes a cell."""
+        frame = MatrixFrame(scene)
+        if frame.pitch.min() < grid.RULED or not frame.body.contains(pixel):
+            return None
+        column, row = frame.geometry.cell_at(scene.camera.to_model(pixel))
+        if not (0 <= column < frame.geometry.shape[0] and 0 <= row < frame.geometry.shape[1]):
+            return None
+        return constraints.change_cell(int(frame.geometry.matrix.rows[row]), column)
 
     def drag_from(self, scene: Scene, node: Selection, pixel: QPointF) -> Drag:
         """Nothing can be moved. A drag from one head to another joins them."""
@@ -175,17 +186,19 @@ class MatrixLook(Look):
     def factor_command(self, scope: list[int], position: Position | None = None) -> Command:
         return constraints.add_row(scope) if scope else super().factor_command(scope, position)
 
-    def add_command(self, scene: Scene, point: Floats, joined_to: int | None = None) -> Command:
-        """In the matrix it changes a cell, under it starts a row, and elsewhere adds a column."""
-        geometry = cast(MatrixGeometry, scene.geometry)
-        (column, row), (columns, rows) = geometry.cell_at(point), geometry.shape
-        if MatrixFrame(scene).pane.contains(QPointF(*scene.camera.to_screen(point))):
-            column = column if joined_to is None or column >= columns else joined_to
-            if 0 <= column < columns and row >= rows:
-                return constraints.add_row([column])
-            if 0 <= column < columns and row >= 0:
-                return constraints.change_cell(int(geometry.matrix.rows[row]), column)
-        return super().add_command(scene, point, joined_to)
+    def add_command(
+        self, scene: Scene, point: Floats, joined_to: int | None = None
+    ) -> Command | None:
+        """Under a column it starts a row there, and past the last column it adds one."""
+        frame = MatrixFrame(scene)
+        (column, row), (columns, rows) = frame.geometry.cell_at(point), frame.geometry.shape
+        if columns and not frame.pane.contains(QPointF(*scene.camera.to_screen(point))):
+            return None
+        if column >= columns or columns == 0:
+            return super().add_command(scene, point, joined_to)
+        if column >= 0 and row >= rows:
+            return constraints.add_row([column if joined_to is None else joined_to])
+        return None
 
 
 class _MatrixFlock(Flock):
@@ -194,7 +207,8 @@ class _MatrixFlock(Flock):
     def __init__(self, scene: Scene, frame: Frame) -> None:
         super().__init__(scene, frame)
         near = _tree_scene(scene)
-        self._in_tree, self._body = near and Flock(near, frame), MatrixFrame(scene).body
+        self._in_tree = Flock(near, frame) if near else None
+        self._body = MatrixFrame(scene).body
 
     def draw(self, painter: QPainter, share: float) -> None:
         painter.save()

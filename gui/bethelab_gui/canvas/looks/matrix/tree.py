@@ -18,11 +18,12 @@ from bethelab_gui.canvas import nodes
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, draw_shaded_dots, pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Geometry, Visible
+from bethelab_gui.canvas.lettering import FreeSpace, draw_text, sized_font
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
 from bethelab_gui.canvas.looks.matrix.geometry import MatrixGeometry
 from bethelab_gui.canvas.looks.matrix.grid import draw_squares, prior_noun, row_noun
-from bethelab_gui.canvas.nodes import draw_text, sized_font
+from bethelab_gui.canvas.marks import pill_row
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import Shades
 
@@ -61,7 +62,7 @@ class TreeGeometry(Geometry):
         self.pixels = np.outer(down, self.onward) + np.outer(across, self.onward[::-1])
         self.pixels += room.center().x(), room.center().y()
 
-        scale = float(np.clip(np.median(self.radii) / VARIABLE_RADIUS, 70, 130 * theme.scale))
+        scale = float(np.clip(np.median(self.radii) / VARIABLE_RADIUS, 86, 130 * theme.scale))
         width, height = scene.camera.width, scene.camera.height
         self.camera = Camera(width, height, width / 2 / scale, height / 2 / scale, scale)
         variables = np.full((structure.variable_count, 2), _OUT_OF_SIGHT)
@@ -71,11 +72,15 @@ class TreeGeometry(Geometry):
         factors[tree.originals[self.is_factor]] = points[self.is_factor]
         self.prior = int(frame.geometry.matrix.priors[root])
         if self.prior >= 0:
-            factors[self.prior] = points[0] - self.onward[::-1] * 4 * largest / scale
+            factors[self.prior] = points[0] - self.onward[::-1] * 4.6 * largest / scale
         super().__init__(scene.graph, FactorsLook(), variables, factors)
 
         self.edges, ends = tree.edges[1:], np.stack([points[1:], points[tree.parents[1:]]])
         ends[:, self.is_factor[1:]] = ends[::-1, self.is_factor[1:]]
+        self._rims = np.full((structure.edge_count, 2), largest)
+        rims = np.column_stack([self.radii[1:], self.radii[tree.parents[1:]]])
+        self._rims[self.edges] = np.where(self.is_factor[1:, None], rims[:, ::-1], rims)
+        self._rims[:, 1] *= _SQUARE
         if self.prior >= 0:
             self.edges = np.append(self.edges, structure.edge_start[self.prior])
             ends = np.append(ends, [[points[0]], [factors[self.prior]]], axis=1)
@@ -88,6 +93,11 @@ class TreeGeometry(Geometry):
     def scene(self, whole: Scene) -> Scene:
         """The same moment, as this geometry shows it."""
         return replace(whole, visible=self._visible)
+
+    def clearances(self, messages: Ints) -> tuple[Floats, Floats]:
+        back, edges = np.divmod(messages, max(self.structure.edge_count, 1))
+        ring, square = self._rims[edges].T / self.camera.node_scale
+        return np.where(back, square, ring), np.where(back, ring, square)
 
     def copies(self, parts: Selection) -> Ints:
         """The nodes of the tree that stand for these variables and factors."""
@@ -108,6 +118,25 @@ class TreeGeometry(Geometry):
             return Selection.of(factors=self.prior)
         found = self._visible.part_at(point / self.camera.scale)
         return NO_SELECTION if nodes_only else Selection.of(messages=found.messages)
+
+    def free_space(self) -> FreeSpace:
+        space = FreeSpace(self.camera)
+        for radius in np.unique(self.radii).tolist():
+            space.take_discs(self.pixels[self.radii == radius], radius + 2)
+        space.add_lines(self.pixels[1:], self.pixels[self.tree.parents[1:]])
+        return space
+
+    def pills(self, scene: Scene) -> list[QRectF]:
+        """The root's states, while it is selected: beside it, where no branch leaves."""
+        if scene.selection.variable != self.root or not (row := pill_row(scene, self.root, 0, 0)):
+            return []
+        whole, (x, y) = row[0] | row[-1], self.pixels[0].tolist()
+        if self.onward[1]:
+            shift = QPointF(x + self.radii[0] + 10 - whole.left(), y - whole.height() / 2)
+            return [pill.translated(shift) for pill in row]
+        tops = y + self.radii[0] + 9 + (whole.height() + 3) * np.arange(len(row))
+        right = x + self.radii[0]
+        return [p.translated(right - p.right(), top) for p, top in zip(row, tops, strict=True)]
 
     @property
     def prior_pixel(self) -> Floats:
