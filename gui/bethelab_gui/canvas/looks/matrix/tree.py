@@ -77,7 +77,7 @@ class TreeGeometry(Geometry):
 
         self.edges, ends = tree.edges[1:], np.stack([points[1:], points[tree.parents[1:]]])
         ends[:, self.is_factor[1:]] = ends[::-1, self.is_factor[1:]]
-        self._rims = np.full((structure.edge_count, 2), largest)
+        self._rims = np.full((structure.edge_count, 2), largest, float)
         rims = np.column_stack([self.radii[1:], self.radii[tree.parents[1:]]])
         self._rims[self.edges] = np.where(self.is_factor[1:, None], rims[:, ::-1], rims)
         self._rims[:, 1] *= _SQUARE
