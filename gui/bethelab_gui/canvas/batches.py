@@ -55,7 +55,7 @@ def draw_dots(
 @lru_cache(maxsize=512)
 def _disc(rgba: int, pixels: float, ratio: float) -> QImage:
     """Stamping a picture is several times quicker than stroking a round point."""
-    side = int(pixels) + 2
+    side = 2 * (int(pixels) // 2 + 1)  # even, so that discs of any size land on one centre
     image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
     with QPainter(image) as painter:

@@ -88,6 +88,7 @@ class _Pens:
         self._plain = min(scene.theme.scale * min(max(scene.camera.scale / 100, 1), 2.4), room)
         self.are_wide = room > 1.1 and len(visible.edges) <= _MOST_WIDE and scene.camera.scale > 9
         self._opacity = min(max(2 * room, 0.04), 1)
+        self._plain_opacity = min(max(room / 4, 0.35), 1) if len(visible.edges) > 300 else 1
 
     def pen(self, level: int, style: int) -> QPen:
         theme, share, scale = self._scene.theme, level / _LEVELS, self._scene.camera.scale
@@ -100,6 +101,8 @@ class _Pens:
             colour = mixed(theme.edge, theme.canvas, 0.25)
         if not self.are_wide:
             colour, width = faded(colour, self._opacity), 0
+        if style < _Style.REPULSIVE:
+            colour = faded(colour, min(colour.alphaF(), self._plain_opacity))
         line = QPen(colour, 0 if width <= 1 else width, c=Qt.PenCapStyle.FlatCap)
         if style == _Style.REPULSIVE or (style == _Style.NEGATED and self._opacity == 1):
             # Half a gap comes first, so that even the shortest bond is broken in its middle.
@@ -124,7 +127,10 @@ def bond_entries(scene: Scene) -> list[LegendEntry]:
     known = {
         _Style.ATTRACTIVE: LegendEntry("attractive", Symbol.LINE, "attractive"),
         _Style.REPULSIVE: LegendEntry("repulsive", Symbol.DASHES, "repulsive"),
+        _Style.UNSIGNED: LegendEntry("neither", Symbol.LINE, "edge"),
     }
+    if not styles & {_Style.ATTRACTIVE, _Style.REPULSIVE}:
+        known[_Style.UNSIGNED] = LegendEntry("as wide as it is strong", Symbol.LINE, "edge")
     if scene.layers.factors and scene.visible.ink < 2 * _MOST_INK:
         known[_Style.NEGATED] = LegendEntry("negated", Symbol.DASHES, "edge")
     return [entry for style, entry in known.items() if style in styles]

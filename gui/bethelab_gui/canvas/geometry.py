@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bethelab_gui.canvas.looks.look import Look
 
 VARIABLE_RADIUS = 0.19
-FACTOR_HALF_SIDE = 0.085
+FACTOR_HALF_SIDE = 0.092
 LANE = 0.085
 """How far from its edge a message rests: on the right-hand side, as seen along its way."""
 

@@ -22,7 +22,7 @@ from bethelab_gui.canvas.scene import Scene
 _MOST_NAMES = 200
 _LINE_SPACING = 0.85  # of a line's height
 _GAP = 4  # pixels
-_NUMBERED = re.compile(r"[a-z]_?\d+")
+_NUMBERED = re.compile(r"([a-z]_?)?\d+")
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Names:
         visible, camera = scene.visible, scene.camera
         self._in_view = visible.variables, visible.factors, visible.edges
         self._radius = VARIABLE_RADIUS * camera.node_scale
+        self._has_rings = visible.detail >= Detail.NODES
         self._inner_font = sized_font(scene, max(0.66 * self._radius, 9))
         wanted = max(0.56 * self._radius, 10 if camera.scale < 70 else 13) * scene.theme.scale
         self._variable_font = sized_font(scene, min(wanted, scene.theme.px(17)))
@@ -67,7 +68,7 @@ class Names:
         if scene.layers.names and shows_names(camera, len(visible.variables)):
             self._name_variables(visible.variables)
             self._enlarge_symbols(scene)
-            if visible.detail >= Detail.NODES and len(visible.factors) <= _MOST_NAMES:
+            if self._has_rings and len(visible.factors) <= _MOST_NAMES:
                 self._name_factors(visible.factors)
 
     def suits(self, scene: Scene) -> bool:
@@ -140,7 +141,7 @@ class Names:
         for variable in variables[np.argsort(-observed[variables], kind="stable")].tolist():
             name = naming.shown(graph.labels[variable] or graph.names[variable])
             pieces = [name]
-            if self._fits_inside(name):
+            if self._has_rings and self._fits_inside(name):
                 self.symbols[variable] = pieces.pop()
             elif self._radius < 14 and _NUMBERED.fullmatch(
                 graph.labels[variable] or graph.names[variable]

@@ -7,6 +7,7 @@ from bethelab.model import Structure
 
 _FEWEST = 3  # One or two long bonds close a loop, and are better seen whole.
 _SLOPE = 0.3
+_LEAST_STRAIGHT = 0.75  # of all bonds, for the drawing to be a lattice
 
 
 def wrapping_bonds(structure: Structure, variables: Floats) -> tuple[Ints, Floats]:
@@ -23,7 +24,7 @@ def wrapping_bonds(structure: Structure, variables: Floats) -> tuple[Ints, Float
     unit = float(np.median(length[:: len(length) // 999 + 1])) if len(length) else 0.0
     is_straight, is_long = np.minimum(*lengths) < _SLOPE * length, length > 1.6 * unit
     long, short = np.flatnonzero(is_straight & is_long), np.flatnonzero(is_straight & ~is_long)
-    if len(long) < _FEWEST:
+    if len(long) < _FEWEST or is_straight.mean() < _LEAST_STRAIGHT:
         return factors[:0], np.empty((2, 0, 2))
 
     # The four directions are numbered so that the opposite of d is d ^ 1.
