@@ -17,6 +17,7 @@ import bethelab
 from bethelab import FactorGraph, families
 from bethelab.layout import ensure_positions
 from bethelab_gui.app.application import application
+from bethelab_gui.canvas.looks import with_look
 from bethelab_gui.document import commands
 from bethelab_gui.window import MainWindow
 
@@ -73,16 +74,25 @@ def first_launch() -> dict[str, float]:
 
 def animation() -> dict[str, float]:
     results = {}
-    for name, graph in {
-        "45×45 lattice": families.grid(45, 45, J=0.4, h=0.05, model="spin-glass"),
-        "random 3-SAT": families.ksat(n=850, alpha=4),
-    }.items():
-        show(graph)
+    lattice = families.grid(45, 45, J=0.4, h=0.05, model="spin-glass")
+    formula = families.ksat(n=850, alpha=4)
+    for name, graph, look in (
+        ("45×45 lattice", lattice, "factors"),
+        ("45×45 lattice", lattice, "edges"),
+        ("random 3-SAT", formula, "factors"),
+    ):
+        show(with_look(graph, look))
         player.play()
-        what = f"frames a second, messages on {graph.structure.edge_count:,} edges, {name}"
+        what = f"frames a second, messages on {graph.structure.edge_count:,} edges, {name}, {look}"
         results[f"{what} (target 60)"] = rate(canvas.painted, 4)
         player.pause()
-    return results
+    show(with_look(families.grid(45, 45, J=3, h=0.05, model="spin-glass"), "pixels"))
+    player.set_speed(256)
+    player.play()
+    results["new frames a second, 45×45 lattice, pixels (target 60)"] = rate(canvas.painted, 2)
+    player.pause()
+    stall = max(max(settle(window.commands["next look"].trigger), run_for(0.6)) for _ in range(3))
+    return results | {"longest stall in ms, changing its look (target ≤ 100)": stall}
 
 
 def heat_map() -> dict[str, float]:

@@ -26,7 +26,7 @@ from bethelab.layout import ensure_positions
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base import naming
 from bethelab_gui.base.theme import theme
-from bethelab_gui.canvas import marks, messages
+from bethelab_gui.canvas import lettering, marks
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.dialogs.family import FamilyDialog
 from bethelab_gui.document import commands
@@ -208,7 +208,7 @@ def test_the_numbers_of_messages_never_print_over_each_other(lab, monkeypatch):
         boxes[centre.toTuple()] = box = QFontMetricsF(font).tightBoundingRect(words)
         box.moveCenter(centre)
 
-    monkeypatch.setattr(messages, "draw_text", note)
+    monkeypatch.setattr(lettering, "draw_text", note)
     lab.canvas.set_camera(replace(lab.canvas.camera, scale=150))
     lab.canvas.grab()
     assert len(boxes) > 20

@@ -13,7 +13,7 @@ from bethelab import FactorGraph, families, save
 from bethelab.run.methods import METHODS
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base.jobs import Job
-from bethelab_gui.canvas import names
+from bethelab_gui.canvas import lettering
 from bethelab_gui.dialogs.family import FamilyDialog
 from bethelab_gui.document import commands, document
 
@@ -196,7 +196,7 @@ def test_a_crowded_observed_variable_still_says_its_state(lab, monkeypatch):
     graph.observe("shuntway", 1)
     lab.show(graph)
     drawn = []
-    monkeypatch.setattr(names, "draw_text", lambda _, __, words, *___: drawn.append(words))
+    monkeypatch.setattr(lettering, "draw_text", lambda _, __, words, *___: drawn.append(words))
     lab.canvas.fit()
     lab.canvas.grab()
     assert "shuntway = highest" in " ".join(drawn)

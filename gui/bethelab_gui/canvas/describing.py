@@ -23,9 +23,12 @@ def describe(scene: Scene, part: Selection) -> str:
         return ""
     lines = [naming.message(graph, part.message)]
     if frame and frame.bp and frame.messages:
+        if part.message in frame.unsent:
+            lines[0] += ", not sent yet"
         if (number := scene.notation.of_message(frame.bp, part.message)) is not None:
             lines.append(text.number(number))
         else:
             variable = structure.edge_variable[part.message % structure.edge_count]
             lines += naming.by_state(graph, variable, scene.message(frame.messages, part.message))
+        lines.append("Click for its formula, and double-click to send it")
     return "\n".join(lines)

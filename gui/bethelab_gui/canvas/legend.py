@@ -1,6 +1,6 @@
 """The legend in the canvas's corner."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from bethelab.run.methods import is_max_product
@@ -9,6 +9,7 @@ from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
+from bethelab_gui.canvas.lettering import draw_text
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
 
@@ -54,6 +55,19 @@ def draw_legend(painter: QPainter, scene: Scene) -> None:
         painter.setPen(QColor(theme.muted))
         painter.drawText(QPointF(x + indent(entry), y - line / 2 + metrics.ascent()), entry.words)
         x += width
+
+
+def draw_remark(painter: QPainter, scene: Scene, words: str) -> None:
+    """A few passing words in the opposite corner, over the legend if they need its room."""
+    theme, camera = scene.theme, scene.camera
+    size = (
+        QFontMetricsF(theme.font(12))
+        .size(0, words)
+        .grownBy(QMarginsF(theme.px(12), 4, theme.px(12), 4))
+    )
+    box = QRectF(QPointF(camera.width - size.width(), camera.height - size.height() - 8), size)
+    painter.fillRect(box, QColor(theme.canvas))
+    draw_text(painter, box.center(), words, theme.font(12), theme.text)
 
 
 def _draw_symbol(painter: QPainter, scene: Scene, entry: LegendEntry, box: QRectF) -> None:

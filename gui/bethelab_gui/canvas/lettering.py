@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath
 
 from bethelab.arrays import Floats, place_in_row, row_of_each, starts_of
+from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.scene import Scene
@@ -48,6 +50,22 @@ def draw_text(
     painter.setFont(font)
     painter.setPen(QColor(colour))
     painter.drawText(start, words)
+
+
+@dataclass(frozen=True)
+class PlacedText:
+    """Lines of text that have found their place."""
+
+    box: QRectF
+    lines: list[str]
+    font: QFont
+    colour: str
+
+    def draw(self, painter: QPainter, scene: Scene) -> None:
+        height, halo = self.box.height() / len(self.lines), faded(scene.theme.canvas, 0.9)
+        for number, line in enumerate(self.lines):
+            centre = QPointF(self.box.center().x(), self.box.top() + (number + 0.5) * height)
+            draw_text(painter, centre, line, self.font, self.colour, halo)
 
 
 def box_at(centre: QPointF, size: QSizeF) -> QRectF:

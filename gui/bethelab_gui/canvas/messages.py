@@ -14,10 +14,9 @@ from bethelab.run.frames import Frame
 from bethelab_gui.base import text
 from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import Selection
-from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.lettering import FreeSpace, box_at, draw_text, sized_font
+from bethelab_gui.canvas.lettering import FreeSpace, PlacedText, box_at, sized_font
 from bethelab_gui.canvas.scene import Scene
 
 _NARROWEST_PIECE = 0.01
@@ -60,31 +59,44 @@ def _numbered_messages(scene: Scene) -> Ints:
     return chosen
 
 
-def draw_at_rest(painter: QPainter, scene: Scene, space: FreeSpace) -> None:
-    """All that the layers and the selection call for. Their numbers take some of the `space`."""
-    message, shown = scene.selection.message, _selected_messages(scene)
-    if _shows_every_message(scene):
-        edges = scene.visible.edges
-        shown = np.concatenate([edges, edges + scene.geometry.structure.edge_count])
+def _resting_messages(scene: Scene) -> Ints:
+    if not _shows_every_message(scene):
+        return _selected_messages(scene)
+    edges = scene.visible.edges
+    return np.concatenate([edges, edges + scene.geometry.structure.edge_count])
+
+
+def draw_arrows(painter: QPainter, scene: Scene) -> None:
+    """All that the layers and the selection call for. One being worked out stands out."""
+    message = scene.selection.message
     is_all_sent = scene.frame is None or len(scene.frame.unsent) == 0
     painter.setOpacity(0.35 if message is not None and is_all_sent else 1)
-    draw_resting(painter, scene, shown)
+    draw_resting(painter, scene, _resting_messages(scene))
     painter.setOpacity(1)
     if message is not None:
         draw_working(painter, scene, message)
-    _draw_numbers(painter, scene, space, _numbered_messages(scene), shown)
+
+
+def place_numbers(scene: Scene, space: FreeSpace) -> list[PlacedText]:
+    """The numbers that go with `draw_arrows`."""
+    return _numbers(scene, space, _numbered_messages(scene), _resting_messages(scene))
+
+
+def draw_at_rest(painter: QPainter, scene: Scene, space: FreeSpace) -> None:
+    draw_arrows(painter, scene)
+    for number in place_numbers(scene, space):
+        number.draw(painter, scene)
 
 
 def draw_pointed(painter: QPainter, scene: Scene, part: Selection, space: FreeSpace) -> None:
-    """Those round a part that is pointed at, where `draw_at_rest` has not drawn them."""
+    """Those round a part that is pointed at, where the selection has not shown them."""
     which = messages_round(scene.geometry.structure, part)
     if scene.selection.message is not None:  # The one that it leaves out stays crossed out.
         which = which[which != scene.geometry.structure.inputs_of(scene.selection.message)[1]]
-    numbered = _numbered_messages(scene)
-    which = np.setdiff1d(which, numbered)
+    which = np.setdiff1d(which, _numbered_messages(scene))
     draw_resting(painter, scene, np.setdiff1d(which, part.messages))
-    _draw_numbers(None, scene, space, numbered[:_MOST_ROUND_A_NODE], numbered[:_MOST_ROUND_A_NODE])
-    _draw_numbers(painter, scene, space, which, which)
+    for number in _numbers(scene, space, which, which):
+        number.draw(painter, scene)
 
 
 def draw_working(painter: QPainter, scene: Scene, message: int) -> None:
@@ -159,17 +171,12 @@ def _draw_pieces(
         painter.drawConvexPolygon(QPolygonF([QPointF(x, y) for x, y in points]))
 
 
-def _draw_numbers(
-    painter: QPainter | None, scene: Scene, space: FreeSpace, which: Ints, arrows: Ints
-) -> None:
-    """Each beside its arrow, clear of the other `arrows`. One that finds no room is left out.
-
-    With no painter they only take their space.
-    """
+def _numbers(scene: Scene, space: FreeSpace, which: Ints, arrows: Ints) -> list[PlacedText]:
+    """Each beside its arrow, clear of the other `arrows`. One that finds no room is left out."""
     camera, theme = scene.camera, scene.theme
     frame = scene.frame if scene.frame and scene.frame.messages else None
     if frame is None or len(which) == 0 or camera.scale < (85 if len(which) <= 12 else 130):
-        return
+        return []
     font = sized_font(scene, min(max(0.075 * camera.scale, 11), theme.px(15)))
     metrics, wide = QFontMetricsF(font), _half_width(scene)
     count = scene.geometry.structure.edge_count
@@ -178,6 +185,7 @@ def _draw_numbers(
         space.take_discs(camera.to_screen(others + along * other_ways), wide)
     which, others = which[~np.isin(which, frame.unsent)], camera.to_screen(others)
     centres, ways, _ = scene.geometry.rests(which)
+    numbers = []
     for message, centre, way in zip(which.tolist(), camera.to_screen(centres), ways, strict=True):
         words = message_number(scene, frame, message)
         size = np.array([metrics.horizontalAdvance(words), metrics.capHeight() + 2])
@@ -190,9 +198,9 @@ def _draw_numbers(
             # It must not be taken for the number of another edge's arrow.
             if (np.hypot(*(foreign - place).T) > _CLEARLY_FURTHER * math.dist(centre, place)).all()
         ]
-        box = space.claim(box_at(place, QSizeF(*size)) for place in places)
-        if box and painter:
-            draw_text(painter, box.center(), words, font, theme.text, faded(theme.canvas, 0.9))
+        if box := space.claim(box_at(place, QSizeF(*size)) for place in places):
+            numbers.append(PlacedText(box, [words], font, theme.text))
+    return numbers
 
 
 def message_number(scene: Scene, frame: Frame, message: int, state: int | None = None) -> str:

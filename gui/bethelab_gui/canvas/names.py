@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,32 +12,23 @@ from bethelab.arrays import Ints
 from bethelab.caching import cached_property
 from bethelab.model import UNOBSERVED
 from bethelab_gui.base import naming
-from bethelab_gui.base.theme import faded
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Visible, square_half_side
-from bethelab_gui.canvas.lettering import FreeSpace, box_at, boxes_round, draw_text, sized_font
+from bethelab_gui.canvas.lettering import (
+    FreeSpace,
+    PlacedText,
+    box_at,
+    boxes_round,
+    draw_text,
+    sized_font,
+)
 from bethelab_gui.canvas.scene import Scene
 
 _MOST_NAMES = 200
 _LINE_SPACING = 0.85  # of a line's height
 _GAP = 4  # pixels
 _NUMBERED = re.compile(r"([a-z]_?)?\d+")
-
-
-@dataclass(frozen=True)
-class Caption:
-    """Lines of text beside a node."""
-
-    box: QRectF
-    lines: list[str]
-    font: QFont
-    colour: str
-
-    def draw(self, painter: QPainter, scene: Scene) -> None:
-        height, halo = self.box.height() / len(self.lines), faded(scene.theme.canvas, 0.9)
-        for number, line in enumerate(self.lines):
-            centre = QPointF(self.box.center().x(), self.box.top() + (number + 0.5) * height)
-            draw_text(painter, centre, line, self.font, self.colour, halo)
 
 
 def shows_names(camera: Camera, variables_in_view: int) -> bool:
@@ -63,8 +53,8 @@ class Names:
         self._variable_font = sized_font(scene, min(wanted, scene.theme.px(17)))
         self._factor_font = sized_font(scene, min(max(0.09 * camera.scale, 12), scene.theme.px(14)))
         self.symbols: dict[int, str] = {}
-        self.variables: dict[int, Caption] = {}
-        self.factors: dict[int, Caption] = {}
+        self.variables: dict[int, PlacedText] = {}
+        self.factors: dict[int, PlacedText] = {}
         if scene.layers.names and shows_names(camera, len(visible.variables)):
             self._name_variables(visible.variables)
             self._enlarge_symbols(scene)
@@ -110,11 +100,14 @@ class Names:
             colour = theme.text if observed[variable] == UNOBSERVED else theme.canvas
             draw_text(painter, self._centre(variable), symbol, self._inner_font, colour)
 
-    def draw_missing(
-        self, painter: QPainter, scene: Scene, space: FreeSpace, variables: Ints, factors: Ints
-    ) -> None:
-        """Name those of these nodes that have no name on the canvas, even if that hides others."""
-        graph, camera = scene.graph, scene.camera
+    def place_missing(self, nodes: Selection, space: FreeSpace) -> list[PlacedText]:
+        """Names for those of these nodes that have none on the canvas, even if they hide lines."""
+        graph, camera, variables, factors = (
+            self._graph,
+            self._camera,
+            nodes.variables,
+            nodes.factors,
+        )
         wanted = [
             (self._centre(each), self._radius, naming.variable(graph, each))
             for each in variables.tolist()
@@ -124,10 +117,12 @@ class Names:
             for each in factors.tolist()
             if each not in self.factors
         ]
+        placed = []
         for centre, radius, name in wanted:
             boxes = boxes_round(centre, radius + 2 * _GAP, _size([name], self._factor_font))
             box = space.claim(boxes) or boxes[0]
-            Caption(box, [name], self._factor_font, scene.theme.text).draw(painter, scene)
+            placed.append(PlacedText(box, [name], self._factor_font, self._theme.text))
+        return placed
 
     def _centre(self, variable: int) -> QPointF:
         return QPointF(*self._camera.to_screen(self._geometry.variables[variable]))
@@ -166,7 +161,7 @@ class Names:
         fits = width <= (1.9 if self._theme.presenting and radius > 18 else 1.42) * radius
         return fits and sum(map(str.isalpha, name)) <= (2 if radius > 14 else 1)
 
-    def _caption(self, variable: int, pieces: list[str]) -> Caption | None:
+    def _caption(self, variable: int, pieces: list[str]) -> PlacedText | None:
         """On one line if there is room; else a line each, cut short while that stays readable."""
         font, centre = self._variable_font, self._centre(variable)
         metrics, widest = QFontMetricsF(font), max(2.5 * self._camera.scale, 130)
@@ -179,7 +174,7 @@ class Names:
             size = _size(list(lines), font)
             boxes = boxes_round(centre, 1.15 * self._radius + _GAP, size)
             if size.width() <= widest + _GAP and (box := self.space.claim(boxes)):
-                return Caption(box, list(lines), font, self._theme.text)
+                return PlacedText(box, list(lines), font, self._theme.text)
         return None
 
     def _name_factors(self, factors: Ints) -> None:
@@ -195,7 +190,7 @@ class Names:
             if size.width() <= camera.scale * (1.4 if camera.scale >= 85 else 0.5):
                 below, above, *others = boxes_round(self._factor_centre(factor), gap, size)
                 if box := self.space.claim([above, below, *others]):
-                    self.factors[factor] = Caption(box, lines, font, self._theme.muted)
+                    self.factors[factor] = PlacedText(box, lines, font, self._theme.muted)
 
 
 def _size(lines: list[str], font: QFont) -> QSizeF:

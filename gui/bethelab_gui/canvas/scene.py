@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bethelab_gui.canvas.looks.look import Look
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     """One picture of a graph, frozen. `frame` and `exact` are None until they are known."""
 

@@ -19,6 +19,7 @@ from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.frustration import loops_of
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
 from bethelab_gui.canvas.gestures import Gesture
+from bethelab_gui.canvas.legend import draw_remark
 from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_of
 from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.scene import Scene
@@ -32,7 +33,7 @@ _MOST_EDGES_SEARCHED_AT_ONCE = 2_000
 _QUICKEST_FLIGHT = 0.06
 _QUICKEST_REMARK = 0.4
 _FRAME_MS = 12
-_STILL = "No message changes in this step."
+_STILL = "No message changes"
 _EMPTY = """Double-click to add a variable.
 Drag out from its ring to grow a neighbour.
 Drag one variable onto another to join them."""
@@ -266,7 +267,7 @@ class Canvas(QWidget):
             self._again.start(0 if self._cache.unfinished else _FRAME_MS)
         self.painted.emit()
 
-    def _write(self, painter: QPainter, words: str) -> None:
+    def _write_advice(self, painter: QPainter, words: str) -> None:
         middle = words is _EMPTY
         painter.setPen(QColor(theme().muted))
         painter.setFont(theme().font(16 if middle else 13))
@@ -277,14 +278,14 @@ class Canvas(QWidget):
     def _paint_live(self, painter: QPainter) -> None:
         scene, player = self.scene, self.workspace.player
         if advice := self.advice:
-            self._write(painter, advice)
+            self._write_advice(painter, advice)
         if (flight := player.flight) and player.animated and flight.duration > _QUICKEST_FLIGHT:
             flock = self._flock
             if flock is None or flock.frame is not flight.frame or flock.scene is not scene:
                 flock = self._flock = scene.look.flock(scene, flight.frame)
             flock.draw(painter, flight.share)
-            if flock.is_still and not advice and flight.duration > _QUICKEST_REMARK:
-                self._write(painter, _STILL)
+            if flock.is_still and flight.duration > _QUICKEST_REMARK:
+                draw_remark(painter, scene, _STILL)
         if self.gesture:
             self.gesture.paint(painter, scene)
             return

@@ -15,7 +15,7 @@ from bethelab_gui.base.selection import Selection
 from bethelab_gui.canvas import batches, bonds, frustration, nodes, shades, squares
 from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import LANE, Detail, Geometry
-from bethelab_gui.canvas.looks.factors import MOST_AS_DOTS, FactorsLook
+from bethelab_gui.canvas.looks.factors import MOST_AS_DOTS, FactorsLook, text_boxes
 from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.names import names_of
 from bethelab_gui.canvas.scene import Scene
@@ -108,7 +108,7 @@ class EdgesLook(FactorsLook):
         """What a variable sends to its field leads nowhere, unless it is the one step shown."""
         outward = len(frame.sent) > 1 and (frame.sent < scene.geometry.structure.edge_count).all()
         edges = bond_edges(scene) if outward or scene.visible.detail < Detail.NODES else None
-        return Flock(scene, frame, names_of(scene).boxes, edges)
+        return Flock(scene, frame, text_boxes(scene), edges)
 
     def part_at(self, scene: Scene, point: Floats, ignored: Selection | None = None) -> Selection:
         """On a bond is its factor, and beside it the message that rests there."""
@@ -154,6 +154,6 @@ def _draw_bond_map(painter: QPainter, scene: Scene) -> Iterator[None]:
     painter.translate(*camera.to_screen(cells.corner))
     painter.rotate(45)
     size = cells.size * camera.scale / np.sqrt(2)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, size < 2)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(size < 2))
     batches.draw_pixels(painter, QRectF(0, -cells.columns * size, side * size, side * size), pixels)
     painter.restore()

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from bethelab import FactorGraph
+from bethelab.caching import once_for_each
 from bethelab.run.frames import Frame
 from bethelab_gui.base.layers import LegendEntry
 from bethelab_gui.base.selection import Selection
@@ -15,6 +16,7 @@ from bethelab_gui.canvas import batches, bonds, frustration, marks, messages, no
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Geometry, Visible
+from bethelab_gui.canvas.lettering import FreeSpace, PlacedText
 from bethelab_gui.canvas.looks.look import Drag, Look, canvas_margins
 from bethelab_gui.canvas.names import names_of, shows_names
 from bethelab_gui.canvas.scene import Scene
@@ -81,38 +83,34 @@ class FactorsLook(Look):
 
     def paint_selected(self, painter: QPainter, scene: Scene) -> None:
         """Messages at rest, and the names that the inspector is using."""
-        if scene.selection or scene.layers.every_message:
-            names = names_of(scene)
-            messages.draw_at_rest(painter, scene, space := names.space.copy())
-            named = _nodes_of(scene, scene.selection)
-            names.draw_missing(painter, scene, space, named.variables, named.factors)
+        messages.draw_arrows(painter, scene)
+        for each in selection_texts(scene)[0]:
+            each.draw(painter, scene)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        is_far, is_near = (
-            scene.visible.detail is Detail.HEAT_MAP,
-            scene.visible.detail >= Detail.NODES,
-        )
+        is_far = scene.visible.detail is Detail.HEAT_MAP
+        shows_fields = scene.visible.detail >= Detail.NODES and scene.camera.scale > 45
         return [
             *frustration.frustration_entries(scene, as_dots=is_far),
             *messages.message_entries(scene),
             *super().legend(scene),
             *([] if is_far else bonds.bond_entries(scene)),
-            *(squares.field_entries(scene) if is_near and scene.camera.scale > 48 else []),
+            *(squares.field_entries(scene) if shows_fields else []),
         ]
 
     def flock(self, scene: Scene, frame: Frame) -> Flock:
-        return Flock(scene, frame, names_of(scene).boxes)
+        return Flock(scene, frame, text_boxes(scene))
 
     def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
         super().paint_pointer(painter, scene, parts)
         if len(parts) == 1 and scene.visible.detail >= Detail.NODES and parts != scene.selection:
-            names = names_of(scene)
-            space = names.space.copy()
+            space = (selection_texts(scene)[1] or names_of(scene).space).copy()
             if scene.layers.messages:
                 messages.draw_pointed(painter, scene, parts, space)
             known = _nodes_of(scene, scene.selection)
-            named = (_nodes_of(scene, parts) | known) ^ known
-            names.draw_missing(painter, scene, space, named.variables, named.factors)
+            unnamed = (_nodes_of(scene, parts) | known) ^ known
+            for name in names_of(scene).place_missing(unnamed, space):
+                name.draw(painter, scene)
 
     def paint_controls(self, painter: QPainter, scene: Scene) -> None:
         if (variable := scene.selection.variable) is not None:
@@ -134,6 +132,22 @@ class FactorsLook(Look):
             return Drag.MOVE
         offset = camera.to_model(pixel) - scene.geometry.variables[node.variable]
         return Drag.LINK if np.hypot(*offset) > 0.72 * VARIABLE_RADIUS * camera.swell else Drag.MOVE
+
+
+@once_for_each
+def selection_texts(scene: Scene) -> tuple[list[PlacedText], FreeSpace | None]:
+    """The numbers of the messages at rest and the names of what is selected; and the space left."""
+    if scene.visible.detail < Detail.NODES or not (scene.selection or scene.layers.every_message):
+        return [], None
+    names = names_of(scene)
+    space = names.space.copy()
+    numbers = messages.place_numbers(scene, space)
+    return numbers + names.place_missing(_nodes_of(scene, scene.selection), space), space
+
+
+def text_boxes(scene: Scene) -> list[QRectF]:
+    """What no message may fly over."""
+    return names_of(scene).boxes + [each.box for each in selection_texts(scene)[0]]
 
 
 def _nodes_of(scene: Scene, part: Selection) -> Selection:

@@ -21,6 +21,7 @@ from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
 from bethelab_gui.canvas.lettering import box_at, draw_text, sized_font
 from bethelab_gui.canvas.looks.edges import BondGeometry, EdgesLook, bond_edges
+from bethelab_gui.canvas.looks.factors import text_boxes
 from bethelab_gui.canvas.looks.look import Drag
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import saturated
@@ -131,7 +132,8 @@ class PixelsLook(EdgesLook):
     def flock(self, scene: Scene, frame: Frame) -> Flock:
         if scene.visible.detail < Detail.NODES:
             return Flock(scene, frame)
-        return Flock(scene, frame, [box for _, _, box in _names(scene)], bond_edges(scene))
+        boxes = text_boxes(scene) + [box for _, _, box in _names(scene)]
+        return Flock(scene, frame, boxes, bond_edges(scene) if len(frame.sent) > 1 else None)
 
     def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
         if scene.visible.detail >= Detail.NODES:
