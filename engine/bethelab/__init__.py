@@ -26,9 +26,11 @@ if TYPE_CHECKING:
     from bethelab.sampling.estimate import estimate
     from bethelab.sampling.gibbs import gibbs
     from bethelab.sweeps.models import sweep
+    from bethelab.variational.bethe_minimum import bethe_minimum
     from bethelab.variational.bounds import bounds
     from bethelab.variational.kikuchi import kikuchi
     from bethelab.variational.mean_field import mean_field
+    from bethelab.variational.tree_reweighted import tree_reweighted
 
 _HOMES = {method.function: method.module for method in METHODS.values()} | {
     "bayes_factor": "analysis.evidence",
@@ -61,6 +63,7 @@ __all__ = [
     "bayes_factor",
     "begin",
     "belief_propagation",
+    "bethe_minimum",
     "bounds",
     "codes",
     "cover",
@@ -82,6 +85,7 @@ __all__ = [
     "sweep",
     "thermodynamics",
     "to_networkx",
+    "tree_reweighted",
 ]
 
 

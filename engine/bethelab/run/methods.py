@@ -109,6 +109,25 @@ KIKUCHI = Method(
     max_sweeps=5000,
     own_settings=("clusters",),
 )
+BETHE_MINIMUM = Method(
+    "bethe-minimum",
+    "Bethe minimum",
+    "Bethe minimum",
+    "variational.bethe_minimum",
+    "bethe_minimum",
+    steps=True,
+    max_sweeps=10_000,
+)
+TRW = Method(
+    "trw",
+    "Tree-reweighted BP",
+    "tree-reweighted",
+    "variational.tree_reweighted",
+    "tree_reweighted",
+    steps=True,
+    max_sweeps=5000,
+    bound="lower",
+)
 GIBBS = Method(
     "gibbs", "Gibbs sampling", "Gibbs", "sampling.gibbs", "gibbs", steps=True, samples=True
 )
@@ -126,7 +145,8 @@ EXACT = Method("exact", "Exact", "exact", "exact", "exact")
 BOUNDS = Method("bounds", "Bounds", "bounds", "variational.bounds", "bounds")
 
 METHODS = {
-    method.name: method for method in (MEAN_FIELD, BP, KIKUCHI, GIBBS, ESTIMATE, EXACT, BOUNDS)
+    method.name: method
+    for method in (MEAN_FIELD, TRW, BP, BETHE_MINIMUM, KIKUCHI, GIBBS, ESTIMATE, EXACT, BOUNDS)
 }
 """From the crudest up, as on the ladder."""
 

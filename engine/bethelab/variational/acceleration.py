@@ -1,4 +1,4 @@
-"""Watching Kikuchi's sweeps: leap ahead where they creep, and change course where they stall."""
+"""Extrapolation of sweeps that creep in a straight line, and Kikuchi's choice of solver."""
 
 import math
 from enum import Enum
@@ -15,7 +15,7 @@ _LONGEST_LEAP, _MOST_STRIDES_A_LEAP = 0.5, 100.0
 
 
 class Solver(Enum):
-    """The value is the share of each concave entropy that is held at its tangent."""
+    """A kind of Kikuchi sweep. The value is the share of each concave entropy to linearise."""
 
     GENERALISED_BP = 0.55
     DAMPED_BP = 0.85
@@ -26,9 +26,12 @@ class Solver(Enum):
         return Solver.DAMPED_BP if self is Solver.GENERALISED_BP else Solver.DOUBLE_LOOP
 
 
-class Pace(NamedTuple):
-    """`marks` are the states at the ends of the last strides. `peak` is the largest change since
-    the last review, and `earlier_peak` that of the stretch before."""
+class Acceleration(NamedTuple):
+    """What a Kikuchi run remembers in order to extrapolate, and to change solver when it stalls.
+
+    `marks` are the states at the ends of the last strides. `peak` is the largest change since the
+    last review, and `earlier_peak` that of the stretch before.
+    """
 
     solver: Solver = Solver.GENERALISED_BP
     age: int = 0
@@ -37,24 +40,41 @@ class Pace(NamedTuple):
     earlier_peak: float = math.inf
     is_steady: bool = False
 
-    def after(self, state: Floats, inner: slice, change: float) -> tuple["Pace", Floats]:
+    def after(self, state: Floats, inner: slice, change: float) -> tuple["Acceleration", Floats]:
         """One sweep on, with the state to go on from. `inner` picks its log beliefs."""
-        pace = self._replace(age=self.age + 1, peak=max(self.peak, change))
-        if pace.age % _STRIDE:
-            return pace, state
-        marks = (*self.marks[-2:], state)
-        if len(marks) == 3:
-            cosine, strides = _heading(*(mark[inner] for mark in marks))
-            pace = pace._replace(is_steady=pace.is_steady or cosine > _STEADY)
-            if cosine > _STRAIGHT and strides > 1:
-                state, marks = state + strides * _difference(state, marks[1]), ()
-        pace = pace._replace(marks=marks[-2:])
-        if pace.age % (_STRIDE * _STRIDES_A_REVIEW) or pace.solver is Solver.DOUBLE_LOOP:
-            return pace, state
-        is_stalled = pace.peak > 0.8 * pace.earlier_peak
-        if change > _WILD or (is_stalled and not (pace.is_steady and change < CALM)):
-            return Pace(pace.solver.surer), state
-        return Pace(pace.solver, pace.age, pace.marks, 0.0, pace.peak), state
+        acceleration = self._replace(age=self.age + 1, peak=max(self.peak, change))
+        if acceleration.age % _STRIDE:
+            return acceleration, state
+        state, marks, cosine = extrapolated(self.marks, state, inner)
+        acceleration = acceleration._replace(
+            marks=marks, is_steady=acceleration.is_steady or cosine > _STEADY
+        )
+        if (
+            acceleration.age % (_STRIDE * _STRIDES_A_REVIEW)
+            or acceleration.solver is Solver.DOUBLE_LOOP
+        ):
+            return acceleration, state
+        is_stalled = acceleration.peak > 0.8 * acceleration.earlier_peak
+        if change > _WILD or (is_stalled and not (acceleration.is_steady and change < CALM)):
+            return Acceleration(acceleration.solver.surer), state
+        return Acceleration(
+            acceleration.solver, acceleration.age, acceleration.marks, 0.0, acceleration.peak
+        ), state
+
+
+def extrapolated(
+    marks: tuple[Floats, ...], state: Floats, inner: slice
+) -> tuple[Floats, tuple[Floats, ...], float]:
+    """The state to go on from, the new marks, and the cosine between the last two strides.
+
+    `marks` are the states at the ends of earlier strides, and `inner` picks their log beliefs.
+    """
+    if len(marks) < 2:
+        return state, (*marks, state), 0.0
+    cosine, strides = _heading(*(mark[inner] for mark in (*marks, state)))
+    if cosine > _STRAIGHT and strides > 1:
+        return state + strides * _difference(state, marks[1]), (), cosine
+    return state, (marks[1], state), cosine
 
 
 def _heading(first: Floats, second: Floats, third: Floats) -> tuple[float, float]:

@@ -17,13 +17,13 @@ from bethelab.run.methods import KIKUCHI
 from bethelab.run.snapshot import WarmStart
 from bethelab.run.state import RunState
 from bethelab.run.verdict import Phase, Verdict
-from bethelab.variational.acceleration import CALM, Pace, Solver
+from bethelab.variational.acceleration import CALM, Acceleration, Solver
 from bethelab.variational.region_model import RegionModel
 from bethelab.variational.region_tables import tables_of
 from bethelab.variational.regions import Clusters, by_index, regions_of
 from bethelab.variational.run import VariationalRun, VariationalSnapshot
 
-_State = RunState[Floats, Pace]
+_State = RunState[Floats, Acceleration]
 
 MAX_SWEEPS = KIKUCHI.max_sweeps
 _INNER_SWEEPS, _INNER_FALL = 5, 0.5
@@ -79,7 +79,7 @@ def begin(
     )
 
 
-class KikuchiRun(VariationalRun[Pace]):
+class KikuchiRun(VariationalRun[Acceleration]):
     """A position is a sweep of generalised BP or, once that has failed, a step of the double loop.
 
     The start is perturbed a little, so the run cannot rest on an unstable symmetric point.
@@ -99,14 +99,18 @@ class KikuchiRun(VariationalRun[Pace]):
         memory: int = MEMORY,
         progress: Progress = silent,
     ) -> None:
-        super().__init__(flat, settings, 1, memory // 3)  # a state's pace holds two more states
+        super().__init__(
+            flat, settings, 1, memory // 3
+        )  # a state's acceleration holds two more states
         self.regions = self._layout = regions_of(flat.structure, clusters, progress)
         tables = tables_of(self.regions, flat.structure, tick := throttled(progress))
         self._model = model = RegionModel(flat, tables, settings.tol, tick)
         concavity = np.maximum(-tables.counting_numbers, 0.0) * (not self.regions.is_junction_tree)
         least = 1 - np.diff(tables.link_start) - tables.counting_numbers
-        self._stiffness = {each: np.maximum(each.value * concavity, least) for each in Solver}
-        start = RunState(0, self._first_logs(warm_start, tick), settings.max_sweeps, Pace())
+        self._convexity_weight = {
+            each: np.maximum(each.value * concavity, least) for each in Solver
+        }
+        start = RunState(0, self._first_logs(warm_start, tick), settings.max_sweeps, Acceleration())
         self._begin(start if model.is_possible else start.ended(verdicts.contradiction()))
 
     def region_free_energies(self, progress: Progress = silent) -> list[float]:
@@ -144,20 +148,20 @@ class KikuchiRun(VariationalRun[Pace]):
             return state._replace(position=stop).ended(verdicts.contradiction())
         if self.regions.is_junction_tree:
             is_over = self.settings.tol > 0 or stop >= state.limit
-            return RunState(stop, logs, state.limit, Pace(), 0.0, _EXACT, is_over)
-        change, pace = float(changes.max(initial=0)), state.notes
+            return RunState(stop, logs, state.limit, Acceleration(), 0.0, _EXACT, is_over)
+        change, acceleration = float(changes.max(initial=0)), state.notes
         before, goes_on = state.messages, stop < state.limit
         if goes_on and change > self.settings.tol:
-            pace, logs = pace.after(logs, model.inner_part, change)
+            acceleration, logs = acceleration.after(logs, model.inner_part, change)
         elif goes_on and solver is not Solver.DOUBLE_LOOP and model.is_collapsing(before, logs):
             # Generalised BP can be thrown into a corner that a true descent would never enter.
-            pace, change = Pace(Solver.DOUBLE_LOOP), math.inf
-        if pace.solver is not solver and change > CALM:
+            acceleration, change = Acceleration(Solver.DOUBLE_LOOP), math.inf
+        if acceleration.solver is not solver and change > CALM:
             logs = self._start.messages
-        if pace.solver is Solver.DOUBLE_LOOP:
-            state = RunState(stop, logs, state.limit, pace, change, _IN_DOUBLE_LOOP)
+        if acceleration.solver is Solver.DOUBLE_LOOP:
+            state = RunState(stop, logs, state.limit, acceleration, change, _IN_DOUBLE_LOOP)
             return self._after_sweep(state, _BY_DOUBLE_LOOP)
-        return self._after_sweep(RunState(stop, logs, state.limit, pace, change), _BY_GBP)
+        return self._after_sweep(RunState(stop, logs, state.limit, acceleration, change), _BY_GBP)
 
     def _step_in_place(self, logs: Floats, solver: Solver, tick: Progress) -> Floats | None:
         """Returns the changes that the first sweep made, or None at a contradiction.
@@ -165,13 +169,13 @@ class KikuchiRun(VariationalRun[Pace]):
         The double loop bounds each concave entropy by its tangent at the present beliefs. That
         leaves a convex problem, which the inner sweeps solve.
         """
-        model, stiffness = self._model, self._stiffness[solver]
-        beliefs, anchor = model.cluster_beliefs(logs, tick), model.inner(logs).copy()
-        first = model.sweep(logs, beliefs, stiffness, anchor, tick)
+        model, convexity_weight = self._model, self._convexity_weight[solver]
+        beliefs, linearisation_point = model.cluster_beliefs(logs, tick), model.inner(logs).copy()
+        first = model.sweep(logs, beliefs, convexity_weight, linearisation_point, tick)
         if first is None or solver is not Solver.DOUBLE_LOOP:
             return first
         for _ in range(_INNER_SWEEPS):
-            changes = model.sweep(logs, beliefs, stiffness, anchor, tick)
+            changes = model.sweep(logs, beliefs, convexity_weight, linearisation_point, tick)
             if changes is None:
                 return None
             if changes.max() <= _INNER_FALL * first.max():
@@ -181,17 +185,17 @@ class KikuchiRun(VariationalRun[Pace]):
     def _perturbed(self, state: _State, count: int) -> _State:
         fields = self._noise(state.position, count, self.flat.structure.state_start[-1])
         logs = self._model.perturbed(state.messages, fields)
-        return state._replace(messages=logs, notes=Pace(state.notes.solver))
+        return state._replace(messages=logs, notes=Acceleration(state.notes.solver))
 
     def _snapshot(self, state: _State) -> VariationalSnapshot:
         model, logs, phase = self._model, state.messages, state.verdict.phase
         if phase is Phase.CONTRADICTION or (terms := model.terms(logs)) is None:
             return self._shown(state.ended(verdicts.contradiction()))
-        trial, stiffness = logs.copy(), self._stiffness[state.notes.solver]
+        trial, convexity_weight = logs.copy(), self._convexity_weight[state.notes.solver]
         beliefs = model.cluster_beliefs(trial)
-        changes = model.sweep(trial, beliefs, stiffness, model.inner(trial), silent)
+        changes = model.sweep(trial, beliefs, convexity_weight, model.inner(trial), silent)
         if changes is None:
-            changes = np.full(len(stiffness), math.inf)
+            changes = np.full(len(convexity_weight), math.inf)
         most_entropy = float(np.log(self.flat.structure.cardinalities).sum())
         if state.is_over and terms.entropy > 1.001 * most_entropy + 1e-6:
             text = f"{state.verdict.text}; {_OVERCOUNTED}"

@@ -15,7 +15,7 @@ from bethelab.variational.region_tables import Embedding
 CONTRADICTION = -1
 # A weight that has underflowed may grow by e^200 and still be lost beside 1e-200.
 _MOST_GROWTH, _LEAST_SUM = 200.0, 1e-200
-_HORIZON = 100_000  # sweeps
+HORIZON = 100_000  # sweeps
 
 
 class Beliefs(NamedTuple):
@@ -31,17 +31,19 @@ class Beliefs(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """(n_β + c_β + k_β) ln b_β = Σ_α ln m(α→β) + k_β ln anchor_β, over the n_β parents of β.
+    """The update of an inner region β, with convexity weight k and linearisation point q.
 
-    With no `stiffness` k this is generalised BP. The anchor is the last belief for damping, and
-    stays put in the inner loop of the double loop. A logarithm that is `negligible`, and at its
-    present pace will stay so, counts as settled. It stops falling at `floor`, far below the
-    smallest double, so that it cannot drown the others in rounding.
+        (n_β + c_β + k_β) ln b_β = Σ_α ln m(α→β) + k_β ln q_β
+
+    The sum is over the n_β parents. With k = 0 this is generalised BP. For damping q is the last
+    belief, and in the inner loop of the double loop it stays put. A logarithm that is `negligible`,
+    and at its present pace will stay so, counts as settled. It stops falling at `floor`, far below
+    the smallest double, so that it cannot drown the others in rounding.
     """
 
     counting_numbers: Floats
-    stiffness: Floats
-    anchor: Floats
+    convexity_weight: Floats
+    linearisation_point: Floats
     negligible: float
     floor: float
 
@@ -96,10 +98,12 @@ def sweep(
         first, end = link_start[region], link_start[region + 1]
         at, size = inner_start[region], inner_start[region + 1] - inner_start[region]
         old, new = inner[at : at + size], scratch[0, :size]
-        stiffness = rule.stiffness[region]
+        convexity_weight = rule.convexity_weight[region]
         for state in range(size):
             new[state] = (
-                stiffness * rule.anchor[at + state] if old[state] > -math.inf else -math.inf
+                convexity_weight * rule.linearisation_point[at + state]
+                if old[state] > -math.inf
+                else -math.inf
             )
         for link in range(first, end):
             marginal = marginals[links.start[link] : links.start[link + 1]]
@@ -107,7 +111,10 @@ def sweep(
             for state in range(size):
                 if old[state] > -math.inf:
                     new[state] += marginal[state] - messages[links.start[link] + state]
-        power, peak = 1 / (end - first + rule.counting_numbers[region] + stiffness), -math.inf
+        power, peak = (
+            1 / (end - first + rule.counting_numbers[region] + convexity_weight),
+            -math.inf,
+        )
         for state in range(size):
             new[state] *= power
             peak = max(peak, new[state])
@@ -144,7 +151,7 @@ def sweep(
 
 @part
 def _change(value: float, new: float, old: float, rule: Rule) -> float:
-    if max(value, new + _HORIZON * max(new - old, 0.0)) < rule.negligible:
+    if max(value, new + HORIZON * max(new - old, 0.0)) < rule.negligible:
         return 0.0
     return abs(new - value) + ROUNDING * new
 

@@ -79,16 +79,20 @@ class RegionModel:
         self,
         state: Floats,
         beliefs: kernels.Beliefs,
-        stiffness: Floats,
-        anchor: Floats,
+        convexity_weight: Floats,
+        linearisation_point: Floats,
         tick: Progress,
     ) -> Floats | None:
         """In place. Returns the change at each inner region, or None if the zeros prove Z = 0."""
         tables, order = self.tables, self.tables.order
         rule = kernels.Rule(
-            tables.counting_numbers, stiffness, anchor, self._negligible, self._floor
+            tables.counting_numbers,
+            convexity_weight,
+            linearisation_point,
+            self._negligible,
+            self._floor,
         )
-        changes = np.zeros(len(stiffness))
+        changes = np.zeros(len(convexity_weight))
         while len(order):
             tick(0.0)
             done = kernels.sweep(

@@ -1,13 +1,15 @@
 """The run and the snapshot that the methods which minimise F directly have in common."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from bethelab.arrays import Floats, read_only
+from bethelab.arrays import Floats, Ints, read_only
 from bethelab.model import FlatGraph
+from bethelab.result import FactorBeliefs
 from bethelab.run import verdict as verdicts
 from bethelab.run.snapshot import RunSnapshot, WarmStart, warm_numbers
 from bethelab.run.state import RunState
@@ -34,6 +36,12 @@ class VariationalSnapshot(RunSnapshot):
     entropy: float | None
     messages: Floats  # those that a warm start needs beside the beliefs
     layout: object  # a warm start counts only in a run that has this very layout
+    joint_beliefs: Callable[[Ints], Floats] | None = None  # bₐ of factors of one shape, stacked
+
+    def factor_beliefs(self) -> FactorBeliefs:
+        if self.joint_beliefs is None:
+            return super().factor_beliefs()
+        return FactorBeliefs(self.flat, self.joint_beliefs)
 
     def warm_numbers(self) -> Floats:
         return np.concatenate([self.beliefs, self.messages])
@@ -71,7 +79,9 @@ class VariationalRun(Timeline[RunState[Floats, _Notes], VariationalSnapshot]):
     ) -> tuple[Floats, Floats] | None:
         """The beliefs and the messages of a warm start, if it suits the run."""
         is_ours = isinstance(start, VariationalSnapshot) and start.layout is self._layout
-        if start is None or (isinstance(start, RunSnapshot) and not is_ours):
+        if start is None or (
+            isinstance(start, RunSnapshot) and not (is_ours and start.method == self.method)
+        ):
             return None
         numbers, count = warm_numbers(start).copy(), self.flat.structure.state_start[-1]
         if numbers.shape != (count + message_count,) or not (numbers < math.inf).all():

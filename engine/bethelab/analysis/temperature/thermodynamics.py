@@ -20,13 +20,13 @@ from bethelab.exact.answer import SECONDS, Budget
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
-from bethelab.run.methods import DETERMINISTIC, ESTIMATE, STEPPED, method_named, method_of
+from bethelab.run.methods import BP, ESTIMATE, KIKUCHI, MEAN_FIELD, STEPPED, method_named, method_of
 from bethelab.run.snapshot import RunSnapshot
 
 if TYPE_CHECKING:
     from bethelab.run.timeline import AnyRun
 
-METHODS = ("exact", *DETERMINISTIC)  # that a scan follows
+METHODS = ("exact", MEAN_FIELD.name, BP.name, KIKUCHI.name)  # that a scan follows
 ALL_METHODS = ("exact", *STEPPED)
 QUANTITIES = ("ln_z", "free_energy", "energy", "entropy", "heat_capacity", "magnetisation")
 MAX_SWEEPS = 10_000  # 1% from a critical temperature, a run takes thousands

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import bethelab
 from bethelab import FactorGraph, Result, Status
-from bethelab.run.methods import DETERMINISTIC
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
@@ -26,7 +25,7 @@ from bethelab_gui.workspace import Workspace
 if TYPE_CHECKING:
     from bethelab.analysis.ladder import Rung
 
-_ROWS = (*DETERMINISTIC, "exact")
+_ROWS = ("mean-field", "bp", "kikuchi", "exact")
 _NAMES = {method: name[0].upper() + name[1:] for method, name in METHOD_NAMES.items()}
 
 
