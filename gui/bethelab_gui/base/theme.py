@@ -16,7 +16,7 @@ PRESENTING_SCALE = _SMALLEST_PRESENTED / _TEXT_PIXELS
 
 @dataclass(frozen=True)
 class Theme:
-    """A set of colours. The first eight `states`, blue and orange on, suit colour blindness."""
+    """A set of colours. The eight `states`, blue and orange first, suit colour blindness."""
 
     name: str
     canvas: str
@@ -40,6 +40,7 @@ class Theme:
     magenta: str
     olive: str
     states: tuple[str, ...]
+    further_states: tuple[str, ...]
     scale: float = 1.0
 
     def px(self, size: float) -> int:
@@ -62,9 +63,10 @@ class Theme:
 
     def state(self, index: int) -> QColor:
         """After the chosen ones, hues a golden angle apart, in three lightnesses by turns."""
-        if index < len(self.states):
-            return QColor(self.states[index])
-        turn = index - len(self.states)
+        chosen = self.states + self.further_states
+        if index < len(chosen):
+            return QColor(chosen[index])
+        turn = index - len(chosen)
         return QColor.fromHslF((0.382 * turn) % 1, 0.7, (0.45, 0.74, 0.3)[turn % 3])
 
     def method(self, name: str) -> tuple[str, Qt.PenStyle]:
@@ -107,9 +109,16 @@ LIGHT = Theme(
     bad="#c22a4b",
     magenta="#b5229c",
     olive="#647400",
-    states=(
-        *("#1f78d1", "#f28e1c", "#009e73", "#cc79a7", "#56b4e9", "#b34700", "#e3dc6a", "#454b59"),
-        *("#8442c4", "#8fc31f", "#8a1c4b", "#8fe0cf", "#8c7a45", "#1b2a80", "#f9b9ac", "#a2a6b0"),
+    states=("#1f78d1", "#f28e1c", "#009e73", "#cc79a7", "#56b4e9", "#b34700", "#e3dc6a", "#454b59"),
+    further_states=(
+        "#8442c4",
+        "#8fc31f",
+        "#8a1c4b",
+        "#8fe0cf",
+        "#8c7a45",
+        "#1b2a80",
+        "#f9b9ac",
+        "#a2a6b0",
     ),
 )
 DARK = Theme(
@@ -134,9 +143,16 @@ DARK = Theme(
     bad="#ff7d97",
     magenta="#f58ae2",
     olive="#b4cf52",
-    states=(
-        *("#3d97f2", "#f79a2e", "#19b98d", "#dd8bb9", "#8fd3fa", "#d9641c", "#f0e442", "#636a7a"),
-        *("#9d5ce0", "#7db51c", "#b82e68", "#b5f5cf", "#9c8850", "#3a4fd0", "#f9c4b4", "#e8eaf0"),
+    states=("#3d97f2", "#f79a2e", "#19b98d", "#dd8bb9", "#8fd3fa", "#d9641c", "#f0e442", "#636a7a"),
+    further_states=(
+        "#9d5ce0",
+        "#7db51c",
+        "#b82e68",
+        "#b5f5cf",
+        "#9c8850",
+        "#3a4fd0",
+        "#f9c4b4",
+        "#e8eaf0",
     ),
 )
 

@@ -18,7 +18,7 @@ from bethelab_gui.canvas.scene import Scene
 
 _TINT = 0.17
 _INSET = 0.16
-_MOST_DEEP = 4
+_MOST_DEEP = 3
 _MOST_GLOWING = 3_000
 _AT_A_TIME = 1_000
 
@@ -36,7 +36,8 @@ def draw_frustration(painter: QPainter, scene: Scene, *, as_dots: bool = False) 
         for first in range(0, len(loops.variables), _AT_A_TIME):
             batch = _rows(loops, slice(first, first + _AT_A_TIME))
             corners, closes = _corners(geometry, batch)
-            _draw_glow(painter, scene, _rows(batch, ~closes))
+            if not closes.any():  # They all run round a small torus.
+                _draw_glow(painter, scene, batch)
             corners = corners[closes & camera.sees(corners.min(axis=1), corners.max(axis=1), 0)]
             if as_dots or camera.scale < 4:
                 centres, size = camera.to_screen(corners.mean(axis=1)), max(0.3 * camera.scale, 1)
@@ -80,15 +81,14 @@ def _fill(painter: QPainter, scene: Scene, corners: Floats) -> None:
     radii = np.maximum(np.linalg.norm(corners - centres, axis=2, keepdims=True), 1e-9)
     inset = centres + (corners - centres) * np.maximum(1 - _INSET / radii, 0.3)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(scene.theme.repulsive, _TINT))
+    depth = np.prod(np.ptp(inset, axis=1), axis=1).sum() / np.prod(high - low)
+    painter.setBrush(faded(scene.theme.repulsive, _TINT / max(depth, 1) ** 0.7))
     for points in scene.camera.to_screen(inset.clip(low + 0.3, high - 0.3)).tolist():
         painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in points]))
 
 
 def _draw_glow(painter: QPainter, scene: Scene, loops: Loops) -> None:
     geometry, camera = scene.geometry, scene.camera
-    if len(loops.factors) == 0:
-        return
     edges = elements_of(geometry.structure.edge_start, np.unique(loops.factors)[:_MOST_GLOWING])
     stroke_edges(
         painter, scene, edges, faded(scene.theme.repulsive, 1.3 * _TINT), 0.22 * camera.scale + 3

@@ -68,11 +68,11 @@ def of_sizes(values: Floats, theme: Theme, floor: float) -> Shades:
 
 
 def of_bonds(strengths: Floats, signs: Ints, theme: Theme) -> Shades:
-    """One with no sign takes the neutral colour."""
+    """Attractive ones stay faint, so that the sign shows without colour too."""
     index = _levels(np.sqrt(saturated(strengths)) * np.abs(signs)) + np.uint16(_LEVELS) * (
         signs < 0
     )
-    return Shades(index, _ramps(theme.undecided, (theme.attractive, theme.repulsive)))
+    return Shades(index, _ramps(theme.undecided, (theme.edge, theme.repulsive)))
 
 
 def _levels(shares: Floats) -> NDArray[np.uint16]:

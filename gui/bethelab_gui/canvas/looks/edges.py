@@ -96,7 +96,7 @@ class EdgesLook(FactorsLook):
             return [
                 *frustration.frustration_entries(scene, as_dots=True),
                 LegendEntry("Bonds"),
-                LegendEntry("attractive", Symbol.SQUARE, "attractive"),
+                LegendEntry("attractive", Symbol.SQUARE, "edge"),
                 LegendEntry("repulsive", Symbol.SQUARE, "repulsive"),
             ]
         if scene.visible.detail is Detail.HEAT_MAP:
