@@ -1,11 +1,16 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 
 from bethelab import InputError, RunSettings, families
 from bethelab.analysis.configurations import compare, log_weight
+from bethelab.analysis.fixed_points.race import race
+from bethelab.analysis.fixed_points.uniqueness import uniqueness
+from bethelab.analysis.settling import settle
 from bethelab.bp.solve import solve
+from bethelab.families import ring
 from oracle import enumerate_graph, graphs
 
 
@@ -37,3 +42,18 @@ def test_a_tie_is_told_from_a_miss():
 def test_a_wrong_configuration_is_refused(states):
     with pytest.raises(InputError, match="configuration"):
         log_weight(families.chain(3).freeze(), states)
+
+
+def test_the_analyses_take_a_graph_or_its_frozen_form_alike():
+    graph = ring(4, J=0.5, h=0.1)
+
+    def answers(model):
+        return (
+            compare(model, [0, 0, 0, 1], [1, 1, 1, 1]).weight_ratio,
+            settle(model).free_energy,
+            uniqueness(model).bound,
+            race(model, sweeps=3)[0].residuals.tolist(),
+        )
+
+    assert answers(graph) == answers(graph.freeze())
+    assert answers(graph)[2] == pytest.approx(np.tanh(0.5))

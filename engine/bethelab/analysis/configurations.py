@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bethelab.arrays import Ints
+from bethelab.arrays import Floats, Ints
 from bethelab.errors import InputError
-from bethelab.model import UNOBSERVED, FlatGraph, Kind
+from bethelab.model import UNOBSERVED, AnyGraph, FlatGraph, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,27 +30,30 @@ class Comparison:
         return 1.0 if self.is_most_probable else math.exp(self.log_weight - self.best_log_weight)
 
 
-def compare(flat: FlatGraph, configuration: ArrayLike, best: ArrayLike) -> Comparison:
-    weights = log_weight(flat, configuration), log_weight(flat, best)
+def compare(graph: AnyGraph, configuration: ArrayLike, best: ArrayLike) -> Comparison:
+    weights = log_weight(graph, configuration), log_weight(graph, best)
     return Comparison(*weights, np.flatnonzero(np.not_equal(configuration, best)))
 
 
-def log_weight(flat: FlatGraph, configuration: ArrayLike) -> float:
+def log_weight(graph: AnyGraph, configuration: ArrayLike) -> float:
     """Σₐ β ln fₐ(xₐ), or −∞ if the configuration breaks a constraint or an observation."""
-    structure, states = flat.structure, np.asarray(configuration)
+    flat, structure, states = graph.freeze(), graph.structure, np.asarray(configuration)
     if (
         states.shape != structure.cardinalities.shape
         or not ((states >= 0) & (states < structure.cardinalities) & (states % 1 == 0)).all()
     ):
         raise InputError("a configuration gives each variable the number of one of its states")
-    at_edges = states[structure.edge_variable].astype(np.int64)
-    true = np.bincount(structure.edge_factor, at_edges != flat.edge_negated, structure.factor_count)
-    if (
-        ((flat.observed != UNOBSERVED) & (flat.observed != states)).any()
-        or (true[flat.kinds == Kind.PARITY] % 2).any()
-        or (true[flat.kinds == Kind.CLAUSE] == 0).any()
-    ):
+    if ((flat.observed != UNOBSERVED) & (flat.observed != states)).any():
         return -math.inf
+    return float(factor_log_weights(flat, states.astype(np.int64)).sum())
+
+
+def factor_log_weights(flat: FlatGraph, states: Ints) -> Floats:
+    """β ln fₐ(xₐ) for each factor: −∞ where it is violated."""
+    structure = flat.structure
+    at_edges = states[structure.edge_variable]
+    true = np.bincount(structure.edge_factor, at_edges != flat.edge_negated, structure.factor_count)
+    logs = np.where(np.where(flat.kinds == Kind.CLAUSE, true == 0, true % 2), -math.inf, 0.0)
     tables = np.flatnonzero(flat.kinds == Kind.TABLE)
     entries, arities = np.zeros(len(tables), np.int64), structure.arities[tables]
     for axis in range(arities.max(initial=0)):
@@ -58,4 +61,5 @@ def log_weight(flat: FlatGraph, configuration: ArrayLike) -> float:
         edges = structure.edge_start[tables[wide]] + axis
         sizes = structure.cardinalities[structure.edge_variable[edges]]
         entries[wide] = entries[wide] * sizes + at_edges[edges]
-    return float(flat.log_weights[flat.table_start[tables] + entries].sum())
+    logs[tables] = flat.log_weights[flat.table_start[tables] + entries]
+    return logs

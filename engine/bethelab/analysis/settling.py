@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bethelab.bp.run import Run
 from bethelab.bp.snapshot import Snapshot
-from bethelab.model import FlatGraph, RunSettings
+from bethelab.model import AnyGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.run.verdict import Phase
 
@@ -12,13 +12,14 @@ AUTO = RunSettings(schedule="auto")
 _MOST_EDGES_TO_RETRY = 5_000
 
 
-def settle(flat: FlatGraph, settings: RunSettings = AUTO, progress: Progress = silent) -> Snapshot:
+def settle(graph: AnyGraph, settings: RunSettings = AUTO, progress: Progress = silent) -> Snapshot:
     """The end of the sum-product run with these settings, if that is a fixed point.
 
     Otherwise it is what the schedule `auto` gives, which tries harder and seeks the lowest F.
     A large model that has merely run out of sweeps is not run again.
     """
     settings = replace(settings, max_product=False, tol=min(settings.tol or AUTO.tol, AUTO.tol))
+    flat = graph.freeze()
     if settings.schedule != "auto":
         run = Run(flat, settings, memory=0)
         run.finish(stage(progress, 0, 0.5))

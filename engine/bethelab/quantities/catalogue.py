@@ -9,6 +9,8 @@ from bethelab.quantities.formulas import exponential, gap, known
 
 
 class Source(Enum):
+    """Where a quantity comes from, which decides when a lesson may show it."""
+
     MODEL = "the model as it stands"
     EXACT = "the exact answer, which a lecturer may want to hide"
     APPROXIMATE = "BP, mean field or Kikuchi"
@@ -17,7 +19,7 @@ class Source(Enum):
 
 @dataclass(frozen=True)
 class Quantity:
-    """A named number. `compute` takes `Solutions`, then a word for each of the `arguments`."""
+    """A named number. `compute` takes `SolvedModel`, then a word for each of the `arguments`."""
 
     name: str
     arguments: tuple[str, ...]

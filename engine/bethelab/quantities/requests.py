@@ -12,7 +12,7 @@ from bethelab.progress import Progress, silent
 from bethelab.quantities import naming
 from bethelab.quantities.catalogue import QUANTITIES, Quantity
 from bethelab.quantities.formulas import known
-from bethelab.quantities.solutions import Solutions
+from bethelab.quantities.solved_model import SolvedModel
 from bethelab.run.methods import method_named
 
 
@@ -76,7 +76,7 @@ class Meter:
         self, graph: FactorGraph, rival: FactorGraph | None = None, progress: Progress = silent
     ) -> None:
         self._graph, self._rival, self._progress = graph, rival, progress
-        self._solutions: dict[tuple[float | None, int | None], Solutions] = {}
+        self._solutions: dict[tuple[float | None, int | None], SolvedModel] = {}
 
     def measure(self, request: Request) -> float:
         """A count is an int. Where there is no value, an `InputError` says why."""
@@ -87,7 +87,7 @@ class Meter:
             if request.beta is not None:
                 graph = graph.copy()
                 graph.beta = request.beta
-            self._solutions[key] = Solutions(graph, self._rival, request.sweep, self._progress)
+            self._solutions[key] = SolvedModel(graph, self._rival, request.sweep, self._progress)
         value = known(request.quantity.compute(self._solutions[key], *request.arguments))
         return known(None if math.isnan(value) else value)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bethelab.analysis.configurations import factor_log_weights
 from bethelab.arrays import Ints
 from bethelab.errors import InputError
-from bethelab.model import FactorGraph, Kind
+from bethelab.model import FactorGraph
 from bethelab.model.flat import UNOBSERVED
 
 
@@ -37,16 +38,6 @@ def check(graph: FactorGraph, assignment: ArrayLike) -> Check:
     if given.shape != (graph.variable_count,) or not np.isin(given, (0, 1)).all():
         raise InputError(f"an assignment is {graph.variable_count:,} values, each 0 or 1")
     states = given.astype(np.int64)
-    at_edges, factors = states[structure.edge_variable], structure.edge_factor
-    true = np.bincount(factors[at_edges != flat.edge_negated], minlength=graph.factor_count)
-    violated = np.where(flat.kinds == Kind.CLAUSE, true == 0, true % 2 == 1)
-
-    is_table = flat.kinds == Kind.TABLE
-    edges = np.flatnonzero(is_table[factors])
-    strides = 1 << (structure.edge_start[factors[edges] + 1] - 1 - edges)
-    entries = flat.table_start[:-1].copy()
-    np.add.at(entries, factors[edges], strides * at_edges[edges])
-    violated[is_table] = flat.weights[entries[is_table]] == 0
-
+    violated = factor_log_weights(flat, states) == -np.inf
     defied = (flat.observed != UNOBSERVED) & (flat.observed != states)
     return Check(np.flatnonzero(violated), np.flatnonzero(defied))

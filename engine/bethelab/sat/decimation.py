@@ -38,6 +38,8 @@ class Cause(StrEnum):
 
 
 class Ending(StrEnum):
+    """How a decimation ends."""
+
     SOLVED = "solved"
     UNSATISFIABLE = "unsatisfiable"  # proven, before any choice was made
     CONTRADICTION = "contradiction"  # of the choices made; the formula may still have solutions

@@ -15,6 +15,8 @@ Offers = Mapping[str, Callable[[], object]]
 
 @dataclass(frozen=True)
 class Notice:
+    """A message to the user, with buttons for what can be done about it."""
+
     text: str
     offers: Offers = field(default_factory=dict)
     is_error: bool = False

@@ -54,7 +54,7 @@ class MessageTable(Table):
                 return numeric(f"{notation.symbol} = {text.number(number)}")
             shown = [text.short(value, 3) for value in values[:_MOST_VALUES].tolist()]
             tip = naming.by_state(graph, graph.structure.edge_variable[edge], values)
-            more = ["…"] * (len(values) > _MOST_VALUES)
+            more = ["…"] if len(values) > _MOST_VALUES else []
             return Cell(", ".join(shown + more), numeric=True, tip="\n".join(tip))
 
         self._listed = listed

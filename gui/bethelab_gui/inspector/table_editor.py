@@ -138,13 +138,14 @@ class TableEditor(QWidget):
         letters = sum(len(names[v]) + len(graph.state_name(v, 0)) for v in names)
         spelt_out = letters <= _MOST_LETTERS_IN_HEADINGS or not names
         *down, across = names.values() or [""]
-        axes = f"Down: {', '.join(down)}  ·  " * bool(down) + f"Across: {across}"
+        axes = f"Down: {', '.join(down)}  ·  Across: {across}" if down else f"Across: {across}"
         self.axes.setText("" if spelt_out else axes)
         self.axes.setHidden(spelt_out)
 
         def setting(variables: tuple[int, ...], states: tuple[int, ...]) -> str:
             pairs = zip(variables, states, strict=True)
-            return ", ".join(f"{names[v]}=" * spelt_out + graph.state_name(v, s) for v, s in pairs)
+            named = [(names[v], graph.state_name(v, s)) for v, s in pairs]
+            return ", ".join(f"{name}={state}" if spelt_out else state for name, state in named)
 
         def row_title(line: int) -> str:
             return setting(factor.scope[:-1], tuple(map(int, np.unravel_index(line, shape[:-1]))))
@@ -161,7 +162,8 @@ class TableEditor(QWidget):
         self.grid.horizontalHeader().setSectionResizeMode(stretch)
         self.grid.verticalHeader().headerDataChanged(Qt.Orientation.Vertical, 0, 0)
         self.grid.fit_height(9)
-        return f"These are the numbers of {naming.factor(graph, first)}." * (len(self._factors) > 1)
+        is_several = len(self._factors) > 1
+        return f"These are the numbers of {naming.factor(graph, first)}." if is_several else ""
 
     def copy(self) -> None:
         """The selected cells, or else all."""

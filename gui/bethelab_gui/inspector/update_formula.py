@@ -142,7 +142,7 @@ class UpdateFormula:
         ):
             pair = ("m(0)", "m(1)") if symbolic else tuple(map(_number, work.result))
             top, bottom = pair[::-1] if is_field else pair
-            return r"\frac{1}{2}" * is_field + rf"\ln\frac{{{top}}}{{{bottom}}}"
+            return (r"\frac{1}{2}" if is_field else "") + rf"\ln\frac{{{top}}}{{{bottom}}}"
         # A ratio is −2 times a field, and an even check is a coupling of infinite strength.
         terms = [
             rf"\tanh({value})" if is_field else rf"\tanh\frac{{{value}}}{{2}}" for value in inputs
@@ -156,9 +156,8 @@ class UpdateFormula:
             )
             terms.insert(0, rf"\tanh({coupling})")
         product = _joined(terms, r"\,") or "1"
-        return (
-            "-" * (flips % 2) + "2" * (not is_field) + rf"\,\mathrm{{atanh}}\left({product}\right)"
-        )
+        sign, scale = "-" if flips % 2 else "", "" if is_field else "2"
+        return rf"{sign}{scale}\,\mathrm{{atanh}}\left({product}\right)"
 
     def _variable(self, index: int) -> str:
         return self._symbol("x", index, self._graph.names[index])

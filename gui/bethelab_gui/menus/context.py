@@ -38,7 +38,7 @@ def show(shell: Shell, where: QPoint) -> None:
             submenu(menu, "Observe", partial(_list_states, shell))
         if len(selection.variables):
             offer(
-                *["add factor"] * (len(selection.variables) > 1),
+                *(["add factor"] if len(selection.variables) > 1 else []),
                 "add fields",
                 "add state",
                 "attach or detach",

@@ -26,6 +26,8 @@ _TOOLS = (
 
 
 class Badge(QLabel):
+    """The label that says "tree", or how many loops the graph has."""
+
     pointed = Signal(bool)
 
     def __init__(self) -> None:

@@ -27,6 +27,8 @@ _MOST_EVEN_NOTCHES = 2**20
 
 
 class Transport(QFrame):
+    """The playback controls: play and step buttons, the timeline, the schedule and damping."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setObjectName("transport")

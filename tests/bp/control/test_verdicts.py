@@ -86,7 +86,7 @@ def test_the_default_orders_a_cold_lattice_in_one_domain(coupling, tol):
     assert np.abs(magnetisations) == pytest.approx(math.tanh(4 * field), abs=1e-4)
 
 
-def test_the_seed_chooses_the_well():
+def test_the_seed_chooses_the_phase():
     graph = complete(4, J=1, h=0)
     ups = [belief_propagation(graph, seed=seed).marginals.array[1] > 0.5 for seed in range(12)]
     assert set(ups) == {True, False}
@@ -154,8 +154,8 @@ def test_auto_converges_on_more_spin_glasses_than_parallel_or_sequential_sweeps(
 def test_heavy_damping_does_not_pass_for_convergence():
     graph, options = ring(4, h=0.1), {"schedule": "parallel", "damping": 0.999, "tol": 1e-4}
     assert belief_propagation(graph, max_sweeps=1000, **options).status is Status.NOT_CONVERGED
-    patient, undamped = belief_propagation(graph, **options), belief_propagation(graph)
-    assert patient.marginals.array == pytest.approx(undamped.marginals.array, abs=1e-4)
+    extended, undamped = belief_propagation(graph, **options), belief_propagation(graph)
+    assert extended.marginals.array == pytest.approx(undamped.marginals.array, abs=1e-4)
 
 
 @pytest.mark.parametrize("schedule", ["auto", *NAMED])
@@ -293,8 +293,8 @@ def test_the_default_waits_for_a_lattice_near_its_transition():
     assert (result.status, result.sweeps > 2000) == (Status.CONVERGED, True)
     magnetisations = 2 * result.marginals.array[1::2] - 1
     assert np.abs(magnetisations) == pytest.approx(math.tanh(4 * field), abs=1e-5)
-    hurried = belief_propagation(graph, max_sweeps=1000)
-    assert (hurried.status, hurried.sweeps) == (Status.NOT_CONVERGED, 1000)
+    limited = belief_propagation(graph, max_sweeps=1000)
+    assert (limited.status, limited.sweeps) == (Status.NOT_CONVERGED, 1000)
 
 
 def test_the_default_spends_no_costly_or_extra_sweeps_on_a_hopeless_glass(monkeypatch):

@@ -1,4 +1,4 @@
-"""Schedules and dampings side by side: the residual of each, sweep by sweep."""
+"""A comparison of schedules and dampings: the residual of each, sweep by sweep."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from bethelab.arrays import Floats
 from bethelab.bp.messages import SweepRule, sweep_work
 from bethelab.bp.run import Run
 from bethelab.errors import InputError
-from bethelab.model import FlatGraph, RunSettings
+from bethelab.model import AnyGraph, FlatGraph, RunSettings
 from bethelab.progress import Progress, silent, stage
 from bethelab.run.verdict import Verdict
 
@@ -30,9 +30,9 @@ _REPORT_SECONDS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Lane:
-    """The residuals are those of an undamped parallel sweep, so that all lanes share one measure.
+    """The residuals of one schedule and damping, its `method`, and how its run ended.
 
-    `verdict.period` is the period of an oscillation, in sweeps.
+    They are those of an undamped parallel sweep, so that all curves share one measure.
     """
 
     method: SweepRule
@@ -48,7 +48,7 @@ def telling_start(flat: FlatGraph, settings: RunSettings) -> str:
 
 
 def race(
-    flat: FlatGraph,
+    graph: AnyGraph,
     settings: RunSettings | None = None,
     entrants: Sequence[SweepRule] = ENTRANTS,
     *,
@@ -56,11 +56,11 @@ def race(
     report: Callable[[list[Lane]], object] | None = None,
     progress: Progress = silent,
 ) -> list[Lane]:
-    """Run each entrant from the start that `settings` names, for at most this many sweeps.
+    """Run each rule from the start that `settings` names, for at most this many sweeps.
 
-    They share the processor equally, and `report` hears the standings a few times a second.
+    They share the processor equally. `report` gets the curves so far a few times a second.
     """
-    if sweep_work(flat) > MOST_WORK:
+    if sweep_work(flat := graph.freeze()) > MOST_WORK:
         raise InputError("this model is too large to race on: the limit is about 50,000 spins")
     common = settings or RunSettings()
     common = replace(common, max_sweeps=sweeps, tol=common.tol or RunSettings.tol)
@@ -70,23 +70,23 @@ def race(
     ]
     points = [[(0.0, run.snapshot().residual)] for run in runs]
 
-    def standings() -> list[Lane]:
+    def curves() -> list[Lane]:
         return [
             Lane(method, curve[:, 0], curve[:, 1], run.snapshot().verdict)
             for method, curve, run in zip(entrants, map(np.array, points), runs, strict=True)
         ]
 
     spent, due = [0.0] * len(runs), time.monotonic() + _REPORT_SECONDS
-    while going := [lane for lane, run in enumerate(runs) if run.position != run.end]:
-        lane, began = min(going, key=spent.__getitem__), time.monotonic()
+    while going := [index for index, run in enumerate(runs) if run.position != run.end]:
+        index, began = min(going, key=spent.__getitem__), time.monotonic()
         share = 1 - sum(1 - points[each][-1][0] / sweeps for each in going) / len(runs)
         progress(share)
-        done = next_look(flat, int(points[lane][-1][0]))
-        runs[lane].seek(done * runs[lane].sweep_length, stage(progress, share, share))
-        snapshot = runs[lane].snapshot()
-        points[lane].append((snapshot.sweeps, snapshot.residual))
-        spent[lane] += time.monotonic() - began
+        done = next_look(flat, int(points[index][-1][0]))
+        runs[index].seek(done * runs[index].sweep_length, stage(progress, share, share))
+        snapshot = runs[index].snapshot()
+        points[index].append((snapshot.sweeps, snapshot.residual))
+        spent[index] += time.monotonic() - began
         if report and time.monotonic() >= due:
-            report(standings())
+            report(curves())
             due = time.monotonic() + _REPORT_SECONDS
-    return standings()
+    return curves()

@@ -29,6 +29,8 @@ _MARGINAL = 1e-6
 
 
 class Stability(StrEnum):
+    """Whether a fixed point attracts BP."""
+
     STABLE = "stable"
     DAMPED = "stable if damped"
     MARGINAL = "marginal"

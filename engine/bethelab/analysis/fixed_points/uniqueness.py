@@ -22,7 +22,7 @@ from bethelab.arrays import Floats, elements_of, row_of_each, starts_of
 from bethelab.bp.logs.updates import LOG_ZERO
 from bethelab.bp.spectra import radius
 from bethelab.bp.two_core import two_core
-from bethelab.model import UNOBSERVED, FlatGraph, limits
+from bethelab.model import UNOBSERVED, AnyGraph, FlatGraph, limits
 from bethelab.progress import Progress, silent, stage
 
 MOST_PAIRS = 2 * 10**7
@@ -43,9 +43,9 @@ class Uniqueness:
         return self.bound < 1 - _MARGIN
 
 
-def uniqueness(flat: FlatGraph, progress: Progress = silent) -> Uniqueness:
+def uniqueness(graph: AnyGraph, progress: Progress = silent) -> Uniqueness:
     """Test a model. A factor with a zero counts as N = 1, and an observed variable as 0."""
-    structure = flat.structure
+    flat, structure = graph.freeze(), graph.structure
     free = (flat.observed == UNOBSERVED) & (structure.cardinalities > 1)
     edges = np.flatnonzero(two_core(structure, free[structure.edge_variable]))
     if not len(edges):

@@ -28,7 +28,7 @@ _SHORTEST = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Loops:
+class GeneralisedLoops:
     """A list of generalised loops. Loop k is `edges[start[k]:start[k + 1]]`, in rising order.
 
     Unless the list is `complete`, it holds every loop of up to `full_up_to` edges.
@@ -45,9 +45,11 @@ class Loops:
     def __getitem__(self, loop: int) -> Ints:
         return self.edges[self.start[loop] : self.start[loop + 1]]
 
-    def taken(self, order: Ints) -> "Loops":
+    def taken(self, order: Ints) -> "GeneralisedLoops":
         edges = self.edges[elements_of(self.start, order)]
-        return Loops(starts_of(np.diff(self.start)[order]), edges, self.complete, self.full_up_to)
+        return GeneralisedLoops(
+            starts_of(np.diff(self.start)[order]), edges, self.complete, self.full_up_to
+        )
 
 
 def generalised_loops(
@@ -55,7 +57,7 @@ def generalised_loops(
     among: Bools | None = None,
     most: int = MOST_LOOPS,
     progress: Progress = silent,
-) -> Loops:
+) -> GeneralisedLoops:
     """All loops `among` the edges, or the shortest if there are over `most` or they are too slow.
 
     >>> from bethelab.families import grid
@@ -75,7 +77,7 @@ def generalised_loops(
     start = search.start[: search.count + 1].copy()
     offsets = row_of_each(start) * len(core)
     edges = np.sort(search.found[: start[-1]] + offsets) - offsets
-    return Loops(start, core[edges], complete, full_up_to)
+    return GeneralisedLoops(start, core[edges], complete, full_up_to)
 
 
 class _SearchState(NamedTuple):

@@ -16,7 +16,11 @@ from itertools import accumulate
 import numpy as np
 
 from bethelab.analysis.fixed_points.roots import root_near, uniform
-from bethelab.analysis.loops.generalised_loops import MOST_LOOPS, Loops, generalised_loops
+from bethelab.analysis.loops.generalised_loops import (
+    MOST_LOOPS,
+    GeneralisedLoops,
+    generalised_loops,
+)
 from bethelab.analysis.loops.loop_moments import Moments, logarithm
 from bethelab.analysis.settling import AUTO, settle
 from bethelab.arrays import Bools, Floats, Ints, row_of_each
@@ -51,7 +55,7 @@ class LoopSeries:
     """
 
     fixed_point: Snapshot
-    loops: Loops
+    loops: GeneralisedLoops
     weights: Floats
     partial_ln_z: Floats
     note: str = ""
@@ -164,7 +168,7 @@ def _tightened(snapshot: Snapshot, progress: Progress) -> Snapshot:
 
 
 def _summed(
-    snapshot: Snapshot, free: Bools, loops: Loops, most_digits: int, progress: Progress
+    snapshot: Snapshot, free: Bools, loops: GeneralisedLoops, most_digits: int, progress: Progress
 ) -> LoopSeries:
     """Add up the series, again with more digits for as long as rounding could show in the sum."""
     assert snapshot.free_energy is not None
@@ -208,7 +212,7 @@ def _has_no_weight(snapshot: Snapshot, progress: Progress) -> bool:
     return answer.status is Status.CONTRADICTION
 
 
-def _partial_note(loops: Loops, is_positive: bool) -> str:
+def _partial_note(loops: GeneralisedLoops, is_positive: bool) -> str:
     if not len(loops):
         return f"the sum is partial: no loop has {loops.full_up_to} edges or fewer"
     longest = np.diff(loops.start).max()
@@ -218,9 +222,9 @@ def _partial_note(loops: Loops, is_positive: bool) -> str:
 
 
 class _LoopWeights:
-    """Computes each r(C). Loops that pass a node in the same way share its factor."""
+    """Computes each r(C). GeneralisedLoops that pass a node in the same way share its factor."""
 
-    def __init__(self, structure: Structure, loops: Loops) -> None:
+    def __init__(self, structure: Structure, loops: GeneralisedLoops) -> None:
         self._structure, self._loops = structure, loops
         loop, count = row_of_each(loops.start), max(structure.variable_count, 1)
         visits, degrees = np.unique(

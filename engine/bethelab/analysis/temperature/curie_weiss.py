@@ -23,7 +23,7 @@ from bethelab.model.tables import LARGEST_ENERGY
 
 @dataclass(frozen=True, eq=False)
 class CurieWeiss:
-    """`chances` are the exact probabilities of the `magnetisations` M/N, from −1 to 1."""
+    """The solution at one size. `chances` are those of the `magnetisations` M/N, from −1 to 1."""
 
     count: int
     exact_ln_z: float

@@ -25,7 +25,7 @@ _SAME_ENERGY = 1e-11  # as a share of the largest, so that rounding splits no le
 
 @dataclass(frozen=True, eq=False)
 class Boltzmann:
-    """`weights` are p(E), level by level. `energy` and `spread` are E's mean and deviation."""
+    """The distribution of energy at one β: p(E) as `weights`, E's mean and its deviation."""
 
     beta: float
     ln_z: float
@@ -45,7 +45,7 @@ class Boltzmann:
 
 @dataclass(frozen=True, eq=False)
 class DensityOfStates:
-    """`counts` are g(E) at the `energies`, lowest first.
+    """The density of states: `counts` are g(E) at the `energies`, lowest first.
 
     If `bin_width` is not 0 there were too many levels, and each entry gathers those of one bin.
     The weights are exact all the same.

@@ -34,7 +34,7 @@ _HURRIED_DAMPING, _SWEEPS_TO_ORDER = 0.2, 100
 
 
 class Axis(Enum):
-    """The field and the coupling are averages over the model: see `uniform`."""
+    """What a scan varies. The field and the coupling are averages over the model: see `uniform`."""
 
     BETA = "β"
     TEMPERATURE = "T"
@@ -95,7 +95,7 @@ class Axis(Enum):
 
 
 class Curve(NamedTuple):
-    """`direction` is 1 going up, −1 coming down, and 0 if each point starts afresh."""
+    """One method's curve. Its `direction` is 1 going up, −1 coming down, 0 from fresh starts."""
 
     method: str
     direction: int = 0

@@ -18,7 +18,7 @@ from bethelab.model import FactorGraph, FlatGraph, presets, tables
 _DECIMALS = 14  # so that a field set to 0 is 0, whatever it was before
 
 
-class Terms(NamedTuple):
+class FactorGroup(NamedTuple):
     """Factors of one shape, with a row of ln f for each."""
 
     factors: Ints
@@ -33,11 +33,11 @@ class Terms(NamedTuple):
         return np.asarray((self.logs * centred).sum(axis=1) / (centred @ centred))
 
 
-def field_terms(flat: FlatGraph) -> list[Terms]:
+def field_terms(flat: FlatGraph) -> list[FactorGroup]:
     return list(_terms(flat, flat.structure.arities == 1))
 
 
-def coupling_terms(flat: FlatGraph) -> list[Terms]:
+def coupling_terms(flat: FlatGraph) -> list[FactorGroup]:
     return list(_terms(flat, flat.structure.arities > 1))
 
 
@@ -80,7 +80,7 @@ def set_average_coupling(graph: FactorGraph, coupling: float) -> None:
         _shift(graph, terms, shift)
 
 
-def _terms(flat: FlatGraph, chosen: Bools) -> Iterator[Terms]:
+def _terms(flat: FlatGraph, chosen: Bools) -> Iterator[FactorGroup]:
     factors = np.flatnonzero(chosen & (flat.table_sizes > 1))
     for shape, rows in flat.structure.by_shape(factors).items():
         preset = next(p for p in (presets.FIELD, presets.COUPLING, presets.POTTS) if p.fits(shape))
@@ -89,10 +89,10 @@ def _terms(flat: FlatGraph, chosen: Bools) -> Iterator[Terms]:
         weights = flat.weights[flat.table_start[rows, None] + np.arange(len(pattern))]
         positive = weights.all(axis=1)
         if positive.any():
-            yield Terms(rows[positive], shape, np.log(weights[positive]), pattern)
+            yield FactorGroup(rows[positive], shape, np.log(weights[positive]), pattern)
 
 
-def _shift(graph: FactorGraph, terms: Terms, shift: float) -> None:
+def _shift(graph: FactorGraph, terms: FactorGroup, shift: float) -> None:
     if shift:
         logs = np.round(terms.logs + shift * terms.pattern, _DECIMALS - 1)
         graph.set_tables(terms.factors, tables.boltzmann(-logs).reshape(-1, *terms.shape))

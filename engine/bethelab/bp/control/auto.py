@@ -28,7 +28,7 @@ _SMALL_MEAN_RESIDUAL, _HUGE_RESIDUAL = 0.1, 1e6
 _VARIABLES_PER_LOOP = 100
 
 
-class Stage(NamedTuple):
+class AutoStage(NamedTuple):
     """The sweeps that `auto` is making, and whether the residual schedule has had its turn."""
 
     schedule: str = "parallel"
@@ -50,21 +50,21 @@ class Stall:
     sweeps: int
     tick: Tick
 
-    def next_stage(self, stage: Stage, seeks_fixed_point: bool) -> Stage:
+    def next_stage(self, stage: AutoStage, seeks_fixed_point: bool) -> AutoStage:
         turn = affordable(self.messages, SweepRule("residual"), _TURN_SECONDS)
         if stage.schedule == "residual":
-            return stage if self.age < turn else Stage("parallel", stage.damping, True)
+            return stage if self.age < turn else AutoStage("parallel", stage.damping, True)
         # Damping would only slow a run that is creeping towards its fixed point.
         if stage.damping in MORE_DAMPING and (self.oscillates or self.diverges()):
             return stage._replace(damping=MORE_DAMPING[stage.damping])
         if stage.is_after_residual or not seeks_fixed_point or turn < _SHORTEST_TURN:
             return stage
         if not self.oscillates and is_rigid_chain(self.messages.flat):
-            return Stage("residual")
+            return AutoStage("residual")
         if turn < _AMPLE_TURN and self.is_widespread():  # A short turn can calm only a few places.
             return stage
         if stage.damping > 0.5 or self.oscillates or self.oscillates_slowly():
-            return Stage("residual", 0.5)
+            return AutoStage("residual", 0.5)
         return stage
 
     @cached_property

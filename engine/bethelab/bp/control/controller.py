@@ -10,7 +10,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, read_only
 from bethelab.bp.control import auto, diagnosis
-from bethelab.bp.control.auto import LONGEST_STRETCH, Stage, Stall, has_zeros
+from bethelab.bp.control.auto import LONGEST_STRETCH, AutoStage, Stall, has_zeros
 from bethelab.bp.logs import schedules
 from bethelab.bp.logs.decoding import decode
 from bethelab.bp.messages import (
@@ -62,7 +62,7 @@ class ControlState(NamedTuple):
 
     window: ResidualWindow
     is_perturbed: bool
-    stage: Stage = Stage()
+    stage: AutoStage = AutoStage()
     is_whole_sweep: bool = False
 
 

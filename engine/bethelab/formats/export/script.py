@@ -22,7 +22,7 @@ _MOST_NODES, _MOST_NUMBERS, _MOST_PRINTED = 400, 8_000, 50
 
 @dataclass(frozen=True)
 class Recipe:
-    """The run of `graph.settings`, with these interventions, stopped at `position`.
+    """How to repeat a run: that of `graph.settings`, with interventions, stopped at `position`.
 
     `warm_start` is the snapshot that it began from, or its numbers.
     `belief_form` picks BP's form of F.

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bethelab.codes.decoding import DecoderComparison
 
 
-class Solutions:
+class SolvedModel:
     """One model solved by each method, on demand. With no answer, an `InputError` says why.
 
     A method's numbers are those after `sweep` sweeps with the graph's settings, or else at its end.
@@ -94,20 +94,16 @@ class Solutions:
 
     @cached_property
     def loop_series(self) -> "LoopSeries":
-        from bethelab.analysis.loops.loop_series import loop_series
-
-        series = loop_series(self.graph, settings=self.graph.settings, progress=self.progress)
+        graph = self.graph
+        series = bethelab.loop_series(graph, settings=graph.settings, progress=self.progress)
         if not series.complete:
             raise InputError("there are too many generalised loops to list them all")
         return series
 
     @cached_property
     def decoding(self) -> "DecoderComparison":
-        from bethelab.codes.decoding import decode
-
-        if self.sweep is None:
-            return decode(self.graph, progress=self.progress)
-        return decode(self.graph, max_sweeps=self.sweep, progress=self.progress)
+        limit = {} if self.sweep is None else {"max_sweeps": self.sweep}
+        return bethelab.codes.decode(self.graph, progress=self.progress, **limit)
 
 
 def _answered(result: Result) -> Result:
