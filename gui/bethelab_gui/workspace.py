@@ -13,7 +13,8 @@ from bethelab import FactorGraph, Result
 from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.run.frames import Frame
-from bethelab.run.methods import is_max_product
+from bethelab.run.methods import is_max_product, method_of
+from bethelab.run.snapshot import RunSnapshot
 from bethelab_gui.base.jobs import Jobs
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.notices import Notices
@@ -100,6 +101,22 @@ class Workspace(QObject):
         return None if self.exact_hidden else self.reference.band
 
     @property
+    def sampled(self) -> RunSnapshot | None:
+        """The estimate so far, when exact is too large. Trust it only if it has a `ln_z_error`."""
+        return None if self.exact_hidden else self.reference.sampled
+
+    @property
+    def true_marginals(self) -> Floats | None:
+        """The exact marginals, or else sampled ones that can be trusted. `truth_title` tells."""
+        if (sampled := self.sampled) is None or is_max_product(self.graph.settings):
+            return self.exact_marginals
+        return None if sampled.ln_z_error is None else sampled.beliefs
+
+    @property
+    def truth_title(self) -> str:
+        return "exact" if self.sampled is None else "sampled"
+
+    @property
     def exact_marginals(self) -> Floats | None:
         """What beliefs are to be compared with. Max-product beliefs are not marginals."""
         settings = self.graph.settings
@@ -122,6 +139,9 @@ class Workspace(QObject):
             lower_free_energy=self.lower.free_energy,
             exact=self.exact,
             band=self.band,
+            sampled=None if method_of(self.graph.settings).has_error_bar else self.sampled,
+            widest_error=self.reference.widest_error,
+            is_sampling=self.reference.is_sampling,
             exact_hidden=self.exact_hidden,
             exact_cancelled=self.reference.cancelled,
             is_bayesian_network=self.reference.is_bayesian_network,

@@ -8,6 +8,7 @@ from bethelab_gui.base.theme import appearance
 from bethelab_gui.document import recovery
 from bethelab_gui.files import prompts
 from bethelab_gui.panels import banners
+from bethelab_gui.playback import reference
 from bethelab_gui.window import MainWindow, open_windows
 from driver import PATIENCE, Driver, wait_until
 
@@ -27,6 +28,7 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "recovery")
     # A notice must outlast the slowest machine's wait for the work behind it.
     monkeypatch.setattr(banners, "_GLANCE_MS", PATIENCE)
+    monkeypatch.setattr(reference, "SAMPLING_SECONDS", 0.05)
     faults = []
 
     def make():

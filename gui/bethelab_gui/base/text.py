@@ -23,6 +23,27 @@ def number(value: float | None, decimals: int = 4, *, signed: bool = False) -> s
     return f"{sign}{mantissa}e{int(exponent)}".replace("-", "−")
 
 
+def plus_minus(error: float) -> str:
+    """
+    >>> plus_minus(0.1234), plus_minus(0.02), plus_minus(3e-9)
+    ('± 0.12', '± 0.020', '± 0.0001')
+    """
+    return f"± {max(error, 1e-4):.{_decimals_within(error)}f}"
+
+
+def within(value: float, error: float, *, signed: bool = False) -> str:
+    """To the last decimal that `plus_minus` shows of its error.
+
+    >>> within(-3634.4178, 0.12), within(0.0412, 0.02, signed=True)
+    ('−3634.42', '+0.041')
+    """
+    return f"{value:{'+' if signed else ''}z.{_decimals_within(error)}f}".replace("-", "−")
+
+
+def _decimals_within(error: float) -> int:
+    return min(max(1 - math.floor(math.log10(max(error, 1e-4))), 0), 4)
+
+
 def short(value: float, digits: int = 4) -> str:
     """A few significant digits, without trailing zeros."""
     if math.isnan(value):

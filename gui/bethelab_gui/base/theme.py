@@ -81,7 +81,7 @@ class Theme:
             "bethe-minimum": (self.magenta, line.DashLine),
             "trw": (self.olive, line.DashDotDotLine),
             "gibbs": (self.olive, line.SolidLine),
-            "estimate": (self.muted, line.DashLine),  # it stands in for the exact line
+            "estimate": (self.olive, line.DashLine),  # it stands in for the exact line
             "surveys": (self.magenta, line.SolidLine),
         }
         return known[name]

@@ -117,8 +117,9 @@ def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
         if shades.largest is None:
             waits = scene.colouring is Colouring.ERROR and scene.beliefs is not None
             return [LegendEntry("Errors need the exact marginals")] if waits else []
+        is_noisy = scene.colouring is Colouring.ERROR and scene.exact_title != "exact"
         return [
-            LegendEntry(scene.colouring.value),
+            LegendEntry("Error against samples" if is_noisy else scene.colouring.value),
             LegendEntry("0", Symbol.SQUARE, shades.colours[0].name()),
             LegendEntry(text.short(shades.largest, 2), Symbol.SQUARE, shades.colours[-1].name()),
         ]
@@ -140,5 +141,5 @@ def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
     for state, name in enumerate(names):
         entries.append(LegendEntry(name, Symbol.SQUARE, scene.theme.state(state).name()))
     if ticks and scene.exact is not None and scene.visible.detail >= Detail.NODES:
-        entries.append(LegendEntry("exact", Symbol.TICK))
+        entries.append(LegendEntry(scene.exact_title, Symbol.TICK))
     return entries

@@ -36,6 +36,7 @@ class Scene:
     layers: Layers = DEFAULT_LAYERS
     selection: Selection = NO_SELECTION
     lit: Selection = NO_SELECTION
+    exact_title: str = "exact"  # or "sampled", where samples stand in for the exact marginals
 
     @classmethod
     def of(cls, workspace: Workspace, visible: Visible, theme: Theme) -> "Scene":
@@ -44,12 +45,13 @@ class Scene:
             visible,
             theme,
             workspace.frame,
-            workspace.exact_marginals,
+            workspace.true_marginals,
             workspace.colouring,
             workspace.notation,
             workspace.layers,
             in_focus(workspace),
             workspace.lit,
+            exact_title=workspace.truth_title,
         )
 
     @property

@@ -1,4 +1,4 @@
-"""With nothing selected, or several variables: their beliefs beside the exact marginals."""
+"""With nothing selected, or several variables: their beliefs beside the true marginals."""
 
 import numpy as np
 
@@ -50,7 +50,9 @@ class OverviewPage(Page):
         graph, chosen = self.workspace.graph, self.selection.variables
         structure, observed = graph.structure, graph.freeze().observed
         variables = self._variables = chosen if len(chosen) else np.arange(graph.variable_count)
-        beliefs, exact = self.workspace.beliefs, self.workspace.exact_marginals
+        beliefs, exact = self.workspace.beliefs, self.workspace.true_marginals
+        is_sampled = self.workspace.sampled is not None
+        self.table.set_title(_BAR, f"belief │ {self.workspace.truth_title}")
         self._title.setText(text.counted(len(chosen), "variable") if len(chosen) else "Beliefs")
         sizes = (
             text.counted(graph.variable_count, "variable"),
@@ -85,6 +87,8 @@ class OverviewPage(Page):
             if exact is None:
                 return numeric(text.NOTHING)
             error = marginal_errors(np.array([0, len(belief)]), belief, exact[states])[0]
+            if is_sampled:
+                return numeric(f"≈ {error:.2f}")
             # Fixed decimals, so that a glance down the column finds the largest.
             return numeric("<0.0001" if 1e-13 < error < 5e-5 else f"{error:.4f}")
 

@@ -73,7 +73,8 @@ class VariablePage(Page):
         workspace, graph, variable = self.workspace, self.workspace.graph, self._variable
         states, observed = graph.structure.states_of(variable), graph.freeze().observed[variable]
         belief = None if workspace.beliefs is None else workspace.beliefs[states]
-        exact = None if workspace.exact_marginals is None else workspace.exact_marginals[states]
+        exact = None if workspace.true_marginals is None else workspace.true_marginals[states]
+        self.states.set_title(_EXACT, workspace.truth_title)
         self._name.show_nodes(self.selection)
         self.names.show_nodes(self.selection)
         self._naming.setVisible(self.names.suits(self.selection) and not theme().presenting)
@@ -110,6 +111,8 @@ class VariablePage(Page):
                     if belief is None
                     else Bar(belief[one], None if exact is None else exact[one], state)
                 )
+            if field == _EXACT and exact is not None and workspace.sampled is not None:
+                return numeric(f"≈ {exact[state]:.2f}")
             if field in (_BELIEF, _EXACT):
                 values = belief if field == _BELIEF else exact
                 return numeric(text.number(None if values is None else values[state]))

@@ -1,5 +1,6 @@
 """The three numbers above the plot, and what can be said of the run in plain words."""
 
+import math
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -13,6 +14,7 @@ from bethelab.run.verdict import Phase
 from bethelab_gui.base import text
 from bethelab_gui.document import commands
 from bethelab_gui.playback.view_state import ViewState
+from bethelab_gui.plots.true_line import TrueLine
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.workspace import Workspace
@@ -26,6 +28,7 @@ _ROLES = {
     Phase.RUNNING: "muted",
     Phase.EXACT: "good",
     Phase.CONVERGED: "good",
+    Phase.ESTIMATED: "good",
     Phase.CONTRADICTION: "bad",
 }
 
@@ -63,7 +66,7 @@ def headline(state: ViewState) -> list[tuple[str, str]]:
     title = method.label
     if _is_empty(state.graph):
         bethe_words, exact_words, gap = text.NOTHING, text.NOTHING, None
-    caption = f"{title} F"
+    caption = f"{title} has no F" if method.samples and not method.has_error_bar else f"{title} F"
     if frame and frame.uses_belief_form:
         caption = f"{title}, belief form"
     elif (
@@ -73,10 +76,23 @@ def headline(state: ViewState) -> list[tuple[str, str]]:
         and not frame.verdict.phase.is_fixed_point
     ):
         caption = f"{title}, message form"
+    exact_caption, gap_words = "exact −ln Z", text.number(gap, signed=True)
+    if (error := state.sampled_error) is not None:
+        level = TrueLine.level(state)
+        exact_caption = f"−ln Z, sampled {text.plus_minus(error)}"
+        exact_words = text.within(level, error)
+        if bethe is not None and math.isfinite(bethe):
+            gap_words = text.within(bethe - level, error, signed=True)
+    if frame and bethe is not None and method.has_error_bar and not _is_empty(state.graph):
+        if (error := frame.snapshot.ln_z_error) is None:
+            caption = "F, rough sample"
+        else:
+            caption, bethe_words = f"F, sampled {text.plus_minus(error)}", text.within(bethe, error)
+            gap_words = gap_words if gap is None else text.within(gap, error, signed=True)
     return [
         (caption, bethe_words),
-        ("exact −ln Z", exact_words),
-        ("gap = KL(q‖p)" if method.bound == "upper" else "gap", text.number(gap, signed=True)),
+        (exact_caption, exact_words),
+        ("gap = KL(q‖p)" if method.bound == "upper" else "gap", gap_words),
     ]
 
 
@@ -183,6 +199,8 @@ class Readout(QWidget):
             notes.append("F has two forms, which agree only at a fixed point")
         if workspace.band:
             notes.append("{} ≤ −ln Z ≤ {}".format(*map(text.number, workspace.band)))
+        if state.band and (words := workspace.reference.sampling_note):
+            notes.append(text.sentence(words))
         self.note.setText(
             "\n".join([*notes, *_meaning_of_z(workspace), *_unusual(workspace.graph)])
         )
@@ -201,7 +219,8 @@ class Readout(QWidget):
             return "Nudge", workspace.player.nudge
         if workspace.lower.free_energy is not None:
             return "Go there", workspace.lower.go_there
-        creeps = phase is Phase.EXHAUSTED and workspace.player.curve.is_settling
+        is_random = method_of(settings).samples
+        creeps = phase is Phase.EXHAUSTED and (is_random or workspace.player.curve.is_settling)
         if creeps and settings.max_sweeps < _MOST_SWEEPS:
             return "Run longer", setting(max_sweeps=10 * settings.max_sweeps)
         if (
@@ -220,6 +239,8 @@ class Readout(QWidget):
             return "Use parallel", setting(schedule="parallel")
         if workspace.exact and workspace.reference.cancelled:
             return "Solve exactly", workspace.reference.try_again
+        if has_schedules and workspace.band and workspace.reference.can_sample_longer:
+            return "Sample longer", workspace.reference.sample_longer
         if not has_schedules:
             return "Back to BP", setting(method=BP.name)
         if settings.max_product:

@@ -162,7 +162,8 @@ class Transport(QFrame):
             self.clock.setText(f"sweep {sweep} + {messages:,}/{length:,}")
         else:
             total = "" if end is None else f" of {text.short(end / length, 7)}"
-            self.clock.setText(f"sweep {text.short(player.position / length, 7)}{total}")
+            unit = "round" if method_of(self._workspace.graph.settings).has_error_bar else "sweep"
+            self.clock.setText(f"{unit} {text.short(player.position / length, 7)}{total}")
 
 
 def _notch_of(speed: float) -> int:

@@ -1,5 +1,6 @@
-"""What the run is measured against: the exact answer, and the number of loops."""
+"""What the run is measured against: the exact answer or an estimate, and the number of loops."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,17 +10,26 @@ from PySide6.QtCore import QObject, Signal
 import bethelab
 from bethelab import FactorGraph, Result, Status
 from bethelab.analysis.evidence import is_bayesian_network
+from bethelab.errors import TooLargeError
 from bethelab.model import FlatGraph, Structure
 from bethelab.progress import Progress, stage
+from bethelab.run.snapshot import RunSnapshot
 from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.document.document import Document
 
 _Timed = tuple[Result, float | None]
+SAMPLING_SECONDS = 10.0
+_MOST_SAMPLING_SECONDS, _LONGER = 1000.0, 4
+_SHOWING_SECONDS = 0.15  # between two estimates
 _ALL_AT_ONCE = 300  # edges
 
 
 class Reference(QObject):
-    """`exact`, its `band` if it is too large, and `loops` are None until known for this graph."""
+    """The truth about the document's graph. Each part is None until it is known for that graph.
+
+    Where `exact` is too large, there follow its `band` and then, round by round, a `sampled` value.
+    `sampling_note` says why that has ended without an error bar.
+    """
 
     changed = Signal()
 
@@ -28,6 +38,9 @@ class Reference(QObject):
         self.exact: Result | None = None
         self.seconds: float | None = None  # that `exact` took
         self.band: tuple[float, float] | None = None
+        self.sampled: RunSnapshot | None = None
+        self.widest_error, self.sampling_note = 0.0, ""
+        self._sampling_seconds = 0.0
         self.loops: int | None = None
         self.cancelled = False
         self.is_bayesian_network = False
@@ -35,6 +48,7 @@ class Reference(QObject):
         self._flat: FlatGraph | None = None
         self._solving = Job(jobs, "Solving exactly", self._cancelled)
         self._bounding = Job(jobs, "Bounding −ln Z")
+        self._sampling = Job(jobs, "Sampling ln Z", self._sampling_cancelled)
         self._counting = Job(jobs)
         document.structure_changed.connect(self._count)
         document.answers_expired.connect(self._solve)
@@ -43,6 +57,14 @@ class Reference(QObject):
     def is_solving(self) -> bool:
         """Also while only the marginals are still to come."""
         return self._solving.task is not None
+
+    @property
+    def is_sampling(self) -> bool:
+        return self._sampling.task is not None
+
+    @property
+    def can_sample_longer(self) -> bool:
+        return bool(self.sampling_note) and self._sampling_seconds < _MOST_SAMPLING_SECONDS
 
     def _count(self) -> None:
         self.loops = None
@@ -58,6 +80,7 @@ class Reference(QObject):
             self._flat, self.exact, self.band, self.cancelled = graph.freeze(), None, None, False
             self.is_bayesian_network = False
             self._bounding.drop()
+            self._stop_sampling()
             self._solving.start(partial(self._work, graph), self._solved)
 
     def _work(self, graph: FactorGraph, task: Task) -> _Timed:
@@ -77,7 +100,37 @@ class Reference(QObject):
 
     def _bounded(self, band: tuple[float, float]) -> None:
         self.band = band
+        if not self.cancelled:
+            self._sample(SAMPLING_SECONDS)
         self.changed.emit()
+
+    def sample_longer(self) -> None:
+        self._sample(_LONGER * self._sampling_seconds)
+        self.changed.emit()
+
+    def _sample(self, seconds: float) -> None:
+        self._stop_sampling()
+        self._sampling_seconds = seconds
+        work = partial(_estimate, self._document.graph, seconds, self._take_estimate)
+        self._sampling.start(work, self._sampling_ended)
+
+    def _stop_sampling(self) -> None:
+        self._sampling.drop()
+        self.sampled, self.widest_error, self.sampling_note = None, 0.0, ""
+
+    def _take_estimate(self, snapshot: RunSnapshot) -> None:
+        has_value = snapshot.free_energy is not None and math.isfinite(snapshot.free_energy)
+        self.sampled = snapshot if has_value else None
+        self.widest_error = max(self.widest_error, snapshot.ln_z_error or 0.0)
+        self.changed.emit()
+
+    def _sampling_ended(self, note: str) -> None:
+        self.sampling_note = "" if self.sampled and self.sampled.ln_z_error is not None else note
+        self.changed.emit()
+
+    def _sampling_cancelled(self) -> None:
+        self._sampling_seconds /= _LONGER  # so that going on asks for no more than before
+        self._sampling_ended("sampling was cancelled")
 
     def _cancelled(self) -> None:
         self._flat = None
@@ -113,6 +166,27 @@ def _band(graph: FactorGraph, task: Task) -> tuple[float, float]:
         time.sleep(0.01)
         task.check()
     return bounds(graph, progress=task).band
+
+
+def _estimate(
+    graph: FactorGraph, seconds: float, show: Callable[[RunSnapshot], None], task: Task
+) -> str:
+    """Publishes the estimate as it goes, and returns the last word on it."""
+    from bethelab.sampling.estimate import EstimateRun
+
+    try:
+        run = EstimateRun(graph.freeze(), graph.settings, seconds, 0, task.check)
+    except TooLargeError as error:
+        return error.cause
+    due = 0.0
+    while run.end is None:
+        run.seek(run.position + 1, task.check)
+        task(run.share_explored)
+        if time.monotonic() >= due:
+            task.publish(show, run.snapshot())
+            due = time.monotonic() + _SHOWING_SECONDS
+    task.publish(show, last := run.snapshot())
+    return last.verdict.text
 
 
 def _loop_count(structure: Structure, _: Task) -> int:

@@ -1,22 +1,24 @@
-"""The main plot: the Bethe free energy by step, against the exact line."""
+"""The main plot: the Bethe free energy by step, against the true line."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPen, QShowEvent
-from PySide6.QtWidgets import QGraphicsRectItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bethelab.arrays import Floats
 from bethelab.run.frames import Curve
-from bethelab.run.methods import METHODS
+from bethelab.run.methods import METHODS, Method
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.playback.view_state import ViewState
 from bethelab_gui.plots.label_placement import Clearings, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
+from bethelab_gui.plots.true_line import Ribbon, TrueLine
 from bethelab_gui.widgets.basics import column
 from bethelab_gui.workspace import Workspace
 
@@ -43,11 +45,10 @@ class FreeEnergyFigure(QWidget):
         layout.addWidget(self.energy, 3)
         layout.addWidget(self.residual, 2)
         self.setLayout(layout)
-        self._band = QGraphicsRectItem()
-        self.energy.item.addItem(self._band, ignoreBounds=True)
-        names = ("ghost", "exact", "gap", "belief", "ahead", "done")
-        self.curves = {name: self.energy.curve() for name in names}
-        self._captions = {name: self.energy.caption() for name in (*names, "band", "empty")}
+        self.truth, self._ribbon = TrueLine(self.energy), Ribbon(self.energy)
+        names = ("ghost", "gap", "belief", "ahead", "done")
+        self.curves = {name: self.energy.curve() for name in names} | {"exact": self.truth.line}
+        self._captions = {name: self.energy.caption() for name in (*self.curves, "band", "empty")}
         self._residuals = self.residual.curve(), self.residual.curve()
         self._head = pg.ScatterPlotItem()
         self.energy.item.addItem(self._head)
@@ -55,10 +56,18 @@ class FreeEnergyFigure(QWidget):
 
     def draw(self, state: ViewState) -> None:
         self._state, frame = state, state.frame
-        self.residual.setVisible(state.plots_residual)
-        y_title = "" if self._is_brief else "free energy F"
-        self.energy.set_titles("" if state.plots_residual else "sweeps", y_title)
-        curve, ghost = state.curve, state.previous_curve
+        method = METHODS[self._method]
+        # Gibbs sampling has no F, so the noise of its beliefs is all that it has to plot.
+        has_energy = method.has_error_bar or not method.samples
+        has_residual = state.plots_residual or not has_energy
+        self.energy.setVisible(has_energy)
+        self.residual.setVisible(has_residual)
+        x_title = "rounds" if method.has_error_bar else "sweeps"
+        self.energy.set_titles(
+            "" if has_residual else x_title, "" if self._is_brief else "free energy F"
+        )
+        self.residual.set_titles(x_title, _residual_title(method))
+        curve, ghost = state.curve, Curve() if method.samples else state.previous_curve
         now = frame.sweeps if frame else 0.0
         if not self._scrubbing:
             known = max(curve.sweeps.max(initial=1), ghost.sweeps.max(initial=1))
@@ -66,13 +75,23 @@ class FreeEnergyFigure(QWidget):
             self._last_sweep = min(known, _FIRST_SWEEPS * 2**doublings)
         curve, ghost = curve.until(self._last_sweep), ghost.until(self._last_sweep)
         wanted = state.plots_belief_form or (frame and frame.uses_belief_form)
-        belief = curve if wanted and METHODS[self._method].has_messages else Curve()
+        belief = curve if wanted and method.has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
-        exact = _or_nan(state.exact.free_energy if state.exact else None)
+        exact = TrueLine.level(state)
+        truths = TrueLine.heights(state)
         if not state.graph.variable_count + state.graph.factor_count:
-            curve, value, exact = Curve(), math.nan, math.nan
+            curve, value, exact, truths = Curve(), math.nan, math.nan, []
+            state = replace(state, exact=None)
 
-        heights = _framed([value, exact, *(state.band or ())], curve, belief)
+        heights = _framed([value, *truths], curve, belief)
+        if state.band and len(heights):
+            heights = _with_near(heights, state.band)
+        if method.has_error_bar and (is_trusted := np.isfinite(curve.residual)).any():
+            # The first rough rounds lie far off, and would hide how the error narrows.
+            trusted, reach = curve.message_form[is_trusted], 2 * curve.residual[is_trusted]
+            heights = _framed(
+                [value, exact, *(trusted - reach), *(trusted + reach)], Curve(), Curve()
+            )
         if len(heights) and len(ghost):
             # The earlier run is there for comparison, and must not squeeze this one out of sight.
             wider = np.append(heights, ghost.message_form[-1])
@@ -88,14 +107,16 @@ class FreeEnergyFigure(QWidget):
             "ghost": (ghost.sweeps, ghost.message_form),
         }
         self._draw_lines(lines, curve.until(now))
-        self._draw_band()
-        self._draw_gap(now, value, exact)
+        self.truth.draw(state, self._last_sweep)
+        is_rough = state.sampled is not None and state.sampled_error is None
+        gap = value, math.nan if is_rough else exact
+        self._draw_gap(now, *gap)
         above = not (len(curve) and curve.message_form[-1] < exact - 1e-9)
-        self._write_captions(lines, above, now, (value, exact))
-        words = "No free energy to show" * (not len(heights))
+        self._write_captions(lines, above, now, gap)
+        words = "" if len(heights) else "No free energy to show"
         middle = self._last_sweep / 2, sum(self._heights) / 2
         self.energy.set_caption(self._captions["empty"], words, theme().muted, middle, (0.5, 0.5))
-        if state.plots_residual:
+        if has_residual:
             self._draw_residual(curve, now)
 
     @property
@@ -116,21 +137,14 @@ class FreeEnergyFigure(QWidget):
         self._line("ahead", method_pen(self._method, 1.6, 0.3), *lines["done"])
         self._line("done", method_pen(self._method, 2.6), done.sweeps, done.message_form)
         self._line("belief", line_pen(colour, 1.6, Qt.PenStyle.DotLine), *lines["belief"])
-        self._line("exact", method_pen("exact", 1.5), *lines["exact"])
+        has_errors = METHODS[self._method].has_error_bar
+        errors = done.residual if has_errors else np.full(len(done), math.nan)
+        self._ribbon.show(done.sweeps, done.message_form, errors, colour)
         self._line("ghost", line_pen(faded(theme().muted, 0.55), 1.6), *lines["ghost"])
-
-    def _draw_band(self) -> None:
-        band = self._state.band
-        self._band.setVisible(band is not None)
-        if band:
-            low, high = np.clip(band, *self._heights)
-            self._band.setRect(0, low, self._last_sweep, high - low)
-            self._band.setBrush(faded(theme().muted, 0.14))
-            self._band.setPen(method_pen("bounds", 1.2))
 
     def _draw_gap(self, now: float, value: float, exact: float) -> None:
         self._line("gap", line_pen(faded(theme().warning, 0.75), 3), [now, now], [exact, value])
-        spots = np.array([(now, value)] * (abs(value) < 1e100)).reshape(-1, 2)
+        spots = np.array([(now, value)] if abs(value) < 1e100 else []).reshape(-1, 2)
         colour = theme().method(self._method)[0]
         self._head.setData(pos=spots, size=theme().px(10), brush=colour, pen=theme().canvas)
 
@@ -149,14 +163,21 @@ class FreeEnergyFigure(QWidget):
 
         colour, title = look.method(self._method)[0], METHODS[self._method].label
         title = "message form" if len(lines["belief"][0]) else title
-        solver = state.exact.solver if state.exact and not look.presenting else ""
-        exact_words = "exact −ln Z" + f" ({solver})" * bool(solver)
-        write("exact", exact_words, look.text, along(*lines["exact"], above=not above))
+        true_colour = look.method("estimate" if state.sampled else "exact")[0]
+        truth = along(
+            lines["exact"][0] * (1 if state.sampled is None else 0.94),
+            lines["exact"][1],
+            above=not above,
+        )
+        write("exact", self.truth.words(state, is_brief=self._is_brief), true_colour, truth)
         write("done", title, colour, along(*lines["done"], above=above))
         write("belief", "belief form", colour, along(*lines["belief"], above=above))
-        before = "last run" * (len(lines["ghost"][0]) > 1)
+        before = "last run" if len(lines["ghost"][0]) > 1 else ""
         write("ghost", before, look.muted, along(*lines["ghost"], above=True))
-        floor = max(state.band[0], self._heights[0]) if state.band else math.nan
+        is_in_sight = state.band and (
+            state.sampled_error is None or state.band[0] > self._heights[0]
+        )
+        floor = max(state.band[0], self._heights[0]) if state.band and is_in_sight else math.nan
         band = along(lines["exact"][0], np.array([floor, floor]), above=False)
         write("band", "−ln Z lies in this band", look.muted, band)
 
@@ -167,12 +188,10 @@ class FreeEnergyFigure(QWidget):
             for share in (0.5, 0.3, 0.7, 0.15, 0.85)
             for side in (0.0, 1.0)
         ]
-        write(
-            "gap",
-            f"gap {text.number(value - exact, signed=True)}" * bool(roomy),
-            look.warning,
-            places,
-        )
+        size = text.number(value - exact, signed=True)
+        if roomy and (error := state.sampled_error) is not None:
+            size = text.within(value - exact, error, signed=True)
+        write("gap", f"gap {size}" if roomy else "", look.warning, places)
 
     def _draw_residual(self, curve: Curve, now: float) -> None:
         heights = np.log10(np.maximum(curve.residual, _SMALLEST_RESIDUAL))
@@ -230,6 +249,19 @@ class FreeEnergyPlot(FreeEnergyFigure):
             self._pending = False
             self._pause.start()
             self.redraw()
+
+
+def _residual_title(method: Method) -> str:
+    if not method.samples:
+        return "residual"
+    return "standard error" if method.has_error_bar else "error of beliefs"
+
+
+def _with_near(heights: Floats, edges: tuple[float, ...]) -> Floats:
+    """Also those edges that would at most double the range."""
+    reach = np.ptp(heights)
+    near = [edge for edge in edges if heights.min() - reach < edge < heights.max() + reach]
+    return np.append(heights, near)
 
 
 def _framed(anchors: list[float], curve: Curve, belief: Curve) -> Floats:

@@ -200,7 +200,8 @@ class Table(QTableView):
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self._model, self._widths, self._spare = _Model(self), widths, spare
-        self._model.columns, self._model.column_title = len(titles), titles.__getitem__
+        self._titles = list(titles)
+        self._model.columns, self._model.column_title = len(titles), self._titles.__getitem__
         self._model.is_striped = bool(widths)
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self._model))
@@ -222,6 +223,10 @@ class Table(QTableView):
 
     def fill(self, rows: int, cell: Callable[[int, int], Cell | str]) -> None:
         self.fill_grid(rows, self._model.columns, cell, self._model.column_title, None)
+
+    def set_title(self, column: int, title: str) -> None:
+        """It shows at the next `fill`."""
+        self._titles[column] = title
 
     def fill_grid(
         self,
