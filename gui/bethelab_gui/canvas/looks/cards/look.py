@@ -148,7 +148,7 @@ class CardsLook(Look):
                 )
             )
         if scene.exact is not None and is_close:
-            entries.append(LegendEntry("exact", Symbol.TICK))
+            entries.append(LegendEntry(scene.exact_title, Symbol.TICK))
         if (scene.graph.freeze().observed != UNOBSERVED).any():
             entries.append(LegendEntry("observed", Symbol.SQUARE, "factor"))
         return entries
