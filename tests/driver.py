@@ -111,8 +111,13 @@ class Driver:
         self.settle()
 
     def analyse(self, name):
-        self.do(f"analyse {name}")
-        return self.window.side.views[name]
+        """By the menu, or for a name that only lessons and `--view` know, as they do."""
+        if f"analyse {name}" in self.window.commands.names:
+            self.do(f"analyse {name}")
+        else:
+            self.window.side.open_analysis(name)
+            self.settle()
+        return self.window.side.front_view
 
     def keys(self, *sequences):
         for sequence in sequences:

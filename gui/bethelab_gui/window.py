@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self, workspace.notices)
         self.canvas_column = column(self.canvas, spacing=0)
         self.canvas_column.setStretch(0, 1)
+        self.canvas_column.addStretch(0)  # a lesson stays at the top while the canvas is hidden
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._left = holder(self.canvas_column)
         self.splitter.addWidget(self._left)
@@ -97,7 +98,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._may_close = self._waits_to_close = False
-        self._panes = Panes(self, self.splitter, self.side)
+        self.side.views_changed.connect(self._place_canvas)  # before the panes are shared out
+        self._panes = Panes(self, self.splitter, self._left, self.side)
 
         self._keys = KeyGuard(self.canvas)
         application().focusChanged.connect(self._keys.follow)
@@ -126,6 +128,15 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{document.title.replace('[*]', '[*][*]')}[*] – Bethe Lab")
         self.setWindowModified(document.modified)
         self.commands.refresh()
+
+    def _place_canvas(self) -> None:
+        """A view that is about no open model takes the room of the canvas and its controls."""
+        is_covered = self.side.covers_canvas
+        for card in (self.notice, self.activity):
+            card.float_over(self.side if is_covered else self.canvas)
+        if not self.presenting.is_on:
+            for part in (self.canvas, self.transport, self.toolbar.about_the_model):
+                part.setHidden(is_covered)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         regions = self.toolbar, self._left, self.side, self.transport

@@ -1,4 +1,7 @@
-"""Views that open as tabs beside the run. To add one, write its module and list it here."""
+"""The analysis views, which open as tabs beside the run, by the question that each answers.
+
+To add one, write its module, list it here, and sketch it in `thumbnails.py`.
+"""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -25,43 +28,48 @@ class Analysis:
         return view
 
 
-# In the order of the Analyse menu, with a line between the groups.
-GROUPS = (
-    (
+QUESTIONS = {
+    "What do loops do to BP?": (
         Analysis("loops.tree_and_loops", "Tree ↔ loops"),
-        Analysis("loops.errors", "Marginal errors"),
-        Analysis("loops.loop_series", "Loop series"),
         Analysis("loops.computation_tree", "Computation tree"),
+        Analysis("loops.loop_series", "Loop series"),
         Analysis("loops.factorisation", "Tree factorisation"),
+    ),
+    "How is the free energy estimated?": (
         Analysis("loops.terms", "Terms of F"),
-    ),
-    (
-        Analysis("dynamics.stationarity", "Stationary points"),
-        Analysis("dynamics.landscape", "Bethe landscape"),
-        Analysis("dynamics.fixed_points", "Fixed points"),
-        Analysis("dynamics.convergence", "Convergence"),
-        Analysis("dynamics.most_probable", "Most probable"),
-    ),
-    (
         Analysis("variational.ladder", "Free energy ladder"),
         Analysis("variational.regions", "Kikuchi regions"),
+    ),
+    "Where does BP settle, if at all?": (
+        Analysis("dynamics.stationarity", "Stationary points"),
+        Analysis("dynamics.landscape", "Bethe landscape"),
+        Analysis("dynamics.convergence", "Convergence"),
+    ),
+    "What happens as it cools?": (
         Analysis("thermodynamics.temperature", "Temperature"),
         Analysis("thermodynamics.density_of_states", "Density of states"),
         Analysis("thermodynamics.curie_weiss", "Curie-Weiss"),
-        Analysis("thermodynamics.evidence", "Evidence"),
     ),
-    (
+    "What explains the data best?": (
+        Analysis("thermodynamics.evidence", "Evidence"),
+        Analysis("dynamics.most_probable", "Most probable"),
+    ),
+    "Can the word be decoded?": (
         Analysis("codes.decoding", "Decoding"),
         Analysis("codes.thresholds", "Code thresholds"),
         Analysis("codes.error_rates", "Error rates"),
     ),
-    (
+    "Has the formula a solution?": (
         Analysis("sat.formula", "K-SAT formula"),
         Analysis("sat.sat_entropy", "K-SAT against α"),
     ),
-)
+}
+"""The Analyse menu."""
 
-ANALYSES = {analysis.name: analysis for group in GROUPS for analysis in group}
+ANALYSES = {analysis.name: analysis for group in QUESTIONS.values() for analysis in group}
+"""By every name that a lesson or `--view` may give."""
+ANALYSES["fixed_points"] = ANALYSES["landscape"]
+ANALYSES["errors"] = Analysis("errors", "Marginal errors")  # in the window, the beliefs' own plot
 
 
 def analysis_of(view: "type[AnalysisView]") -> Analysis:

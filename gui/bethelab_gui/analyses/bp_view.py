@@ -1,4 +1,4 @@
-"""What the views of BP's own behaviour share."""
+"""The base class of the views that follow a run of BP."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,7 +18,7 @@ _Trace = TypeVar("_Trace")
 
 
 class BpView(AnalysisView):
-    """Its `recompute` is called only while the run is BP on some messages."""
+    """A view of BP's own behaviour. Its `recompute` is called only while the run has messages."""
 
     allows_max_product: ClassVar[bool] = False
 

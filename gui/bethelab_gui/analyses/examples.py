@@ -1,4 +1,4 @@
-"""The models that views offer, to be seen at their best."""
+"""The example models that the views offer to open."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from bethelab_gui.files.file_actions import FileActions
 
 
 class Example(NamedTuple):
+    """A button's caption, and what opens the model."""
+
     words: str
     open: Callable[[FileActions], object]
 

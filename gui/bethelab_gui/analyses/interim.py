@@ -1,4 +1,4 @@
-"""Answers that arrive in pieces."""
+"""A progress callback for work that has partial answers to show."""
 
 import time
 from collections.abc import Callable

@@ -14,6 +14,7 @@ from bethelab_gui.analyses import Analysis, analysis_of, examples
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
 from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.files.file_actions import FileActions
@@ -116,6 +117,10 @@ class AnalysisView(QWidget):
             return "This view would give away the exact answer, which is hidden for now."
         return ""
 
+    def layers(self) -> Layers:
+        """What the canvas shows while this view has an answer."""
+        return DEFAULT_LAYERS
+
     def model_changed(self) -> None:
         if self.isVisible():
             self.refresh()
@@ -216,11 +221,11 @@ class AnalysisView(QWidget):
         self._grace.stop()
         self._pages.setCurrentIndex(1)
         self._redraw = lambda: draw(answer)
-        draw(answer)
+        self._draw_answer()
 
     def redraw(self) -> None:
-        if self._redraw and self.isVisible():
-            self._redraw()
+        if self.isVisible():
+            self._draw_answer()
 
     def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
         """A sentence in the body's place. The view's marks leave the canvas."""
@@ -282,6 +287,14 @@ class AnalysisView(QWidget):
     def _is_empty(self) -> bool:
         return self.follows_model and not self.workspace.graph.variable_count
 
+    def _draw_answer(self) -> None:
+        if self._redraw:
+            self._redraw()
+        if self.has_answer and self.isVisible():
+            layers = self.layers()
+            if layers != self.workspace.layers_asked_by(self):
+                self.workspace.set_layers(self, layers)
+
     def _follow_availability(self) -> None:
         if self.isVisible() and self.unavailable_reason != self._blocked_by:
             self.refresh()
@@ -317,6 +330,8 @@ class AnalysisView(QWidget):
     def _clear_canvas(self) -> None:
         self.workspace.light(NO_SELECTION)
         self.workspace.set_underlay(self, None)
+        self.workspace.set_overlay(self, None)
+        self.workspace.set_layers(self, None)
 
     def _accept_offer(self) -> None:
         if self._offered:

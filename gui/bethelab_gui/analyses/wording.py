@@ -1,4 +1,4 @@
-"""What several views say, so that they say it alike."""
+"""Words and number formats that several views share."""
 
 import math
 
@@ -18,7 +18,8 @@ def full_sentence(words: str) -> str:
     >>> full_sentence("exact needs 34 GB"), full_sentence("")
     ('Exact needs 34 GB.', '')
     """
-    return words and text.sentence(words) + "." * (not words.endswith((".", "…")))
+    is_closed = not words or words.endswith((".", "…"))
+    return text.sentence(words if is_closed else f"{words}.")
 
 
 def signed(count: int) -> str:

@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QTabBar, QTabWidget
 
 from bethelab_gui.analyses import ANALYSES
@@ -18,6 +20,9 @@ from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.view import AnalysisView
+
+_ANY_HEIGHT = 2**24 - 1
+_FLAT = 1e-4  # the last decimal of the numbers above the plot
 
 
 class SidePanel(QTabWidget):
@@ -47,7 +52,12 @@ class SidePanel(QTabWidget):
         self._pages: dict[str, QScrollArea] = {}
         self._has_new_model = False
         self.currentChanged.connect(lambda: self._note_new_model(False))
+        self.currentChanged.connect(self.views_changed)
         workspace.document.replaced.connect(lambda: self._note_new_model(True))
+        workspace.answers_changed.connect(self._suit_the_plot)
+        workspace.player.extent_changed.connect(self._suit_the_plot)
+        workspace.display_changed.connect(self._suit_the_plot)
+        workspace.document.history_changed.connect(self._suit_the_plot)
         appearance().changed.connect(self._suit_the_room)
 
     def load_plot(self) -> None:
@@ -69,6 +79,7 @@ class SidePanel(QTabWidget):
 
     def open_analysis(self, name: str) -> "AnalysisView":
         """A closed view keeps its settings, and is shown again."""
+        name = ANALYSES[name].name
         if name not in self.views:
             self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
             self._pages[name] = QScrollArea(widgetResizable=True)
@@ -104,8 +115,8 @@ class SidePanel(QTabWidget):
         return view is not None and not view.follows_model and not self._has_new_model
 
     def close_analysis(self, name: str) -> None:
-        if name in self._pages:
-            self.removeTab(self.indexOf(self._pages[name]))
+        if page := self._pages.get(ANALYSES[name].name):
+            self.removeTab(self.indexOf(page))
             self.views_changed.emit()
             self._suit_the_room()
 
@@ -115,8 +126,9 @@ class SidePanel(QTabWidget):
             self.close_analysis(name)
 
     def _note_new_model(self, is_new: bool) -> None:
-        self._has_new_model = is_new
-        self.views_changed.emit()
+        covered, self._has_new_model = self.covers_canvas, is_new
+        if covered != self.covers_canvas:
+            self.views_changed.emit()
 
     def _close_what_does_not_fit(self) -> None:
         """The views opened longest ago make way, so that every tab stays in sight."""
@@ -129,7 +141,33 @@ class SidePanel(QTabWidget):
         self.tabBar().setHidden(theme().presenting or self.count() == 1)
         self._top.setHidden(theme().presenting)
 
+    def _suit_the_plot(self) -> None:
+        """A plot with nothing to show gives its room to the inspector. Nothing moves in a drag."""
+        workspace, readout = self._workspace, self.readout
+        if workspace.settled and not workspace.document.previewing:
+            is_known = self.plot.isHidden() or workspace.player.extent.end is not None
+            self.plot.setHidden(is_known and _has_nothing_to_plot(workspace))
+        height = max(readout.heightForWidth(self.width()), readout.minimumSizeHint().height())
+        self._top.setMaximumHeight(height if self.plot.isHidden() else _ANY_HEIGHT)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._suit_the_plot()
+
     def focus_inspector(self) -> None:
         self.setCurrentWidget(self.run_page)
         if stops := tab_stops(self.inspector.page):
             stops[0].setFocus(Qt.FocusReason.TabFocusReason)
+
+
+def _has_nothing_to_plot(workspace: Workspace) -> bool:
+    """Whether F stays level as far as the run is known, with no gap or band to show."""
+    player, exact = workspace.player, workspace.exact
+    if workspace.plots_residual or workspace.band:
+        return False
+    forms = [player.curve.message_form]
+    if workspace.plots_belief_form:
+        forms.append(player.curve.belief_form)
+    heights = np.concatenate([*forms, np.array([exact and exact.free_energy], float)])
+    heights = heights[np.isfinite(heights)]
+    return len(heights) == 0 or bool(np.ptp(heights) < _FLAT)

@@ -137,7 +137,7 @@ def command_path(action: QAction) -> str:
     while isinstance(menu, QMenu):
         names.append(menu.title().replace("&", ""))
         menu = menu.parent()
-    return " ▸ ".join(reversed(names))
+    return " ▸ ".join(filter(None, reversed(names)))
 
 
 def keys_of(action: QAction) -> str:

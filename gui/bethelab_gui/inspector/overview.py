@@ -1,4 +1,6 @@
-"""With nothing selected, or several variables: their beliefs beside the true marginals."""
+"""The inspector's page of beliefs beside the exact marginals, as a table or as a plot."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,14 +13,21 @@ from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import StatesField
 from bethelab_gui.inspector.page import Page
-from bethelab_gui.widgets.basics import STRETCH, button, column, holder, label, row
+from bethelab_gui.plots.error_summary import error_summary
+from bethelab_gui.widgets.basics import STRETCH, button, column, holder, label, row, switch
+from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bethelab_gui.plots.error_plot import ErrorPlot
 
 _NAME, _BAR, _LIKELIEST, _SHARE, _ERROR = range(5)
 
 
 class OverviewPage(Page):
+    """All the variables while nothing is selected, or else the several that are."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._variables: Ints = np.arange(0)
@@ -38,8 +47,13 @@ class OverviewPage(Page):
         self._buttons = holder(row(join, fields, self._factors, STRETCH))
         self.names = StatesField(workspace)
         self._naming = holder(row(label("states"), self.names))
+        self.errors = Fitted(role="muted")
+        self.against_exact = switch("Plot", self.refresh, "Plot the beliefs against exact")
+        self.plot: ErrorPlot | None = None
+        self._comparison = holder(row(self.errors, STRETCH, self.against_exact))
         heading = row(self._title, STRETCH, self._size)
-        self.setLayout(column(heading, self._naming, self._buttons, self.table))
+        self._layout = column(heading, self._naming, self._buttons, self.table, self._comparison)
+        self.setLayout(self._layout)
         self.table.pointed.connect(self._point)
         self.table.chosen.connect(self._choose)
 
@@ -62,6 +76,7 @@ class OverviewPage(Page):
         self._buttons.setVisible(len(chosen) > 0)
         self.names.show_nodes(self.selection)
         self._naming.setVisible(self.names.suits(self.selection))
+        self._compare("" if len(chosen) else error_summary(self.workspace))
 
         def cell(line: int, field: int) -> Cell:
             variable = int(variables[line])
@@ -97,6 +112,24 @@ class OverviewPage(Page):
         widest = max(map(self.fontMetrics().horizontalAdvance, names), default=0) * 1.15 + 16
         least, most = theme().px(76), max(theme().px(104), self.width() // 4)
         self.table.setColumnWidth(_NAME, round(min(max(widest, least), most)))
+
+    def _compare(self, summary: str) -> None:
+        """The line of errors under the table, and on request the plot in the table's place."""
+        self.errors.setText(summary)
+        self._comparison.setVisible(bool(summary))
+        is_plotted = bool(summary) and self.against_exact.isChecked()
+        if is_plotted and self.plot is None:
+            from bethelab_gui.plots.error_plot import ErrorPlot  # pyqtgraph is slow to import
+
+            self.plot = ErrorPlot(self.workspace)
+            self.plot.make_card()
+            self.plot.resized.connect(self.plot.draw)
+            self._layout.insertWidget(self._layout.indexOf(self.table), self.plot)
+        self.table.setVisible(not is_plotted)
+        if self.plot:
+            self.plot.setVisible(is_plotted)
+            if is_plotted:
+                self.plot.draw()
 
     def _point(self, line: int) -> None:
         self.workspace.hover(NO_SELECTION if line < 0 else Selection.of(self._variables[line]))

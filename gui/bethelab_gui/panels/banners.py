@@ -29,6 +29,17 @@ class _Card(QFrame):
         canvas.installEventFilter(self)
         appearance().changed.connect(self.place, Qt.ConnectionType.QueuedConnection)
 
+    def float_over(self, widget: QWidget) -> None:
+        """Move to another widget, as when a view takes the canvas's place."""
+        if widget is not self._canvas:
+            is_hidden = self.isHidden()
+            self._canvas.removeEventFilter(self)
+            self._canvas = widget
+            widget.installEventFilter(self)
+            self.setParent(widget)
+            self.setHidden(is_hidden)
+            self.place()
+
     def place(self) -> None:
         """As wide as one line of its words, if there is room."""
         layout = self.layout()

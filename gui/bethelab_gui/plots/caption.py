@@ -1,4 +1,4 @@
-"""Words on a plot."""
+"""The caption: a few words on a plot."""
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
@@ -11,7 +11,7 @@ PADDING = 4
 
 
 class Caption(pg.TextItem):  # type: ignore[misc]
-    """It slides along rather than be cut off by the plot's edge, and veils the lines behind it."""
+    """Plain text that slides along rather than be cut off, and veils the lines behind it."""
 
     wanted_anchor = (0.0, 0.0)
     is_backed = True

@@ -16,7 +16,7 @@ from bethelab.run.methods import METHODS, Method
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.playback.view_state import ViewState
-from bethelab_gui.plots.label_placement import Clearings, Place, along
+from bethelab_gui.plots.label_placement import LabelPlacer, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.plots.true_line import Ribbon, TrueLine
 from bethelab_gui.widgets.basics import column
@@ -156,7 +156,7 @@ class FreeEnergyFigure(QWidget):
         gap: tuple[float, float],
     ) -> None:
         """Where there is room, the run's and the exact line's face away from each other."""
-        look, state, room = theme(), self._state, Clearings(self.energy, lines.values())
+        look, state, room = theme(), self._state, LabelPlacer(self.energy, lines.values())
 
         def write(name: str, words: str, colour: str, places: list[Place]) -> None:
             self.energy.set_caption(self._captions[name], words, colour, *room.take(words, places))

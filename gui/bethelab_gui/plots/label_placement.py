@@ -19,8 +19,11 @@ Place = tuple[Pair, Pair]
 _STRIPS = 120
 
 
-class Clearings:
-    """The curves are functions of x. Boxes are in pixels, from the bottom left of the frame."""
+class LabelPlacer:
+    """Chooses clear places for captions, among curves that are functions of x.
+
+    Its boxes are in pixels, from the bottom left of the frame.
+    """
 
     def __init__(self, plot: Plot, curves: Iterable[tuple[Floats, Floats]]) -> None:
         (left, right), (low, high) = plot.item.viewRange()

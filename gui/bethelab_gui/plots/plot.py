@@ -256,7 +256,7 @@ class Plot(Figure):
                 item.setExportMode(False)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._is_card:
+        if self._is_card and not theme().presenting:
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QColor(theme().border))

@@ -1,4 +1,4 @@
-"""A clipped number is a wrong number: where room is short, it is rounded or set smaller."""
+"""Labels whose numbers are rounded or set smaller where room is short, and never clipped."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,9 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
 
 from bethelab_gui.base.theme import theme
+
+PRECISE_DECIMALS = 9
+"""Of the tooltip that gives a rounded number in full."""
 
 _DECIMAL = re.compile(r"\d+\.(\d+)")
 
@@ -22,6 +25,17 @@ def roundings(words: str) -> Iterator[str]:
     yield words
     for decimals in range(max(map(len, _DECIMAL.findall(words)), default=0) - 1, 0, -1):
         yield _DECIMAL.sub(lambda found, kept=decimals: _rounded(found, kept), words)  # type: ignore[misc]
+
+
+def four_digits(words: str) -> str:
+    """With each number rounded to four significant digits, though never to none after the point.
+
+    >>> four_digits("−15.0284 ± 0.0026")
+    '−15.03 ± 0.0026'
+    """
+    return _DECIMAL.sub(
+        lambda found: _rounded(found, max(3 - Decimal(found[0]).adjusted(), 1)), words
+    )
 
 
 def _rounded(found: re.Match[str], decimals: int) -> str:

@@ -28,7 +28,7 @@ from PySide6.QtWidgets import (
 from bethelab.arrays import Floats
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
-from bethelab_gui.widgets.fitting import fitted, roundings
+from bethelab_gui.widgets.fitting import PRECISE_DECIMALS, fitted, roundings
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -50,7 +50,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Cell:
-    """With `editable` text, the cell can be edited, starting from that."""
+    """What one cell shows. With `editable` text, it can be edited, starting from that."""
 
     words: str = ""
     numeric: bool = False
@@ -64,6 +64,11 @@ class Cell:
 
 def numeric(words: str) -> Cell:
     return Cell(words, numeric=True)
+
+
+def value_cell(value: float | None) -> Cell:
+    """To four decimals. Pointing at it gives more."""
+    return Cell(text.number(value), numeric=True, tip=text.number(value, PRECISE_DECIMALS))
 
 
 class _Model(QAbstractTableModel):
@@ -179,7 +184,7 @@ def _draw_bar(painter: QPainter, box: QRectF, bar: Bar) -> None:
 
 
 class Table(QTableView):
-    """`widths` are in pixels; a column of width 0 shares out what is left.
+    """A table filled by a function. `widths` are in pixels; columns of width 0 share the rest.
 
     While they do not fit, the `spare` columns are hidden, in that order.
     """

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import theme
 from bethelab_gui.widgets.basics import column, label, set_role
-from bethelab_gui.widgets.fitting import Fitted
+from bethelab_gui.widgets.fitting import PRECISE_DECIMALS, Fitted, four_digits
 
 _NARROW = 112
 
@@ -35,11 +35,17 @@ class Tile(QFrame):
         self._suit_the_room()
 
     def tell(self, number: str, meaning: str = "", role: str = "muted") -> None:
-        self.number.setText(number)
+        self.number.setText(four_digits(number) if theme().presenting else number)
+        self.number.setToolTip("")
         self.meaning.setText(meaning)
         self.setAccessibleDescription(f"{number}, {meaning}")
         set_role(self.meaning, role)
         self._suit_the_room()
+
+    def tell_value(self, value: float | None, meaning: str = "", role: str = "muted") -> None:
+        """To four decimals. Pointing at it gives more."""
+        self.tell(text.number(value), meaning, role)
+        self.number.setToolTip(text.number(value, PRECISE_DECIMALS))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._suit_the_room()

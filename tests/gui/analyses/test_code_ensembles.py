@@ -6,7 +6,8 @@ from view_driver import click_at, enter, pick
 
 def test_thresholds_follow_the_degrees_and_the_channel(lab):
     view = lab.analyse("thresholds")
-    assert [tile.number.text() for tile in view.tiles[:2]] == ["ε = 0.429440", "ε = 0.488151"]
+    assert [tile.number.text() for tile in view.tiles[:2]] == ["ε = 0.4294", "ε = 0.4882"]
+    assert [tile.number.toolTip() for tile in view.tiles[:2]] == ["0.429440", "0.488151"]
     pick(lab, view.channel, "Bit flips")
     assert [tile.number.text() for tile in view.tiles[:2]] == ["p = 0.0841", "p = 0.0997"]
     enter(lab, view.degrees.bits, "6")

@@ -34,7 +34,8 @@ from bethelab_gui.widgets.tile import Tile
 
 GESTURES = int(os.environ.get("BETHELAB_ACTIONS", "150")) // 10
 ENSEMBLE_VIEWS = ("curie_weiss", "thresholds", "error_rates", "sat_entropy")
-MODEL_VIEWS = [name for name in ANALYSES if name not in ENSEMBLE_VIEWS]
+VIEWS = [name for name, analysis in ANALYSES.items() if analysis.name == name]
+MODEL_VIEWS = [name for name in VIEWS if name not in ENSEMBLE_VIEWS]
 
 
 def odd_models():
@@ -135,7 +136,7 @@ def test_edits_in_mid_computation_leave_what_a_fresh_window_shows(lab, new_windo
 def test_a_window_closes_while_the_views_work_on_a_large_lattice(lab, monkeypatch):
     monkeypatch.setattr(prompts, "ask_to_save", lambda *_: False)
     lab.window.files.show_model(ensure_positions(families.grid(60, 60, J=0.4, h=0.01)), "Large")
-    for name in (*ANALYSES, "temperature"):
+    for name in (*VIEWS, "temperature"):
         lab.window.side.open_analysis(name)
         QTest.qWait(30)
     assert lab.workspace.jobs.active
@@ -189,7 +190,7 @@ def gesture(lab, view, chance):
         QTest.mouseRelease(inner, Qt.MouseButton.LeftButton, pos=stop)
 
 
-@pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.parametrize("name", VIEWS)
 def test_careless_use_breaks_nothing(lab, name, monkeypatch):
     monkeypatch.setattr(prompts, "ask_for_model", lambda *_: None)
     view, chance = opened(lab, name), random.Random(name)
@@ -206,7 +207,7 @@ def has_name(widget):
     return bool(widget.accessibleName() or caption)
 
 
-@pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.parametrize("name", VIEWS)
 def test_controls_are_named_and_everything_fits_a_small_projector(lab, name):
     view = opened(lab, name)
     for widget in visible(view, QWidget):

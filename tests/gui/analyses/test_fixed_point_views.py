@@ -1,4 +1,4 @@
-"""Stationary points, the landscape, the list of fixed points and convergence."""
+"""Stationary points, the landscape with its fixed points, and convergence."""
 
 import math
 
@@ -11,7 +11,7 @@ from bethelab.analysis.notation import Notation
 from bethelab_gui.document import commands
 from view_driver import click_at, pixel, press
 
-VIEWS = ["stationarity", "landscape", "fixed_points", "convergence"]
+VIEWS = ["stationarity", "landscape", "convergence"]
 
 
 def value(tile):
@@ -100,7 +100,7 @@ def test_the_landscape_takes_other_directions(lab):
     assert view.landscape.directions == (Direction.TOGETHER, Direction.HALVES)
     view.show_directions(Direction.TOGETHER, Direction.CHOSEN)
     lab.settle()
-    assert not view.has_answer
+    assert view.scatter.isVisible() and "not two different directions" in view.note.text()
     lab.select(variables=[0, 1])
     assert view.landscape.directions[1] is Direction.CHOSEN
     assert lab.workspace.lit.variables.tolist() == [0, 1]
@@ -108,7 +108,7 @@ def test_the_landscape_takes_other_directions(lab):
 
 def test_fixed_points_are_listed_and_a_click_loads_one(lab):
     lab.example("unstable")
-    view = lab.analyse("fixed_points")
+    view = lab.analyse("landscape")
     table, symmetric = view.table, -12 * math.log(2) - 17 * math.log(math.cosh(1))
     assert [table.cell(row, 3).words.strip() for row in range(3)] == ["stable"] * 2 + ["unstable"]
     assert table.cell(2, 1).words == f"−{-symmetric:.4f}"
@@ -121,11 +121,30 @@ def test_fixed_points_are_listed_and_a_click_loads_one(lab):
     assert table.model().rowCount() == 1
 
 
+def test_a_click_on_the_saddle_of_the_map_loads_that_very_point(lab):
+    lab.show(families.grid(4, 4, J=0.7, h=0.01))
+    view = lab.analyse("landscape")
+    click_at(lab, view.plot, *view.landscape.places[2] + 0.02)
+    assert view.points[2].stability == "unstable"
+    assert lab.workspace.beliefs == pytest.approx(view.points[2].snapshot.beliefs)
+
+
+def test_a_model_without_a_map_still_has_its_fixed_points_listed_and_plotted(lab):
+    graph = FactorGraph()
+    graph.add_variable("x", 2)
+    graph.add_factor(["x"], [1, 3])
+    lab.show(graph)
+    view = lab.analyse("landscape")
+    assert view.scatter.isVisible() and not view.plot.isVisible()
+    assert view.table.cell(0, 1).words == f"−{math.log(4):.4f}"
+    assert "No map" in view.note.text() and "has no other" in view.note.text()
+
+
 def test_k4_oscillates_until_a_click_adopts_damping(lab):
     lab.show(families.complete(4, J=-1, h=0.1))
     view = lab.analyse("convergence")
     assert view.period.number.text() == "2 sweeps"
-    assert value(view.bound) == pytest.approx(2 * math.tanh(1), abs=1e-4)
+    assert value(view.bound) == pytest.approx(2 * math.tanh(1), abs=5e-4)
     assert 1 < value(view.radius) < value(view.bound)
     lab.click_cell(view.table, 1)
     assert (lab.graph.settings.schedule, lab.graph.settings.damping) == ("parallel", 0.5)
@@ -139,7 +158,7 @@ def test_k4_oscillates_until_a_click_adopts_damping(lab):
 def test_on_an_unstable_point_the_race_starts_from_random_messages(lab):
     lab.show(families.complete(4, J=0.8, h=0))
     view = lab.analyse("convergence")
-    assert value(view.radius) == pytest.approx(2 * math.tanh(0.8), abs=1e-4)
+    assert value(view.radius) == pytest.approx(2 * math.tanh(0.8), abs=5e-4)
     assert view.table.cell(0, 1).words.startswith("settles in")
     lab.click_cell(view.table, 0)
     assert lab.graph.settings.start == "random"

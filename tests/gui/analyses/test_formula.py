@@ -43,7 +43,7 @@ def test_another_kind_of_model_is_explained_and_a_formula_can_be_built(lab):
     assert view.note.text() == "3-SAT: 10 variables, 30 clauses, α = 3."
     lab.workspace.hide_exact(True)
     assert (view.true.number.text(), view.ratio.number.text()) == ("hidden", "–")
-    assert not view.course.true
+    assert not view.plots.true
 
 
 def test_impossible_parameters_get_a_message_and_leave_the_model(lab):
@@ -85,8 +85,8 @@ def test_decimation_is_animated_and_ends_in_a_solution_that_one_undo_takes_back(
     assert seen[0] == 1 and seen[-1] == 6 and len(seen) > 2
     assert satisfies(lab.graph, lab.graph.freeze().observed)
     assert view.note.text().startswith("Solved")
-    assert view.course.left[0] == (0, 12)
-    assert view.course.left[-1] == (6, 0)
+    assert view.plots.left[0] == (0, 12)
+    assert view.plots.left[-1] == (6, 0)
     lab.workspace.undo()
     lab.settle()
     assert not lab.graph.observations
@@ -101,7 +101,7 @@ def test_under_reduced_motion_it_shows_at_once_and_a_second_search_starts_afresh
     press(lab, view.by_surveys)
     assert seen == [1000]
     assert satisfies(lab.graph, lab.graph.freeze().observed)
-    assert view.course.estimates[0][1] > 10
+    assert view.plots.estimates[0][1] > 10
     press(lab, view.by_surveys)
     assert seen == [1000, 0, 1000]
     assert view.note.text().startswith("Solved")
@@ -159,9 +159,9 @@ def test_the_fields_describe_the_open_formula_and_the_plots_wait_for_a_decimatio
         1.5,
         4,
     ]
-    assert not view.course.isVisible()
+    assert not view.plots.isVisible()
     view.decimate()
-    assert view.course.isVisible()
+    assert view.plots.isVisible()
 
 
 def test_a_code_does_not_change_the_numbers_for_a_new_formula(lab):

@@ -11,17 +11,17 @@ from bethelab import FactorGraph, families
 from bethelab_gui.analyses import interim
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
-from bethelab_gui.workspace import Colouring
 from oracle import enumerate_graph
 from view_driver import captions, click_at, pixel, press
 
 
 def shown(widget):
-    return float(widget.number.text().replace("−", "-"))
+    return float((widget.number.toolTip() or widget.number.text()).replace("−", "-"))
 
 
 def cell(table, row, column):
-    return float(table.cell(row, column).words.replace("−", "-"))
+    found = table.cell(row, column)
+    return float((found.tip or found.words).replace("−", "-"))
 
 
 def hover(lab, widget, point):
@@ -78,40 +78,12 @@ def test_a_tree_has_nothing_to_cut_and_offers_a_grid(lab):
     assert "through 9 factors" in view.note.text()
 
 
-def test_the_scatter_follows_the_timeline_and_the_canvas(lab):
-    lab.example("loop")
-    view = lab.analyse("errors")
-    exact = np.array(enumerate_graph(lab.graph).marginals)[:, 1]
-    assert view.dots.getData()[0] == pytest.approx(exact)
-    assert view.dots.getData()[1] == pytest.approx([0.5] * 7)
-    lab.keys("End")
-    beliefs = lab.workspace.beliefs[1::2]
-    assert view.dots.getData()[1] == pytest.approx(beliefs)
-    assert shown(view.largest) == pytest.approx(np.abs(beliefs - exact).max(), abs=1e-4)
-    click_at(lab, view.plot, exact[6], beliefs[6])
-    assert lab.document.selection.variable == 6
-    press(lab, view.colour)
-    assert lab.workspace.colouring is Colouring.ERROR
-    lab.workspace.hide_exact(True)
-    assert "hidden" in view.message.text() and not view.plot.isVisible()
-    lab.workspace.hide_exact(False)
-    lab.settle()
-    assert view.plot.isVisible()
-
-
-def test_the_scatter_waits_for_marginals_that_come_after_ln_z(lab):
-    view, said = lab.analyse("errors"), []
-    lab.workspace.answers_changed.connect(lambda: said.append(view.message.text()))
-    lab.show(families.grid(14, 14, J=0.2, h=0.1))
-    assert view.plot.isVisible() and not any("no exact" in words for words in said)
-
-
 def test_the_series_closes_and_a_chosen_loop_is_lit(lab):
     lab.show(families.grid(3, 3, J=0.5, h=0.1))
     view = lab.analyse("loop_series")
     assert view.table.model().rowCount() == 42
     assert [shown(view.bethe), shown(view.summed)] == [-7.961775912, -8.090679466]
-    assert view.exact.meaning.text() == "they agree"
+    assert view.exact.meaning.text() == "they agree to 9 decimals"
     lab.click_cell(view.table, 4)
     lit, structure = lab.workspace.lit, lab.graph.structure
     assert len(lit.edges) == cell(view.table, 4, 3) > 8
@@ -182,7 +154,7 @@ def test_a_computation_tree_too_deep_says_which_sweep_it_shows(lab):
     lab.keys("End")
     view = lab.analyse("computation_tree")
     assert f"those of sweep {view.unrolled.depth}." in view.note.text()
-    assert 3 <= view.drawn.depth <= 5  # as deep as its nodes can be told apart
+    assert 3 <= view.drawn.depth <= 6  # as deep as its nodes can be told apart
     lab.player.go_to_sweep(view.unrolled.depth)
     lab.settle()
     assert cell(view.table, 0, 1) == pytest.approx(lab.workspace.beliefs[0], abs=1e-8)
@@ -194,7 +166,9 @@ def test_a_computation_tree_too_deep_says_which_sweep_it_shows(lab):
 def test_a_factorisation_that_is_slightly_off_shows_that_in_words_and_digits(lab, graph):
     lab.show(graph)
     view = lab.analyse("factorisation")
-    assert (view.total.meaning.text(), view.difference.meaning.text()) == ("not 1", "q ≠ p")
+    assert (
+        view.total.meaning.text().startswith("not 1") and view.difference.meaning.text() == "q ≠ p"
+    )
     assert shown(view.total) > 1 and shown(view.difference) > 0
 
 

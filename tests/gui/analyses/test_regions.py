@@ -103,12 +103,10 @@ def test_an_empty_model_has_nothing_to_cluster(lab, view):
     assert not view.has_answer and not view.lasso.isVisible()
 
 
-def test_in_a_tall_window_a_waterfall_ends_at_kikuchis_free_energy(lab):
+def test_a_waterfall_ends_at_kikuchis_free_energy(lab):
     lab.show(families.grid(3, 3, J=0.5, h=0.1))
     view = lab.analyse("regions")
-    assert not view.plot.isVisible()
-    lab.window.resize(1280, 1000)
-    lab.wait(view.plot.isVisible)
+    assert view.plot.isVisible()
     (bars,) = (item for item in view.plot.item.items if "y1" in getattr(item, "opts", {}))
     assert bars.opts["y1"][-1] == pytest.approx(bethelab.kikuchi(lab.graph).free_energy, abs=1e-7)
 

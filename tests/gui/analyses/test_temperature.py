@@ -22,7 +22,7 @@ def test_the_grid_shows_each_quantity_at_its_own_beta_and_the_four_marks(lab):
     for index in range(5):
         press(lab, view.tabs.button(index))
         shown.append(view.readings["exact"].text().removeprefix("exact "))
-    assert shown == ["−15.0310", "−15.0310", "−9.2437", "5.7873", "11.7015"]
+    assert shown == ["−15.031", "−15.031", "−9.244", "5.787", "11.702"]
     marks = {"mean field 0.5", "Bethe 0.6931", "Kikuchi 0.8245", "Onsager 0.8814"}
     assert marks | {"exact", "Bethe", "Kikuchi", "mean field"} == set(captions(view.plot))
     lab.workspace.hide_exact(True)

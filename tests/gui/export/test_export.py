@@ -295,7 +295,9 @@ def test_every_export_of_an_oscillating_run_says_so(lab, export, capsys):
         assert any("oscillating" in line for line in texts(export(kind, "out.svg"))), kind
     runpy.run_path(export("script", "script.py"))
     assert "oscillating" in capsys.readouterr().out
-    for name in ("errors", "terms", "factorisation"):
+    lab.analyse("errors")
+    assert any("oscillating" in line for line in texts(export("analysis", "out.svg")))
+    for name in ("terms", "factorisation"):
         view = lab.analyse(name)
         view.moment.setCurrentIndex(1)
         view.refresh()

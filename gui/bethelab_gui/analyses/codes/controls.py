@@ -1,4 +1,4 @@
-"""What the views of codes ask for: the degrees, and the channel."""
+"""The controls that the views of codes share: the degrees, the channel and its noise."""
 
 from collections.abc import Callable
 
@@ -25,6 +25,8 @@ def degree_words(edge_ends: Ints) -> str:
 
 
 class DegreeBoxes(QWidget):
+    """The two fields for the degrees of an LDPC ensemble."""
+
     def __init__(self, entered: Callable[[], object] | None = None) -> None:
         super().__init__()
         self.bits = entry(f"The checks at each bit, {_SHARES}", "3", entered)
@@ -52,6 +54,8 @@ def channel_choice(chosen: Callable[[], object]) -> QComboBox:
 
 
 class NoiseDial(Dial):
+    """A dial for a channel's noise, with that channel's symbol and range."""
+
     def __init__(self) -> None:
         super().__init__("", 0, 1, 0.001, "Noise of the channel")
         self.show_noise(ERASURES, ERASURES.typical)

@@ -1,4 +1,4 @@
-"""A word sent through a noisy channel, and BP decoding it on the canvas."""
+"""The decoding view: a word sent through a noisy channel, and BP mending it on the canvas."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -250,7 +250,7 @@ class View(BpView):
         self.toggle.setEnabled(bool(self._selected_bits))
         if frame is None and not self.workspace.settled:
             return
-        source = " of the all-zero word" * (not sent.word.any())
+        source = "" if sent.word.any() else " of the all-zero word"
         self.tiles[0].tell(
             _damage(arrival.received, sent), f"of {text.counted(sent.code.length, 'bit')}{source}"
         )
@@ -283,7 +283,8 @@ class View(BpView):
 
     def _judgement(self, now: Decoded | None, optimal: Decoded | None) -> tuple[str, str]:
         if now is None:
-            return "No codeword agrees with what was received." * bool(self.workspace.frame), "bad"
+            has_run = self.workspace.frame is not None
+            return "No codeword agrees with what was received." if has_run else "", "bad"
         if not now.errors:
             return "Decoded: every bit is the one that was sent.", "good"
         if len(now.stopping_set):
@@ -310,7 +311,7 @@ class View(BpView):
                 ("◆ " + text.counted(violated, "violated check"), violated, "warning"),
                 (f"⬣ {stuck:,} in the stopping set", stuck, "bad")
                 if stuck
-                else (f"◌ {undecided:,} undecided" * bool(undecided), undecided, "muted"),
+                else (f"◌ {undecided:,} undecided" if undecided else "", undecided, "muted"),
             ]
         for shown, (words, count, role) in zip(self.counts, counts, strict=True):
             shown.setText(words)

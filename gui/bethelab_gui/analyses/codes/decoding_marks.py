@@ -1,4 +1,4 @@
-"""How decoding stands, under the Tanner graph. Each kind of trouble has a shape of its own."""
+"""The canvas's marks of wrong and undecided bits and violated checks, each in its own shape."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -26,7 +26,7 @@ _DIAMOND, _HEXAGON, _CIRCLE = _polygon(4), _polygon(6), _polygon(24)
 
 
 class DecodingMarks:
-    """An underlay. It judges each frame once."""
+    """An underlay that compares each frame, once, with the word that was sent."""
 
     def __init__(self, sent: Transmission) -> None:
         self._sent = sent

@@ -1,4 +1,4 @@
-"""What is left to mend, sweep by sweep."""
+"""The plot of a decoder's errors, sweep by sweep."""
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -10,6 +10,8 @@ from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 
 
 class DecodingPlot(Plot):
+    """Wrong or erased bits and violated checks, against the optimal decoder's errors."""
+
     def __init__(self) -> None:
         super().__init__("Errors at each sweep", "sweeps", "count")
         self.count_along("bottom", "left")

@@ -1,4 +1,4 @@
-"""How often finite codes fail, against the noise."""
+"""The view of how often finite codes fail, against the noise."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,20 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from bethelab import InputError, codes
+from bethelab.arrays import Floats
 from bethelab.codes.channels import CHANNELS, ERASURES, Channel
+from bethelab.run.methods import BP, EXACT
 from bethelab_gui.analyses.codes.controls import DegreeBoxes, channel_choice
 from bethelab_gui.analyses.codes.exit_plot import mark_thresholds
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.theme import faded, theme
+from bethelab_gui.base.theme import faded, mixed, theme
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.plots.key import Entry, draw_key
+from bethelab_gui.plots.label_placement import LabelPlacer, along
 from bethelab_gui.plots.labels import LINE
 from bethelab_gui.plots.plot import Plot, line_pen
-from bethelab_gui.widgets.basics import button, choice, column, entry, holder, label, row
+from bethelab_gui.widgets.basics import STRETCH, button, choice, column, entry, holder, label, row
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,6 +37,8 @@ _SYMBOLS = ("o", "s", "d", "t1", "star", "p")
 
 @dataclass(frozen=True)
 class Experiment:
+    """The codes to test, and how."""
+
     ensemble: codes.Ensemble
     channel: Channel
     lengths: tuple[int, ...]
@@ -75,18 +80,13 @@ class View(AnalysisView):
         self.scheduler.setPlaceholderText("this computer")
         self.run_button = button("Run", self.run, "Start again")
         self.rate = choice("Rate", map(text.sentence, _RATES.values()), lambda _: self.redraw())
-        what = row(self.degrees, self.channel, self.decoder)
-        what.setStretch(0, 1)
-        how = holder(
-            row(
-                label("Lengths"),
-                self.lengths,
-                self.words,
-                label("on"),
-                self.scheduler,
-                self.run_button,
-            )
-        )
+        for box in (self.lengths, self.scheduler):
+            box.setMaximumWidth(180)
+        sizes = row(label("Lengths"), self.lengths, self.words)
+        where = row(label("on"), self.scheduler, self.run_button)
+        how = holder(row(sizes, where, STRETCH, spacing=16))
+        what = row(self.channel, self.decoder, self.degrees)
+        what.setStretch(2, 1)
         self.controls.addLayout(column(what, how))
         self.plot, self.status = (
             Plot("Error rate against noise", log_y=True),
@@ -179,28 +179,33 @@ class View(AnalysisView):
         headroom = min(0.3, 1.7 * theme().px(LINE) / max(plot.item.vb.height(), 50))
         plot.frame(span, np.log10(least) * np.array([1, -headroom / (1 - headroom)]), room=0)
         mark_thresholds(plot, results.thresholds, results.thresholds)
+        curves = []
         for index, length in enumerate(experiment.lengths):
             rows = sorted(
                 (r for r in results.rows if r["length"] == length), key=lambda r: r["noise"]
             )
-            self._draw_length(index, rows, len(experiment.lengths))
-        key = [
-            Entry(f"n = {length:,}", theme().states[index], _SYMBOLS[index])
-            for index, length in enumerate(experiment.lengths)
-        ]
-        draw_key(plot, key, right=True, top=False)
+            curves.append(self._draw_length(index, rows, experiment))
+        placer = LabelPlacer(plot, curves)
+        for index, (noises, rates) in enumerate(curves):
+            words = f"n = {experiment.lengths[index]:,}"
+            places = along(noises, rates, above=True)
+            starts_first = sorted(places, key=lambda place: place[0][0])
+            plot.write(words, _shade(experiment, index), *placer.take(f"{words}  ", starts_first))
         self._point(np.nan, np.nan)
 
-    def _draw_length(self, index: int, rows: "list[Row]", count: int) -> None:
-        plot, look, rate = self.plot, theme(), self._rate
-        colour, floor = look.states[index], plot.y_range[0]
+    def _draw_length(
+        self, index: int, rows: "list[Row]", experiment: Experiment
+    ) -> tuple[Floats, Floats]:
+        """Returns the points at which some word failed."""
+        plot, look, rate, count = self.plot, theme(), self._rate, len(experiment.lengths)
+        colour, floor = _shade(experiment, index), plot.y_range[0]
         noises = np.array([each["noise"] for each in rows])
         with np.errstate(divide="ignore"):
             rates, lows, highs = (
                 np.log10([each[rate + end] for each in rows]) for end in ("", "_low", "_high")
             )
         seen = np.isfinite(rates)
-        plot.curve(line_pen(colour, 1.8), noises, rates)
+        plot.curve(line_pen(colour, 2.2), noises, rates)
         for chosen, style in ((seen, Qt.PenStyle.SolidLine), (~seen, Qt.PenStyle.DotLine)):
             ends = np.column_stack([np.maximum(lows, floor), highs, np.full(len(rows), np.nan)])
             bars = np.repeat(noises[chosen], 3), ends[chosen].ravel()
@@ -214,6 +219,7 @@ class View(AnalysisView):
             for at in zip(noises[~seen], highs[~seen], strict=True)
         ]
         plot.item.addItem(pg.ScatterPlotItem(spots, pen=line_pen(colour, 1)))
+        return noises[seen], rates[seen]
 
     def _point(self, noise: float, height: float) -> None:
         """The numbers of the point under the pointer, or else how far the work is."""
@@ -233,4 +239,13 @@ class View(AnalysisView):
                 f" {value} ({low} to {high}); {text.counted(near['failures'], 'word')} failed"
             )
         self.status.setText(words)
-        self.status.setMinimumHeight(2 * self.status.fontMetrics().height())
+
+
+def _shade(experiment: Experiment, index: int) -> QColor:
+    """The decoder's colour: pale for the shortest code, and deep for the longest."""
+    look, count = theme(), len(experiment.lengths)
+    colour = look.method((EXACT if experiment.decoder == "map" else BP).name)[0]
+    depth = 2 * index / (count - 1) - 1 if count > 1 else 0
+    return mixed(
+        colour, look.text if depth > 0 else look.canvas, 0.5 * depth if depth > 0 else -0.4 * depth
+    )

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 
 def mark_thresholds(plot: Plot, places: "Thresholds", noises: "Thresholds") -> None:
-    """Two poles, named along the top, and the range between them shaded."""
+    """Two upright lines, named along the top, and the range between them shaded."""
     look, (low, high) = theme(), plot.y_range
-    plot.shade((places.bp, places.map), faded(look.warning, 0.16))
+    plot.shade((places.bp, places.map), faded(look.warning, 0.11))
     room, (left, right) = text_width("MAP 0.0000") * plot.pixel_size()[0], plot.x_range
-    # BP's name ends at its pole, unless the edge of the plot or the other name is in the way.
+    # BP's name ends at its line, unless the edge of the plot or the other name is in the way.
     first = min(max(places.bp, left + room), right - room)
     for name, method, place, noise, written_at, anchor in (
         ("BP", BP.name, places.bp, noises.bp, first, (1, 0)),
@@ -34,6 +34,8 @@ def mark_thresholds(plot: Plot, places: "Thresholds", noises: "Thresholds") -> N
 
 
 class ExitPlot(Plot):
+    """BP's and the optimal decoder's EXIT curves, and the equal areas that relate them."""
+
     def __init__(self) -> None:
         super().__init__("EXIT curve")
 

@@ -1,4 +1,4 @@
-"""How much noise an endless LDPC code can take, under BP and under the optimal decoder."""
+"""The view of an LDPC ensemble's thresholds: the noise that BP and the optimal decoder bear."""
 
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.widgets.basics import row, set_role
+from bethelab_gui.widgets.basics import column, holder, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -38,21 +38,22 @@ class View(AnalysisView):
         self.errors: Floats | None = None
         self._evolving = Job(workspace.jobs)
         self.degrees, self.channel = DegreeBoxes(self.refresh), channel_choice(self.refresh)
-        self.controls.addWidget(self.degrees, 1)
         self.controls.addWidget(self.channel)
+        self.controls.addWidget(self.degrees, 1)
         self.tiles = [
             Tile("BP threshold", "BP"),
             Tile("MAP threshold", "MAP"),
             Tile("Shannon limit", "Shannon"),
         ]
         self.exit, self.noise, self.outcome = ExitPlot(), NoiseDial(), Fitted()
-        self.trajectory = Plot("Density evolution", "sweeps", "bit errors")
+        self.trajectory = Plot("Density evolution", "sweeps", "share of bits in error")
         self.trajectory.count_along("bottom")
         self.body.addLayout(row(*self.tiles))
-        self.body.addWidget(self.exit, 5)
-        self.body.addLayout(row(self.noise, self.outcome, spacing=12))
-        self.body.addWidget(self.trajectory, 3)
-        self.extras.append(self.trajectory)
+        evolution = column(row(self.noise, self.outcome, spacing=12), self.trajectory, spacing=8)
+        self.body.addLayout(plots := row(self.exit, beside := holder(evolution), spacing=8), 1)
+        plots.setStretch(0, 3)
+        plots.setStretch(1, 2)
+        self.extras.append(beside)
         self.noise.changed.connect(self._evolve)
         self.exit.pressed.connect(self._press)
 
@@ -113,10 +114,8 @@ class View(AnalysisView):
             reason = "the same as BP's" if found.map else "bits of degree 1 stay unsure"
         meanings = "BP decodes below it", reason, f"for any code of rate {chart.ensemble.rate:.3g}"
         for tile, noise, meaning in zip(self.tiles, vars(found).values(), meanings, strict=True):
-            shown = text.number(noise, 6 if channel is ERASURES else 4)
-            tile.tell(f"{channel.symbol} = {shown}", meaning)
-        for plot in (self.exit, self.trajectory):
-            plot.set_left_width(52)
+            tile.tell(f"{channel.symbol} = {text.number(noise)}", meaning)
+            tile.number.setToolTip(text.number(noise, 6) if channel is ERASURES else "")
         self.exit.draw(chart, brief=self.is_narrow)
         self._draw_trajectory(chart)
 
@@ -124,7 +123,7 @@ class View(AnalysisView):
         if (errors := self.errors) is None:
             return
         plot, look, noise = self.trajectory, theme(), self.noise.value
-        self.exit.show_cursor(chart.channel.entropy(noise))
+        self.exit.show_cursor(chart.channel.entropy(noise) if plot.isVisible() else None)
         rounds = np.arange(len(errors), dtype=float)
         plot.clear()
         plot.frame([0, max(rounds[-1], 10)], [0, errors.max() or 1], room=0.06)
@@ -138,5 +137,5 @@ class View(AnalysisView):
         else:
             words, role = "No decoder succeeds", "bad"
         self.outcome.setText(words)
-        self.outcome.setMinimumWidth(look.px(140))
+        self.outcome.setMinimumWidth(look.px(135))
         set_role(self.outcome, role)

@@ -18,20 +18,20 @@ _CONTOURS = 13
 
 
 @dataclass(frozen=True, eq=False)
-class Relief:
-    """`shades` run from 0 at the lowest value to 1, and are NaN where a value is infinite.
+class Contours:
+    """A function on a grid, as shades and contour lines. A line is a level and its segments' ends.
 
-    They follow a logarithm of the height, so that shallow wells show beside steep walls. Each
-    contour is a level and the ends of its segments.
+    `shades` run from 0 at the lowest value to 1, and are NaN where a value is infinite. They follow
+    a logarithm of the height, so that shallow wells show beside steep walls.
     """
 
     xs: Floats
     ys: Floats
     shades: Floats
-    contours: list[tuple[float, Floats]]
+    lines: list[tuple[float, Floats]]
 
     @classmethod
-    def of(cls, xs: Floats, ys: Floats, values: Floats) -> "Relief":
+    def of(cls, xs: Floats, ys: Floats, values: Floats) -> "Contours":
         """Slow enough to belong on a worker thread."""
         finite = np.isfinite(values)
         low, middle, high = np.quantile(values[finite], [0, 0.3, 1])
@@ -49,7 +49,9 @@ class Relief:
         return cls(xs, ys, shades, contours)
 
 
-class ReliefPlot(Plot):
+class ContourPlot(Plot):
+    """The map of the Bethe free energy, darkest where it is lowest."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -66,29 +68,29 @@ class ReliefPlot(Plot):
         x, y = np.clip([x, y], *np.transpose(self.item.viewRange())).round(2).tolist()
         return x, y
 
-    def show_relief(self, relief: Relief) -> None:
-        look, xs, ys = theme(), relief.xs, relief.ys
+    def show_contours(self, contours: Contours) -> None:
+        look, xs, ys = theme(), contours.xs, contours.ys
         self.item.setRange(xRange=xs[[0, -1]], yRange=ys[[0, -1]], padding=0)
-        shares = np.linspace(0.68, 0, 255).tolist()
-        colours = [mixed(look.canvas, look.state(0), share) for share in shares]
+        shares = (0.62 * np.linspace(1, 0, 255) ** 1.8).tolist()
+        colours = [mixed(look.canvas, look.accent, share) for share in shares]
         table = np.array([c.getRgb() for c in [*colours, mixed(look.canvas, look.bad, 0.18)]])
-        index = np.nan_to_num(relief.shades * 254, nan=255).astype(int)
+        index = np.nan_to_num(contours.shades * 254, nan=255).astype(int)
         self._image.setImage(table.astype(np.uint8)[index], levels=(0, 255))
         wide, tall = xs[1] - xs[0], ys[1] - ys[0]
         self._image.setRect(
             QRectF(xs[0] - wide / 2, ys[0] - tall / 2, wide * len(xs), tall * len(ys))
         )
-        ends = np.concatenate([segments for _, segments in relief.contours])
+        ends = np.concatenate([segments for _, segments in contours.lines])
         self._lines.setData(*ends.T, connect="pairs", pen=line_pen(faded(look.text, 0.28), 1))
-        self._label_contours(relief)
-        words = "F = ∞ in the red region" * bool(np.isnan(relief.shades).any())
+        self._label_contours(contours)
+        words = "F = ∞ in the red region" if np.isnan(contours.shades).any() else ""
         self.set_caption(self._forbidden, words, look.bad, (xs[-1], ys[0]), (1, 1))
 
     def show_marks(self, marks: list[dict[str, Any]], names: list[str]) -> None:
         self.marks.setData(marks)
         self.erase()
         for name, mark in zip(names, marks, strict=True):
-            self.write(name, theme().text, mark["pos"], (0.5, -0.4))
+            self.write(name, theme().text, mark["pos"], (0.5, -0.22))
 
     def show_path(self, whole: Floats, done: Floats, head: Floats | None) -> None:
         """Solid as far as `head`, and faint beyond."""
@@ -102,13 +104,13 @@ class ReliefPlot(Plot):
         place = (np.nan, np.nan) if head is None else (head[0], head[1])
         self.set_caption(self._head_name, "BP", look.text, place, (-0.3, 1.15))
 
-    def _label_contours(self, relief: Relief) -> None:
+    def _label_contours(self, contours: Contours) -> None:
         """Up the line that ends highest, which crosses the most of them."""
-        xs, ys = relief.xs, relief.ys
+        xs, ys = contours.xs, contours.ys
         inset = len(xs) // 10
-        line = xs[inset + np.nan_to_num(relief.shades[inset:-inset, -1]).argmax()]
+        line = xs[inset + np.nan_to_num(contours.shades[inset:-inset, -1]).argmax()]
         taken = ys[0] + 0.57 * np.ptp(ys)
-        for caption, (level, ends) in zip(self._levels, relief.contours, strict=True):
+        for caption, (level, ends) in zip(self._levels, contours.lines, strict=True):
             near = ends[np.abs(ends[:, 0] - line) < (xs[1] - xs[0]) / 100, 1]
             height = near.max(initial=-np.inf)
             fits = (

@@ -1,4 +1,4 @@
-"""Whether BP settles: stability, a guarantee, the period, and a race of schedules."""
+"""The convergence view: stability, a guarantee, the period, and a race of schedules."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ from PySide6.QtGui import QPen
 from bethelab import InputError
 from bethelab.arrays import Floats
 from bethelab.model import FlatGraph, RunSettings
+from bethelab.run.methods import BP
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView
@@ -21,8 +22,7 @@ from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.caption import Caption
-from bethelab_gui.plots.key import ink
-from bethelab_gui.plots.label_placement import Clearings, along
+from bethelab_gui.plots.label_placement import LabelPlacer, along
 from bethelab_gui.plots.labels import swatch
 from bethelab_gui.plots.plot import Plot, line_pen
 from bethelab_gui.widgets.basics import row
@@ -131,7 +131,7 @@ class View(BpView):
 
     def _probed(self, point: "FixedPoint") -> None:
         self._point = point.snapshot
-        self.radius.tell(text.number(point.spectral_radius), *_STABILITIES[point.stability])
+        self.radius.tell(text.number(point.spectral_radius, 3), *_STABILITIES[point.stability])
         where = f"the fixed point with F = {text.number(point.free_energy)}"
         self.radius.setToolTip(_RADIUS_TIP.format(where))
         self.follow_run()
@@ -141,7 +141,7 @@ class View(BpView):
             meaning = "sure to settle", "good"
         else:
             meaning = "no guarantee", "muted"
-        self.bound.tell(text.number(condition.bound), *meaning)
+        self.bound.tell(text.number(condition.bound, 3), *meaning)
 
     def _refuse(self, tile: Tile, error: Exception) -> None:
         tile.tell(text.NOTHING, str(error) if isinstance(error, InputError) else "")
@@ -163,7 +163,7 @@ class View(BpView):
         own = next((lane for lane in lanes if self._is_in_use(lane)), None)
         if own is None:
             held = self._start != settings.start
-            self.period.tell(text.NOTHING, "it starts on a fixed point" * held)
+            self.period.tell(text.NOTHING, "it starts on a fixed point" if held else "")
         elif own.verdict.period:
             self.period.tell(text.counted(own.verdict.period, "sweep"), "it oscillates", "warning")
         else:
@@ -173,10 +173,10 @@ class View(BpView):
 
         def cell(line: int, field: int) -> Cell:
             lane = lanes[line]
-            name = _name(lane) + " (in use)" * (lane is own)
+            name = f"{_name(lane)} (in use)" if lane is own else _name(lane)
             if field:
                 return Cell(_outcome(lane), bold=lane is own)
-            return Cell(name, icon=swatch(_pen(line, lane, 2.4)), bold=lane is own)
+            return Cell(name, icon=swatch(self._pen(line)), bold=lane is own)
 
         self.table.fill(len(lanes), cell)
         self.table.fit_height(len(lanes))
@@ -188,14 +188,25 @@ class View(BpView):
         last = max(4.0, *(sweeps[-1] for sweeps, _ in curves))
         plot.clear()
         plot.frame([0, 1.03 * last], np.concatenate([[1, -3], *(ys for _, ys in curves)]), room=0.1)
-        room, self._names = Clearings(plot, curves), []
+        room, self._names = LabelPlacer(plot, curves), []
         for index, (lane, curve) in enumerate(zip(self.lanes, curves, strict=True)):
-            width = 3.2 if index == self._pointed or self._is_in_use(lane) else 1.8
-            plot.curve(_pen(index, lane, width), *curve)
+            plot.curve(pen := self._pen(index), *curve)
             name = _name(lane, brief=True)
             beyond = (curve[0][-1], curve[1][-1]), (0.0, 0.5)
             place = room.take(f" {name} ", [beyond, *along(*curve, above=True)])
-            self._names.append(plot.write(name, ink(theme().state(index)), *place))
+            self._names.append(plot.write(name, pen.color(), *place))
+
+    def _pen(self, index: int) -> QPen:
+        """BP's own colour for the lane in use. The others are grey, and go by dash and name."""
+        lane, look = self.lanes[index], theme()
+        dash = _DASHES.get(lane.method.schedule, _Dash.DashDotLine)
+        if self._is_in_use(lane):
+            return line_pen(look.method(BP.name)[0], 3, dash)
+        return (
+            line_pen(look.text, 3, dash)
+            if index == self._pointed
+            else line_pen(look.muted, 1.6, dash)
+        )
 
     def _lane_at(self, sweeps: float, height: float) -> int:
         """By its name, or by its curve."""
@@ -217,11 +228,6 @@ class View(BpView):
             self._pointed, shapes = index, Qt.CursorShape
             self.plot.setCursor(shapes.ArrowCursor if index < 0 else shapes.PointingHandCursor)
             self.redraw()
-
-
-def _pen(index: int, lane: "Lane", width: float) -> QPen:
-    dash = _DASHES.get(lane.method.schedule, _Dash.DashDotLine)
-    return line_pen(theme().state(index), width, dash)
 
 
 def _heights(lane: "Lane") -> Floats:

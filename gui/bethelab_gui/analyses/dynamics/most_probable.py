@@ -1,4 +1,4 @@
-"""Max-product's configuration, set against the exact most probable one."""
+"""The view of max-product's configuration against the exact most probable one."""
 
 import math
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
@@ -35,7 +36,7 @@ _MOST_EDGES_PLOTTED = 100_000
 
 @dataclass(frozen=True)
 class _Best:
-    """Without `states`, the `note` says why there are none."""
+    """The exact most probable configuration. Without `states`, the `note` says why."""
 
     flat: FlatGraph
     states: Ints | None
@@ -63,7 +64,7 @@ class View(BpView):
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
         self._best: _Best | None = None
-        self._course = np.empty((0, 2))
+        self._weights = np.empty((0, 2))
         self._order: Ints = np.arange(0)
         self._solving = self.side_job("Finding the most probable configuration", self.cancelled)
         self.sum_product = switch("Sum-product", partial(self.use_max_product, False))
@@ -98,13 +99,17 @@ class View(BpView):
 
     def recompute(self) -> None:
         graph = self.workspace.graph
-        self._course = np.empty((0, 2))
+        self._weights = np.empty((0, 2))
         if self._best is None or self._best.flat is not graph.freeze():
             self._best = None
             self._solving.start(partial(_solve, graph), self._solved)
         self.job.drop()
         if self.shown is not None:
             self._read()
+
+    def layers(self) -> Layers:
+        differs = LegendEntry("differs from the most probable", Symbol.RING, "lit")
+        return Layers(legend=(differs,) if self.workspace.lit else ())
 
     def _show_switch(self) -> None:
         self.max_product.setChecked(self.workspace.graph.settings.max_product)
@@ -129,10 +134,10 @@ class View(BpView):
         else:
             self.compute(partial(_compare, frame.bp, self._best), self._draw)
             if graph.structure.edge_count <= _MOST_EDGES_PLOTTED:
-                self.retrace(partial(_weights_by_sweep, frame.flat), self._traced_course)
+                self.retrace(partial(_weights_by_sweep, frame.flat), self._take_weights)
 
-    def _traced_course(self, course: Floats) -> None:
-        self._course = course
+    def _take_weights(self, weights: Floats) -> None:
+        self._weights = weights
         self.redraw()
 
     def _variable_at(self, line: int) -> Selection:
@@ -164,7 +169,10 @@ class View(BpView):
             return Cell(words, numeric=field > 1, bold=not same[variable])
 
         self.table.fill(len(order), cell)
-        self.table.fit_height(self.table_rows)
+        if self.plot.isHidden():
+            self.table.free_height()
+        else:
+            self.table.fit_height(self.table_rows)
 
     def _tell(self, answer: _Answer, comparison: Comparison | None) -> None:
         snapshot = answer.snapshot
@@ -198,14 +206,16 @@ class View(BpView):
         return wording.too_large(best.note) if best.is_too_large else (text.NOTHING, best.note)
 
     def _plot(self, answer: _Answer, level: float) -> None:
-        look, (sweeps, weights), now = theme(), self._course.T, answer.snapshot.sweeps
+        look, (sweeps, weights), now = theme(), self._weights.T, answer.snapshot.sweeps
         last = max(sweeps.max(initial=5), now)
+        if len(weights):  # a configuration that never changes leaves its room to the table
+            self.plot.setHidden(bool((weights == weights[0]).all()) and not self.table.isHidden())
         self.plot.frame([0, 1.01 * last], np.append(weights, [level, answer.log_weight]), room=0.25)
         self._level.setPen(method_pen("exact", 1.5))
         self.plot.set_curve(self._level, np.array([0, last]), np.full(2, level))
         self._curve.setPen(method_pen("bp", 2.2))
         self.plot.set_curve(self._curve, sweeps, weights)
-        head = np.array([(now, answer.log_weight)] * math.isfinite(answer.log_weight))
+        head = np.array([(now, answer.log_weight)] if math.isfinite(answer.log_weight) else [])
         self._head.setData(
             pos=head.reshape(-1, 2), size=look.px(11), brush=look.accent, pen=look.canvas
         )

@@ -1,4 +1,4 @@
-"""Drag a belief or a message off a fixed point, and watch the slope of F."""
+"""The view of F along one belief or message, whose slope vanishes at a fixed point."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +18,7 @@ from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.widgets.basics import button, row
+from bethelab_gui.widgets.basics import button, holder, row
 from bethelab_gui.widgets.dial import Dial
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
@@ -64,7 +64,8 @@ class View(BpView):
         self.body.addLayout(row(self.value, self.rise, self.slope))
         self.body.addWidget(self.other_form)
         self.body.addWidget(self.plot, 1)
-        self.body.addLayout(row(self.dial, self.back, spacing=8))
+        self.body.addWidget(shifting := holder(row(self.dial, self.back, spacing=8)))
+        self.body_controls += [shifting, self.other_form]
         self.plot.pressed.connect(self._drag)
         self.dial.changed.connect(self.shift_to)
         workspace.document.selection_changed.connect(self._reselected)
@@ -82,7 +83,7 @@ class View(BpView):
         if self.rests_elsewhere(self._answer.slice.point):
             self.refresh()
         elif frame and frame.verdict.phase in (Phase.EXACT, Phase.CONVERGED):
-            self._here = self._answer.rest  # BP has run back
+            self._here = self._answer.rest  # BP has run on
             self.dial.show_value(0.0)
             self._draw_position()
         self._tell_other_form()
@@ -126,16 +127,14 @@ class View(BpView):
         if sum(point.slope is not None for point in answer.curve) <= 1:
             self.note.tell(
                 "Hard constraints tie this belief to its neighbours', so F is infinite on both"
-                " sides. Select another variable, or a message from this one to a constraint."
+                " sides. Select another variable, or a message from this one to a constraint.",
+                role="warning",
             )
-        elif theme().presenting:
-            self.note.tell()
         else:
             moved = "this variable" if len(along.moved) == 1 else "the factor's variables"
             self.note.tell(
-                f"The shift moves the belief of {moved}; the factors' beliefs follow, so that all"
-                " stay consistent. The forms of F agree only at a fixed point. Select any variable"
-                " or message to shift. Space lets BP run on."
+                f"The shift moves the belief of {moved}, and the factors' beliefs follow. Select"
+                " any variable or message to shift. Space lets BP run on."
             )
         self.workspace.light(
             Selection.of(along.moved, messages=() if along.message is None else along.message)
@@ -167,7 +166,7 @@ class View(BpView):
             self.rise.tell(text.number(rise, signed=True), f"{side} the fixed point")
             self.slope.tell(
                 text.number(0.0 if is_flat else here.slope, signed=True),
-                "flat" if is_flat else "sloping" * (abs(here.slope) >= _FLAT),
+                "flat" if is_flat else "sloping" if abs(here.slope) >= _FLAT else "",
                 "good" if is_flat else "warning",
             )
             colour, steps = look.good if is_flat else look.warning, np.array([-0.45, 0.45])
@@ -187,6 +186,7 @@ class View(BpView):
         rise = text.number(round(frame.free_energy - rest, 8), signed=True)
         self.other_form.brief = f"Rise of the {form} form: {rise}"
         self.other_form.setText(f"The Run tab shows the {form} form of F, whose rise is {rise}.")
+        self.other_form.setToolTip("The forms of F agree only at a fixed point")
 
     def _tell_value(self, answer: _Answer, here: "SlicePoint") -> None:
         """In the chosen notation, where that applies."""

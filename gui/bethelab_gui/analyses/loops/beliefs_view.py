@@ -1,4 +1,4 @@
-"""The base of the views that take one state of BP apart."""
+"""The base class of the views that take one state of BP apart."""
 
 from collections.abc import Callable
 from importlib import import_module

@@ -1,8 +1,8 @@
-"""The graph unrolled from one variable: the tree on which parallel BP is exact."""
+"""The computation tree view: the graph unrolled from one variable, on which BP is exact."""
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,23 +21,23 @@ from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot, line_pen
 from bethelab_gui.widgets.basics import button
 from bethelab_gui.widgets.fitting import Fitted
-from bethelab_gui.widgets.table import Cell, Table, numeric
+from bethelab_gui.widgets.table import Cell, Table, value_cell
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab.analysis.loops.computation_tree import ComputationTree
 
 _MOST_NODES = 4_000
-_PREVIEW_SWEEPS, _MOST_DRAWN_SWEEPS = 3, 12
-_NODE_ROOM, _SWEEP_ROOM = 20, 46  # pixels across and down
+_PREVIEW_SWEEPS, _MOST_DRAWN_SWEEPS = 3, 60
+_NODE_ROOM, _SWEEP_ROOM = 8, 10  # the fewest pixels, across and down
 _MOST_NAMES = 60
 
 
 @dataclass(frozen=True, eq=False)
 class _Unrolled:
-    """The two distributions belong to `depth`. `crowns` are the tree's tops, ever deeper."""
+    """The `top` of the tree, to be drawn, and the root's two distributions at `depth`."""
 
-    crowns: "list[ComputationTree]"
+    top: "ComputationTree"
     depth: int
     marginal: Floats | None
     belief: Floats | None
@@ -50,6 +50,7 @@ class View(BpView):
     )
     activity = "Unrolling the graph"
     example = examples.LOOP
+    stage_share = 0.55
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -79,6 +80,7 @@ class View(BpView):
         )
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)
+        self.extras.append(self.table)
         self.plot.pointed.connect(lambda x, y: workspace.hover(self._original_at(x, y)))
         self.plot.clicked.connect(self._select)
         workspace.pointing_changed.connect(self._light_copies)
@@ -101,11 +103,9 @@ class View(BpView):
             from bethelab.analysis.loops.computation_tree import computation_tree
 
             tree = computation_tree(graph, root, sweeps, _MOST_NODES, task)
-            depths = range(1, min(max(sweeps, _PREVIEW_SWEEPS), _MOST_DRAWN_SWEEPS) + 1)
-            crowns = [computation_tree(graph, root, each, _MOST_NODES, task) for each in depths]
-            return _Unrolled(
-                crowns, tree.depth, tree.root_marginal(task), tree.parallel_belief(task)
-            )
+            depth = min(max(sweeps, _PREVIEW_SWEEPS), _MOST_DRAWN_SWEEPS)
+            top = computation_tree(graph, root, depth, _MOST_NODES, task)
+            return _Unrolled(top, tree.depth, tree.root_marginal(task), tree.parallel_belief(task))
 
         self.compute(work, self._draw)
 
@@ -138,13 +138,13 @@ class View(BpView):
             self.workspace.document.select(original)
 
     def _draw(self, unrolled: _Unrolled) -> None:
-        self.unrolled, tree, look = unrolled, self._legible(unrolled.crowns), theme()
+        self.unrolled, tree, look = unrolled, self._legible(unrolled.top), theme()
         self.drawn, self._columns = tree, tree.columns()
         xs, ys = self._columns, -tree.level / 2
         deepest = math.ceil(-ys.min())
         goes_on = self.sweeps > tree.depth and tree.level[-1] == 2 * tree.depth
         # Above the root and below the leaves lies room for a node, and for the closing words.
-        floor, border = -max(deepest, 1) - 0.5 * goes_on, look.px(22)
+        floor, border = -max(deepest, 1) - (0.5 if goes_on else 0), look.px(22 if goes_on else 16)
         self.plot.frame(
             [-0.02, 1.02],
             [floor, 0],
@@ -154,7 +154,7 @@ class View(BpView):
         self._onward.setPen(line_pen(look.edge, 1.4, Qt.PenStyle.DotLine))
         stubs = np.tile([-deepest, -deepest - 0.5], len(leaves))
         self._onward.setData(leaves.repeat(2), stubs, connect="pairs")
-        rest = f"and so on, to {self.sweeps:,} sweeps deep" * bool(goes_on)
+        rest = f"and so on, to {self.sweeps:,} sweeps deep" if goes_on else ""
         self.plot.set_caption(self._rest, rest, look.muted, (0.5, -deepest - 0.5), (0.5, 0))
         ticks = np.arange(deepest + 1)
         name_columns(self.plot, -ticks, list(map(str, ticks)), "left")
@@ -176,16 +176,19 @@ class View(BpView):
         self._tabulate(unrolled)
         self._light_copies()
 
-    def _legible(self, crowns: "list[ComputationTree]") -> "ComputationTree":
-        """The deepest whose variables the plot has the room to tell apart."""
-        box, px = self.plot.item.vb, theme().px
-        fitting = [
-            crown
-            for crown in crowns
-            if np.bincount(crown.level)[::2].max() * px(_NODE_ROOM) <= box.width()
-            and crown.level[-1] / 2 * px(_SWEEP_ROOM) <= box.height()
-        ]
-        return (fitting or crowns[:1])[-1]
+    def _legible(self, tree: "ComputationTree") -> "ComputationTree":
+        """As much of its top as the plot has the room for. Nodes shrink before levels go."""
+        box, widths = self.plot.item.vb, np.maximum.accumulate(np.bincount(tree.level)[::2])
+        fits_across = int((widths * _NODE_ROOM <= box.width()).sum()) - 1
+        fits_down = int(box.height() / _SWEEP_ROOM)
+        depth = max(
+            min(fits_down, tree.depth if fits_across == len(widths) - 1 else fits_across), 1
+        )
+        kept = tree.level <= 2 * depth
+        arrays = {
+            name: getattr(tree, name)[kept] for name in ("original", "level", "parent", "edge")
+        }
+        return replace(tree, depth=min(depth, tree.depth), **arrays)
 
     def _sizes(self, tree: "ComputationTree") -> Floats:
         """In pixels: as large as the nearest two nodes of a level allow."""
@@ -212,12 +215,11 @@ class View(BpView):
             if field == 0:
                 return Cell(graph.state_name(root, state))
             values = (unrolled.marginal, unrolled.belief, truth)[field - 1]
-            return numeric(text.number(None if values is None else values[state], 8))
+            return value_cell(None if values is None else values[state])
 
         self.table.fill(graph.cardinality(root), cell)
-        self.table.fit_height(2 if self.is_narrow else 4)
+        self.table.fit_height(4)
         words = "Select a variable to make it the root. Point at a node to light its copies."
-        words *= not theme().presenting
         if unrolled.depth < self.sweeps:
             words = (
                 f"The whole tree is too large: the marginals are those of sweep {unrolled.depth}."
@@ -255,14 +257,15 @@ class View(BpView):
         )
         name = naming.shown(naming.node_name(graph, parts)) if len(parts) == 1 else "these nodes"
         words = f"{text.counted(len(copies), 'copy', 'copies')} of {text.clipped(name, 18)}"
-        words += " drawn" * (self.sweeps > tree.depth)
-        if self.is_narrow:
+        if self.sweeps > tree.depth:
+            words += " drawn"
+        if text_width(words) > 0.43 * self.plot.item.vb.width():
             words = f"{len(copies):,} × {text.clipped(name, 8)}"
         self.plot.set_caption(self._count, words, look.good, (1.02, 0), (1, 0.9))
 
 
 def _within_a_node(name: str) -> str:
-    """A long name goes by its number, or by its first letters. Pointing at it gives the rest."""
+    """The name as it fits in a node. A long one goes by its number, or by its first letters."""
     number = re.search(r"[0-9₀-₉]+$", name)
     forms = (name, number[0]) if number else (name, name[:3], name[:2])
     return next((form for form in forms if text_width(form) <= theme().px(36)), "")

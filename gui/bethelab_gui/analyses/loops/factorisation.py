@@ -1,4 +1,4 @@
-"""The product of the beliefs against the true distribution, configuration by configuration."""
+"""The view of the beliefs' product against the true distribution, by configuration."""
 
 import math
 from functools import partial
@@ -12,16 +12,17 @@ from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.canvas.batches import draw_dots
-from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.key import Entry, draw_key
+from bethelab_gui.plots.labels import text_width
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import row
-from bethelab_gui.widgets.table import Cell, Table, numeric
+from bethelab_gui.widgets.table import Cell, Table, numeric, value_cell
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
@@ -56,7 +57,9 @@ class View(BeliefsView):
         self._programme = self.side_job(
             "Seeking a joint distribution", lambda: self.joint.tell("cancelled")
         )
-        self.plot = Plot("Product of beliefs and truth", "configurations, by rank", "probability")
+        self.plot = Plot(
+            "Product of beliefs and truth", "configurations, likeliest first", "probability"
+        )
         self._band = Bars(self.plot)
         self.table = Table(
             "Configurations",
@@ -87,6 +90,10 @@ class View(BeliefsView):
 
         self.compute(work, self._draw)
 
+    def layers(self) -> Layers:
+        legend = (LegendEntry("the states of the configuration marked in the plot"),)
+        return Layers(beliefs=False, messages=False, legend=legend)
+
     def _seek_joint(self, snapshot: "Snapshot") -> None:
         def work(task: Task) -> "Realisability":
             from bethelab.analysis.loops.realisability import realisability
@@ -109,21 +116,22 @@ class View(BeliefsView):
         self.subject, self.found = answer
         hidden = self.workspace.exact_hidden
         if found.is_normalised:
-            self.total.tell(text.number(1, 6), "as it should", "good")
+            self.total.tell_value(1, "as it should", "good")
         else:
-            decimals = 8 if abs(found.total - 1) < 1e-6 else 6  # enough to show that it is not
-            self.total.tell(text.number(found.total, decimals), "not 1", "warning")
+            off = found.total - 1
+            words = "not 1" if abs(off) >= 1e-4 else f"not 1: off by {text.short(off, 2)}"
+            self.total.tell_value(found.total, words, "warning")
         if hidden:
             self.difference.tell(wording.HIDDEN)
         elif found.is_true:
-            self.difference.tell(text.number(0, 6), "q = p", "good")
+            self.difference.tell_value(0, "q = p", "good")
         else:
-            self.difference.tell(text.number(found.largest_difference, 6), "q ≠ p", "warning")
+            self.difference.tell_value(found.largest_difference, "q ≠ p", "warning")
         if caveat := self.caveat(snapshot):
             self.note.tell(caveat, role="warning")
         else:
             is_lucky = found.is_true and bool(self.workspace.reference.loops) and not hidden
-            self.note.tell(_TRUE_WITH_LOOPS * is_lucky)
+            self.note.tell(_TRUE_WITH_LOOPS if is_lucky else "")
         self.table.fill(len(found.order), partial(self._cell, found))
         self.table.fit_height(self.table_rows)
         self._draw_bars(found, hidden)
@@ -135,17 +143,23 @@ class View(BeliefsView):
             return numeric(f"{rank + 1:,}")
         if field == 1:
             states = found.configurations.configuration(index)[:_MOST_NAMES].tolist()
-            names = [graph.state_name(*each) for each in enumerate(states)]
-            tip = ", ".join(f"{naming.variable(graph, i)} = {n}" for i, n in enumerate(names))
-            if set(names) <= {"−1", "+1"}:
-                names = [name[0] for name in names]
-            return Cell(
-                (" " if all(len(name) == 1 for name in names) else ", ").join(names), tip=tip
+            tip = ", ".join(
+                f"{naming.variable(graph, variable)} = {graph.state_name(variable, state)}"
+                for variable, state in enumerate(states)
             )
+            return Cell(self._spelled(found, rank), tip=tip)
         if self.workspace.exact_hidden and field != 3:
             return numeric(text.NOTHING)
         values = found.true[index], found.product[index], found.ratio(index)
-        return numeric(text.number(values[field - 2], 4 if field == 4 else 5))
+        return value_cell(values[field - 2])
+
+    def _spelled(self, found: "Factorisation", rank: int) -> str:
+        """The states of a configuration, as briefly as they can be told."""
+        states = found.configurations.configuration(found.order[rank])[:_MOST_NAMES].tolist()
+        names = [self.workspace.graph.state_name(*each) for each in enumerate(states)]
+        if set(names) <= {"−1", "+1"}:
+            names = [name[0] for name in names]
+        return ("\N{THIN SPACE}" if all(len(name) == 1 for name in names) else ", ").join(names)
 
     def _draw_bars(self, found: "Factorisation", hidden: bool) -> None:
         plot, look, shown = self.plot, theme(), found.order[:_MOST_BARS]
@@ -157,9 +171,12 @@ class View(BeliefsView):
         self._band = Bars(plot)
         Bars(plot).show(places - 0.38, places, 0, true, [look.factor] * len(shown))
         Bars(plot).show(places, places + 0.38, 0, product, [look.accent] * len(shown))
-        name_columns(plot, places, [str(place + 1) for place in places])
-        key = Entry("true p, left", look.factor, "s"), Entry("product q, right", look.accent, "s")
-        draw_key(plot, key[hidden:], right=True, top=True)
+        names = [self._spelled(found, rank) for rank in range(len(shown))]
+        if max(map(text_width, names)) * plot.pixel_size()[0] > 1:
+            names = [str(place + 1) for place in places]
+        name_columns(plot, places, names)
+        key = Entry("true p", look.factor, "s"), Entry("product q", look.accent, "s")
+        draw_key(plot, key[1:] if hidden else key, right=True, top=True)
 
     def _rank_at(self, x: float) -> int:
         count = min(len(self.found.order), _MOST_BARS) if self.found else 0
@@ -177,9 +194,7 @@ class View(BeliefsView):
 
 
 def _draw_configuration(states: Ints, painter: QPainter, scene: Scene) -> None:
-    """A halo round each variable, in the colour of its state."""
-    points = scene.camera.to_screen(scene.geometry.variables)
-    size = 2 * VARIABLE_RADIUS * scene.camera.node_scale + scene.theme.px(16)
+    """A glow round each variable, in the colour of its state."""
     for state in np.unique(states).tolist():
-        colour = faded(scene.theme.state(state), 0.4)
-        draw_dots(painter, points[states == state], colour, size, round_=True)
+        variables = Selection.of(np.flatnonzero(states == state))
+        scene.look.paint_glow(painter, scene, variables, faded(scene.theme.state(state), 0.75))

@@ -1,4 +1,4 @@
-"""The generalised loops by weight, and the walk from the Bethe free energy to the exact one."""
+"""The loop series view: generalised loops by weight, stepping from Bethe's F to the exact one."""
 
 import math
 from functools import partial
@@ -11,6 +11,7 @@ from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView, along
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
@@ -51,11 +52,11 @@ class View(BeliefsView):
             Tile("Exact F"),
         )
         self.plot = Plot("Waterfall of the loop series", "loops, largest first", "free energy F")
-        self._caption = self.plot.caption()
+        self._chosen_bar, self._caption = Bars(self.plot), self.plot.caption()
         self.table = Table(
             "Loops",
             ["loop", "weight r", "F so far", "edges", "through"],
-            [48, 92, 112, 58, 0],
+            [56, 92, 92, 58, 0],
             spare=[3, 2],
         )
         self.body.addLayout(row(self.bethe, self.summed, self.exact))
@@ -85,6 +86,10 @@ class View(BeliefsView):
 
         self.compute(work, self._draw)
 
+    def layers(self) -> Layers:
+        legend = (LegendEntry("the chosen loop", Symbol.LINE, "lit"),)
+        return Layers(beliefs=False, messages=False, legend=legend)
+
     def choose(self, loop: int) -> None:
         """Light the loop of this rank, counted from 0."""
         self.table.selectRow(loop)
@@ -105,22 +110,22 @@ class View(BeliefsView):
             return
         exact = wording.exact_level(self.workspace)
         total = None if series.corrected_ln_z is None else float(energies[-1])
-        self.bethe.tell(_precise(energies[0]), wording.AT_REST)
+        self.bethe.tell_value(energies[0], wording.AT_REST)
         terms = text.counted(count, "term")  # not "loops": the badge counts independent ones
         if goes_on:
-            self.summed.tell(_precise(total), f"{terms} so far…")
+            self.summed.tell_value(total, f"{terms} so far…")
         elif series.complete:
-            self.summed.tell(_precise(total), f"complete: {terms}")
+            self.summed.tell_value(total, f"complete: {terms}")
         else:
-            self.summed.tell(_precise(total), f"only the {count:,} shortest", "warning")
+            self.summed.tell_value(total, f"only the {count:,} shortest", "warning")
         if math.isnan(exact):
             self.exact.tell(*wording.exact_free_energy(self.workspace))
         elif total is None or goes_on:
-            self.exact.tell(_precise(exact), "−ln Z")
+            self.exact.tell_value(exact, "−ln Z")
         elif abs(total - exact) <= 1e-9:
-            self.exact.tell(_precise(exact), "they agree", "good")
+            self.exact.tell_value(exact, "they agree to 9 decimals", "good")
         else:
-            self.exact.tell(_precise(exact), f"still {text.short(abs(total - exact), 2)} off")
+            self.exact.tell_value(exact, f"still {text.short(abs(total - exact), 2)} off")
         self.note.tell("" if goes_on else wording.full_sentence(series.note), role="warning")
         self.table.fill(count, lambda loop, field: self._cell(series, loop, field))
         self.table.fit_height(self.table_rows)
@@ -135,13 +140,13 @@ class View(BeliefsView):
         if field == 4:
             variables = along(series.fixed_point.flat.structure, edges).variables
             names = [naming.variable(graph, each) for each in variables[:_MOST_NAMES].tolist()]
-            return Cell(" ".join(names) + " …" * (len(variables) > _MOST_NAMES))
+            return Cell(" ".join([*names, "…"] if len(variables) > _MOST_NAMES else names))
         so_far = 0.0 - series.partial_ln_z[loop + 1]
         return numeric(
             (
                 f"{loop + 1:,}",
-                text.number(series.weights[loop], 5, signed=True),
-                text.number(so_far if np.isfinite(so_far) else None, 7),
+                _weight(series, loop),
+                text.number(so_far if np.isfinite(so_far) else None),
                 str(len(edges)),
             )[field]
         )
@@ -167,10 +172,10 @@ class View(BeliefsView):
         make_margin(plot, [METHOD_NAMES[name] for name in levels])
         bars = min(count, _MOST_BARS)
         before, after = energies[:bars], energies[1 : bars + 1]
-        colours = [look.state(int(rises)) for rises in (after > before).tolist()]
+        colours = [look.edge if rises else look.factor for rises in (after > before).tolist()]
         insets = 0.12 * np.diff(borders[: bars + 1])
         middles = (borders[:-1] + borders[1:]) / 2
-        link = line_pen(look.state(0), 2) if count > bars else line_pen(look.edge, 1)
+        link = line_pen(look.factor, 2) if count > bars else line_pen(look.edge, 1)
         # Thousands of steps take long to paint, and many share a pixel.
         steps = np.unique(
             middles.searchsorted(np.linspace(0, middles.max(initial=0), _MOST_POINTS))
@@ -188,7 +193,7 @@ class View(BeliefsView):
         for end in ends:
             plot.curve(end.pen, sides, np.full(2, end.at[1]))
         label_ends(plot, ends)
-        self._caption = plot.caption()
+        self._chosen_bar, self._caption = Bars(plot), plot.caption()
         ranks = np.arange(1, count + 1)
         if count > _MOST_ON_A_PLAIN_AXIS:
             ranks = np.intersect1d(ranks, [1, 10, 100, 1000, 10_000])
@@ -201,14 +206,16 @@ class View(BeliefsView):
         parts, words, place = NO_SELECTION, "", None
         if loop < len(series.loops):
             parts = along(series.fixed_point.flat.structure, series.loops[loop])
-            place = self._borders()[loop : loop + 2].mean()
-            words = f"loop {loop + 1:,}: r = {text.number(series.weights[loop], 5, signed=True)}"
+            left, right = self._borders()[loop : loop + 2]
+            place, (before, after) = (left + right) / 2, -series.partial_ln_z[loop : loop + 2]
+            self._chosen_bar.show([left], right, before, after, [look.lit])
+            words = f"loop {loop + 1:,}: r = {_weight(series, loop)}"
         self.workspace.light(parts)
         self.plot.show_cursor(place)
         top = self.plot.y_range[1]
         self.plot.set_caption(self._caption, words, look.good, (place or 0, top), (-0.02, 0))
 
 
-def _precise(energy: float | None) -> str:
-    """As many decimals as a tile holds."""
-    return text.number(energy, 9 if energy is None or abs(energy) < 100 else 7)
+def _weight(series: "LoopSeries", loop: int) -> str:
+    weight = series.weights[loop]
+    return ("+" if weight > 0 else "") + text.short(weight, 3)

@@ -1,4 +1,4 @@
-"""The Bethe free energy, term by term."""
+"""The view of the Bethe free energy term by term, with each node's counting number."""
 
 from functools import partial
 from itertools import pairwise
@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
 from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.badges import draw_badge
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Detail
-from bethelab_gui.canvas.lettering import draw_text
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
@@ -87,6 +88,10 @@ class View(BeliefsView):
 
         self.compute(work, self._draw)
 
+    def layers(self) -> Layers:
+        legend = (LegendEntry("+1, −2, …: how often a node's term counts"),)
+        return Layers(beliefs=False, messages=False, legend=legend)
+
     def _draw(self, answer: _Answer) -> None:
         snapshot, beliefs, messages = answer
         self.subject, split = snapshot, self.split.currentIndex()
@@ -105,7 +110,7 @@ class View(BeliefsView):
         if caveat := self.caveat(snapshot):
             self.note.tell(caveat, role="warning")
         else:
-            self.note.tell(rule * (not self.is_narrow))
+            self.note.tell("" if self.is_narrow else rule)
 
         def cell(line: int, field: int) -> Cell:
             if field == 0:
@@ -129,7 +134,7 @@ class View(BeliefsView):
         stops = np.append(np.cumsum(values[:3]), terms.total)
         starts, places = np.array([0, *stops[:2], 0]), np.arange(4.0)
         plot.frame([-0.45, 3.95], [0, exact, *stops], room=0.2)
-        colours = [*(look.state(int(value > 0)) for value in values[:3]), QColor(look.accent)]
+        colours = [*(look.edge if value > 0 else look.factor for value in values[:3]), look.accent]
         self._bars.show(places - 0.3, places + 0.3, starts, stops, colours)
         names = [*terms.groups, "Bethe F"]
         name_columns(plot, places, [_BRIEF.get(n, n) for n in names] if self.is_narrow else names)
@@ -138,7 +143,7 @@ class View(BeliefsView):
         self._steps.setData(sides, stops[:3].repeat(2), connect="pairs")
         self._exact.setPen(method_pen("exact", 1.5))
         plot.set_curve(self._exact, np.array([2.6, 3.95]), np.full(2, exact))
-        words = "exact" if self.is_narrow else f"exact\n{text.number(exact)}"
+        words = "exact" if self.is_narrow else f"exact\n{text.number(exact, 2)}"
         plot.set_caption(
             self._captions[4],
             words,
@@ -148,7 +153,7 @@ class View(BeliefsView):
         )
         for bar, value in enumerate(values):
             place = bar, max(starts[bar], stops[bar])
-            words = text.number(round(value, 13), 2 if self.is_narrow else 4, signed=bar < 3)
+            words = text.number(round(value, 13), 2, signed=bar < 3)
             plot.set_caption(self._captions[bar], words, look.text, place, (0.5, 1))
 
     def _borders(self) -> list[int]:
@@ -186,7 +191,7 @@ class View(BeliefsView):
     def _light(self, parts: Selection) -> None:
         if self.has_answer and self.terms is not None:
             self.workspace.light(parts)
-            self.workspace.set_underlay(self, partial(_draw_counts, self.terms, parts))
+            self.workspace.set_overlay(self, partial(_draw_counts, self.terms, parts))
 
     def _follow_canvas(self) -> None:
         if not self.has_answer or self.terms is None:
@@ -201,17 +206,18 @@ class View(BeliefsView):
                 self.table.selectRow(line)
 
 
-def _draw_counts(terms: "Terms", parts: Selection, painter: QPainter, scene: Scene) -> None:
-    """The counting number beside each of these parts."""
+def _draw_counts(terms: "Terms", lit: Selection, painter: QPainter, scene: Scene) -> None:
+    """The counting number beside each lit part, or with none lit, beside each variable."""
+    parts = lit or Selection.of(scene.visible.variables)
     if scene.visible.detail < Detail.NODES or len(parts) > _MOST_BADGES:
         return
-    geometry, structure = scene.geometry, scene.geometry.structure
+    geometry, structure, look = scene.geometry, scene.geometry.structure, scene.theme
     middles = (geometry.edge_variables[parts.edges] + 2 * geometry.edge_factors[parts.edges]) / 3
     for rows, points in (
-        (parts.factors, geometry.factors[parts.factors] + [-0.15, -0.15]),
-        (parts.variables + structure.factor_count, geometry.variables[parts.variables] - 0.22),
+        (parts.factors, geometry.factors[parts.factors] - 0.15),
+        (parts.variables + structure.factor_count, geometry.variables[parts.variables] - 0.2),
         (parts.edges + structure.factor_count + structure.variable_count, middles + 0.14),
     ):
-        counts, font = terms.counting_numbers[rows], scene.theme.font(13, bold=True)
-        for count, place in zip(counts, scene.camera.to_screen(points).tolist(), strict=True):
-            draw_text(painter, QPointF(*place), wording.signed(count), font, scene.theme.good)
+        places = scene.camera.to_screen(points).tolist()
+        for count, place in zip(terms.counting_numbers[rows], places, strict=True):
+            draw_badge(painter, look, QPointF(*place), count, look.accent)

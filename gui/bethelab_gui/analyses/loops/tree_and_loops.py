@@ -1,4 +1,4 @@
-"""Cut the model to a spanning tree, and fade its loops back in."""
+"""The view that cuts the model to a spanning tree, and fades its loops back in."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,7 @@ from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
@@ -26,7 +27,7 @@ from bethelab_gui.document.document import Command
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.playback.player import LARGE
 from bethelab_gui.plots.bars import name_columns
-from bethelab_gui.plots.label_placement import Clearings, along
+from bethelab_gui.plots.label_placement import LabelPlacer, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import button, row
 from bethelab_gui.widgets.dial import Dial
@@ -130,6 +131,12 @@ class View(BpView):
         self._fade = None
         self._show_controls()
 
+    def layers(self) -> Layers:
+        cut = LegendEntry(
+            "cut to leave a tree", Symbol.LINE if self.strength else Symbol.DASHES, "lit"
+        )
+        return Layers(messages=False, legend=(cut,))
+
     def follow_run(self) -> None:
         self.redraw()
 
@@ -210,7 +217,7 @@ class View(BpView):
             words += " BP reaches no fixed point at any strength, so there is no Bethe curve."
         elif np.isnan(bethe).any():
             words += " Where the Bethe curve breaks off, BP reaches no fixed point."
-        self.note.tell(words)
+        self.note.tell(words, role="warning" if np.isnan(bethe).any() else "muted")
 
     def _tell_numbers(self, point: "FadePoint | None") -> None:
         frame, truth = self.workspace.frame, self.workspace.exact
@@ -230,7 +237,7 @@ class View(BpView):
         has_gap = len(strengths) < 2 or int(np.isfinite(heights["gap"]).sum()) > 1
         self.gap_plot.setVisible(has_gap and not self.is_narrow)
         self.energy_plot.set_titles(
-            "strength of the cut factors" * self.gap_plot.isHidden(), "free energy F"
+            "strength of the cut factors" if self.gap_plot.isHidden() else "", "free energy F"
         )
         is_above = not np.nansum(heights["gap"]) < 0
         rooms = {}
@@ -239,7 +246,7 @@ class View(BpView):
             plot.set_left_width(66)
             plot.show_cursor(self.strength)
             own = [(strengths, heights[name]) for name in heights if self._plots[name] is plot]
-            rooms[plot] = Clearings(plot, own)
+            rooms[plot] = LabelPlacer(plot, own)
         for name, words, line, above in (
             ("exact", "exact", method_pen("exact", 1.6), not is_above),
             ("bp", "Bethe", method_pen("bp", 2.4), is_above),
@@ -270,10 +277,10 @@ def _draw_cuts(tree: "SpanningTree", strength: float, painter: QPainter, scene: 
     seen = np.flatnonzero(camera.sees(np.minimum(starts, stops), np.maximum(starts, stops), 0.3))
     starts, stops = (camera.to_screen(ends[seen[:_MOST_DRAWN_CUTS]]) for ends in (starts, stops))
     if strength:
-        width = 0.26 * camera.scale * (0.25 + 0.75 * strength)
-        draw_lines(painter, starts, stops, pen(faded(look.warning, 0.3), width))
+        width = 0.18 * camera.scale * (0.25 + 0.75 * strength)
+        draw_lines(painter, starts, stops, pen(faded(look.lit, 0.35), width))
         return
-    draw_lines(painter, starts, stops, pen(faded(look.warning, 0.55), 1.3, Qt.PenStyle.DashLine))
+    draw_lines(painter, starts, stops, pen(look.lit, look.px(1.5), Qt.PenStyle.DashLine))
     side = 2 * FACTOR_HALF_SIDE * camera.node_scale
-    draw_dots(painter, stops, faded(look.warning, 0.3), side, round_=False)
+    draw_dots(painter, stops, look.lit, side, round_=False)
     draw_dots(painter, stops, look.canvas, max(side - 3, 0), round_=False)

@@ -14,7 +14,7 @@ from bethelab_gui.workspace import Workspace
 
 
 class ClauseList(Table):
-    """It is linked to the canvas, by pointing and by the selection."""
+    """The table of clauses, linked to the canvas by pointing and by the selection."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Clauses", ("name", "clause", "state"), (52, 0, 84))

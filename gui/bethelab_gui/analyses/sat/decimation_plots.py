@@ -1,4 +1,4 @@
-"""The course of a decimation: what the messages count, and the clauses that are left."""
+"""The plots of a decimation: what the messages count, and the clauses that are left."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from bethelab.model.flat import UNOBSERVED
 from bethelab.sat.formula import Formula
 from bethelab_gui.analyses.sat.decimating import Decimator
-from bethelab_gui.analyses.sat.density_plot import Points, survey_pen, trace
+from bethelab_gui.analyses.sat.density_plot import Points, trace
 from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
@@ -22,8 +22,8 @@ class _Line(NamedTuple):
     points: Points
 
 
-class _CoursePlot(Plot):
-    """Each line has a dot at its end."""
+class _ProgressPlot(Plot):
+    """Lines against the number of variables fixed, each with a dot at its end."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -47,7 +47,7 @@ class _CoursePlot(Plot):
 
 
 class DecimationPlots(QWidget):
-    """`estimates`, `true` and `left` are what is drawn, against the number of variables fixed."""
+    """The two plots. `estimates`, `true` and `left` are their points."""
 
     def __init__(self, decimator: Decimator) -> None:
         super().__init__()
@@ -57,8 +57,8 @@ class DecimationPlots(QWidget):
         self.left: list[tuple[float, float]] = []
         self._true_at: dict[int, float] = {}
         self._start = self._open_at_start = 0
-        self._counts = _CoursePlot("What the messages count as variables are fixed")
-        self._clauses = _CoursePlot("Clauses left")
+        self._counts = _ProgressPlot("What the messages count as variables are fixed")
+        self._clauses = _ProgressPlot("Clauses left")
         self.setLayout(column(self._counts, self._clauses, spacing=8))
 
     def draw(
@@ -89,7 +89,7 @@ class DecimationPlots(QWidget):
         if decimator.has_begun and decimator.by_surveys:
             is_blind = decimator.outcome and not any(height for _, height in self.estimates)
             name = "surveys: no guidance" if is_blind else "surveys"
-            title, lines = "ln clusters", [_Line(name, survey_pen(), self.estimates)]
+            title, lines = "ln clusters", [_Line(name, method_pen("surveys"), self.estimates)]
         else:
             if bethe is not None and (not decimator.rounds or decimator.outcome):
                 self.estimates.append((now, bethe))
@@ -98,7 +98,7 @@ class DecimationPlots(QWidget):
             if self.true:
                 lines.append(_Line("exact", method_pen("exact"), self.true))
         self._clauses.setHidden(brief)
-        self._counts.draw(("variables fixed" * brief, title), variables, 1, lines)
+        self._counts.draw(("variables fixed" if brief else "", title), variables, 1, lines)
         left = _Line("", line_pen(theme().muted), self.left)
         titles = "variables fixed", "clauses left"
         self._clauses.draw(titles, variables, max(1, len(formula.clauses)), [left])

@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 Points = Sequence[tuple[float, float]]
 
 
-def survey_pen() -> QPen:
-    return line_pen(theme().warning, 2)
-
-
 def trace(plot: Plot, points: Points, pen: QPen, *, dotted: bool = True) -> None:
     xs, ys = np.reshape(np.array(points, float), (-1, 2)).T
     plot.curve(pen, xs, ys)
@@ -28,7 +24,7 @@ def trace(plot: Plot, points: Points, pen: QPen, *, dotted: bool = True) -> None
 
 
 class DensityPlot(Plot):
-    """Against α, with the threshold marked and the side without solutions shaded."""
+    """A plot against α, with the threshold marked and the side without solutions shaded."""
 
     def __init__(self, name: str, y_title: str) -> None:
         super().__init__(name, "clauses per variable, α", y_title)

@@ -1,4 +1,4 @@
-"""A formula: its solutions as BP counts them and as they are, and the search for one."""
+"""The view of a formula: its solutions counted by BP and exactly, and the search for one."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -60,8 +60,8 @@ class View(AnalysisView):
         )
         self.canceller = button("Cancel", self.decimator.cancel)
         self.clearer = button("Free all", self._free_all, "Clear every observation")
-        self.clauses, self.course = ClauseList(workspace), DecimationPlots(self.decimator)
-        lower = row(self.clauses, self.course, spacing=8)
+        self.clauses, self.plots = ClauseList(workspace), DecimationPlots(self.decimator)
+        lower = row(self.clauses, self.plots, spacing=8)
         lower.setStretch(0, 6)
         lower.setStretch(1, 5)
         self.body.addLayout(row(self.bethe, self.true, self.ratio))
@@ -128,14 +128,14 @@ class View(AnalysisView):
             self.random.describe(formula)
         self.canceller.setVisible(self.decimator.is_playing)
         self.clearer.setVisible(not self.decimator.is_playing)
-        self.course.setVisible(self.decimator.has_begun)
+        self.plots.setVisible(self.decimator.has_begun)
         self.clauses.setHidden(self.decimator.has_begun and self.is_narrow)
         self.clearer.setEnabled(self._has_observations)
         self.clauses.show_formula(formula, with_names=not self.decimator.has_begun)
         run = self._run()
         bethe, true = self._tell_bethe(run), self._tell_true(formula.is_weighted)
         self._tell_ratio(bethe, true)
-        self.course.draw(
+        self.plots.draw(
             formula, bethe, true, hides_true=self.workspace.exact_hidden, brief=self.is_narrow
         )
         words, role = self._status(formula, run)
@@ -184,7 +184,7 @@ class View(AnalysisView):
 
     def _tell_true(self, is_weighted: bool) -> float | None:
         exact = self.workspace.exact
-        self.true.rename("Exact count" + ", weighted" * is_weighted, "Exact count")
+        self.true.rename("Exact count, weighted" if is_weighted else "Exact count", "Exact count")
         self.true.setToolTip(text.tooltip(text.sentence(exact.note)) if exact else "")
         if lacking := wording.why_no_exact(self.workspace):
             self.true.tell(*lacking)

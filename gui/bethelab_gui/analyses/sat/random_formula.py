@@ -17,9 +17,11 @@ _FEW_EDGES = 500
 
 
 class RandomFormula(QWidget):
+    """The fields n, α, K and seed, and the button that opens such a formula."""
+
     def __init__(self, files: FileActions) -> None:
         super().__init__()
-        self._filing, self._job = files, Job(files.jobs, "Building the formula")
+        self._files, self._job = files, Job(files.jobs, "Building the formula")
         self.n = QSpinBox(minimum=1, maximum=limits.VARIABLES, value=15, singleStep=10)
         self.alpha = QDoubleSpinBox(maximum=10_000, decimals=3, value=3.0, singleStep=0.1)
         self.K = QSpinBox(minimum=1, maximum=1000, value=3)
@@ -55,7 +57,7 @@ class RandomFormula(QWidget):
         def show(graph: FactorGraph) -> None:
             self.refusal.tell()
             hint = _HINT if graph.structure.edge_count <= _FEW_EDGES else ""
-            self._filing.show_model(graph, f"Random {K}-SAT, α = {alpha:g}", hint)
+            self._files.show_model(graph, f"Random {K}-SAT, α = {alpha:g}", hint)
 
         self._job.start(lambda _: families.ksat(n, alpha, K, seed=seed), show, self._refuse)
 

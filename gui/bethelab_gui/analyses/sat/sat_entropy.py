@@ -1,4 +1,4 @@
-"""Random K-SAT against α: where the Bethe entropy is wrong, and how surveys put it right."""
+"""The view of random K-SAT against α: the Bethe entropy, convergence and the complexity."""
 
 import math
 from functools import partial
@@ -10,15 +10,14 @@ from bethelab.sat import density
 from bethelab.sat.density import Density
 from bethelab.sat.thresholds import THRESHOLDS
 from bethelab_gui.analyses import wording
-from bethelab_gui.analyses.sat.density_plot import DensityPlot, known, survey_pen, trace
+from bethelab_gui.analyses.sat.density_plot import DensityPlot, known, trace
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.plots.key import Entry, draw_key
 from bethelab_gui.plots.plot import line_pen, method_pen
-from bethelab_gui.widgets.basics import button, choice, row
+from bethelab_gui.widgets.basics import button, choice, column, row
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -69,18 +68,16 @@ class View(AnalysisView):
         self.reading = Fitted(_INVITATION, "muted")
         self.extras += [self.variables, self.converging, self.reading]
         self.body.addLayout(row(self.threshold, self.bethe, self.zero))
-        self.body.addWidget(self.entropy, 1)
-        self.body.addLayout(row(self.converging, self.complexity, spacing=8), 1)
+        plots = row(self.entropy, column(self.converging, self.complexity, spacing=8), spacing=8)
+        plots.setStretch(0, 3)
+        plots.setStretch(1, 2)
+        self.body.addLayout(plots, 1)
         self.body.addWidget(self.reading)
         for plot in self._plots:
             plot.pointed.connect(self._point_at)
             plot.pressed.connect(self._point_at)
             plot.clicked.connect(self._open_nearest)
         self._show_choices()
-
-    def arrange(self) -> None:
-        super().arrange()
-        self.entropy.set_titles("" if self.is_narrow else "clauses per variable, α", "entropy / n")
 
     @property
     def points(self) -> list[Density]:
@@ -174,12 +171,13 @@ class View(AnalysisView):
         ring = line_pen(look.accent, 1.5)
         xs, ys = np.reshape(formulas, (-1, 2)).T
         plot.dots(xs, ys, size=8, pen=ring, brush=look.canvas)
-        plot.write("threshold", look.text, (threshold, plot.y_range[1]), (1, 0))
-        key = [
-            Entry("Bethe, n → ∞", look.accent, method_pen("bp")),
-            Entry(f"Bethe, n = {self.n:,}", look.accent, "o", is_hollow=True),
-        ]
-        draw_key(plot, key, right=False, top=False, floor=0)
+        plot.write("no solutions →", look.text, (threshold, plot.y_range[1]), (1, 0))
+        for words, points, anchor in (
+            (f" Bethe, n = {self.n:,} (rings)", formulas[: len(formulas) // 4 + 1], (0, 1)),
+            ("Bethe, n → ∞  ", [point for point in limit if point[0] <= threshold], (1, 0)),
+        ):
+            if points:
+                plot.write(words, look.accent, points[-1], anchor, backed=False)
 
     def _draw_convergence(self) -> None:
         plot = self.converging
@@ -195,9 +193,10 @@ class View(AnalysisView):
         alphas = [0.9 * threshold, density.densities(self.K)[-1], *(alpha for alpha, _ in found)]
         plot.begin(alphas, [-0.02, 0.03, *(height for _, height in found)], threshold)
         errors = [error for _, error in known(self.points, "complexity_error")]
-        plot.error_bars(found, errors, look.warning)
-        trace(plot, found, survey_pen())
-        plot.write("complexity", look.warning, (plot.x_range[0], plot.y_range[0]), (0, 1))
+        colour = look.method("surveys")[0]
+        plot.error_bars(found, errors, colour)
+        trace(plot, found, method_pen("surveys"))
+        plot.write("complexity, by surveys", colour, (plot.x_range[0], plot.y_range[0]), (0, 1))
 
     # Pointing
 

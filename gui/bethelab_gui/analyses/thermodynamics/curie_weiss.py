@@ -1,4 +1,4 @@
-"""Mean field becoming exact as the Curie-Weiss model grows."""
+"""The Curie-Weiss view: mean field becoming exact as the model grows."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +14,9 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.plots.label_placement import LabelPlacer, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.widgets.basics import button, label, row
+from bethelab_gui.widgets.basics import button, holder, label, row
 from bethelab_gui.widgets.dial import Dial, Slider
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -69,13 +70,13 @@ class View(AnalysisView):
             Tile("F/N as N → ∞", "N → ∞"),
         ]
         self.chances = Plot("Distribution of the magnetisation", "magnetisation m", "density")
-        self.gaps = Plot("Error of mean field", "spins N", "gap / N", log_y=True)
+        self.gaps = Plot("Error of mean field", "spins N", "gap / N = KL(q‖p) / N", log_y=True)
         self.gaps.item.getAxis("bottom").powers_of_ten = True
         self.gaps.pressed.connect(self._pressed)
-        self.body.addLayout(row(self.size_label, self.slider, self.open))
-        self.body.addLayout(row(*self.tiles))
-        self.body.addWidget(self.chances, 1)
-        self.body.addWidget(self.gaps, 1)
+        self.body.addWidget(sizing := holder(row(self.size_label, self.slider, self.open)))
+        self.body.addLayout(row(*self.tiles, spacing=8))
+        self.body.addLayout(row(self.chances, self.gaps, spacing=8), 1)
+        self.body_controls.append(sizing)
 
     @property
     def count(self) -> int:
@@ -105,17 +106,16 @@ class View(AnalysisView):
         hidden = self.workspace.exact_hidden
         self.size_label.setText(f"N = {model.count:,}")
         self.open.setEnabled(model.count <= _MOST_ON_CANVAS)
-        exact = text.number(-model.exact_ln_z / model.count, 6), "summed over m"
-        self.tiles[0].tell(*((wording.HIDDEN,) if hidden else exact))
-        gap = "an upper bound" if hidden else f"gap {text.number(model.gap, 6, signed=True)}"
-        self.tiles[1].tell(text.number(-model.mean_field_ln_z / model.count, 6), gap)
-        both = "±" * (growth.field == 0 and growth.magnetisation > 0)
-        self.tiles[2].tell(
-            text.number(-growth.limit, 6), f"m = {both}{text.number(growth.magnetisation)}"
-        )
+        if hidden:
+            self.tiles[0].tell(wording.HIDDEN)
+        else:
+            self.tiles[0].tell_value(-model.exact_ln_z / model.count, "summed over m")
+        gap = "an upper bound" if hidden else f"gap {text.short(model.gap, 3)}"
+        self.tiles[1].tell_value(-model.mean_field_ln_z / model.count, gap)
+        both = "±" if growth.field == 0 and growth.magnetisation > 0 else ""
+        self.tiles[2].tell_value(-growth.limit, f"m = {both}{text.number(growth.magnetisation)}")
         for plot in (self.chances, self.gaps):
             plot.clear()
-            plot.set_left_width(58)
         self.gaps.setVisible(not (hidden or self.is_narrow))
         self._draw_chances(model, growth.magnetisation, bool(both))
         self._draw_gaps(growth)
@@ -160,9 +160,9 @@ class View(AnalysisView):
         known = np.flatnonzero(np.isfinite(heights))
         plot.dots(powers[known], heights[known], 6, brush=colour)
         plot.show_cursor(powers[here])
-        at = known[len(known) // 2]
-        words = "mean field − exact = KL(q‖p)/N"
-        plot.write(words, colour, (powers[at] + 0.05, heights[at]), (0, 1.1))
+        words = "mean field − exact"
+        places = along(powers[known], heights[known], above=True)
+        plot.write(words, colour, *LabelPlacer(plot, [(powers, heights)]).take(words, places[8:]))
 
 
 def _grow(coupling: float, field: float, task: Task) -> Growth:

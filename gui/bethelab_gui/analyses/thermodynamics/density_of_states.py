@@ -1,4 +1,4 @@
-"""The density of states, the Boltzmann weights over it, and the microcanonical entropy."""
+"""The view of the density of states, its Boltzmann weights, and the microcanonical entropy."""
 
 import math
 from functools import partial
@@ -13,6 +13,7 @@ from bethelab.analysis.temperature.thermodynamics import differs_only_in_beta
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import LINE
@@ -57,14 +58,18 @@ class View(AnalysisView):
     def recompute(self) -> None:
         self.compute(partial(_count, self.workspace.graph, self.answer), self._draw)
 
+    def layers(self) -> Layers:
+        """The count is exact, and owes nothing to the run."""
+        return Layers(beliefs=False, messages=False)
+
     def _draw(self, answer: "Answer") -> None:
         self.answer = _, states, at = answer
         total, levels = int(states.counts.sum()), len(states.counts)
         grouping = f"in bins of {text.short(states.bin_width, 2)}" if states.bin_width else ""
         self.tiles[0].tell(f"{total:,}", grouping or "on " + text.counted(levels, "level"))
-        self.tiles[1].tell(text.number(at.energy), f"± {text.short(at.spread, 3)}")
-        self.tiles[2].tell(text.number(at.entropy), "ln Z + βU")
-        self.tiles[3].tell(text.number(at.heat_capacity), "β² var E")
+        self.tiles[1].tell_value(at.energy, f"± {text.short(at.spread, 3)}")
+        self.tiles[2].tell_value(at.entropy, "ln Z + βU")
+        self.tiles[3].tell_value(at.heat_capacity, "β² var E")
         span = float(np.ptp(states.energies)) or 2.0
         spacing = states.bin_width or float(np.diff(states.energies).min(initial=span / 12))
         width = max(0.85 * min(spacing, span / 12), span / 200)
@@ -87,7 +92,7 @@ class View(AnalysisView):
         plot.item.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
         for heights, breadth, colour in (
             (counts, width, faded(look.muted, 0.45)),
-            (weights, 0.55 * width, look.accent),
+            (weights, 0.55 * width, look.text),
         ):
             pen = line_pen(colour, 0.6)
             plot.item.addItem(
@@ -98,9 +103,9 @@ class View(AnalysisView):
         for words, heights, colour, line in (
             ("configurations g(E)", counts, look.muted, 0),
             (
-                "Boltzmann " * (not self.is_narrow) + "weight g(E) exp(−βE)/Z",
+                "weight g(E) exp(−βE)/Z" if self.is_narrow else "Boltzmann weight g(E) exp(−βE)/Z",
                 weights,
-                look.accent,
+                look.text,
                 1,
             ),
         ):
@@ -117,16 +122,16 @@ class View(AnalysisView):
         touch = states.energies[likeliest], entropies[likeliest]
         reach = min((sides[1] - sides[0]) / 4, (0.85 * top - touch[1]) / (abs(at.beta) or 1e-9))
         steps = np.array([-reach, reach])
-        plot.curve(line_pen(look.accent, 1.6), touch[0] + steps, touch[1] + at.beta * steps)
+        plot.curve(line_pen(look.text, 1.6), touch[0] + steps, touch[1] + at.beta * steps)
         plot.curve(line_pen(faded(look.muted, 0.4), 1), states.energies, entropies)
         plot.dots(states.energies, entropies, 7 if len(entropies) < 60 else 5, brush=look.muted)
-        plot.dots([touch[0]], [touch[1]], 13, brush=None, pen=line_pen(look.accent, 2))
+        plot.dots([touch[0]], [touch[1]], 13, brush=None, pen=line_pen(look.text, 2))
         where = "slope" if self.is_narrow else "the likeliest level, where the slope is"
-        plot.write(f"○ {where} β = {text.short(at.beta)}", look.accent, (sides[0], top), (0, 0.2))
+        plot.write(f"○ {where} β = {text.short(at.beta)}", look.text, (sides[0], top), (0, 0.2))
         pen = line_pen(look.text, 1, Qt.PenStyle.DotLine)
         plot.curve(pen, np.full(2, at.energy), np.array([-1, at.entropy]))
         plot.dots([at.energy], [at.entropy], 12, symbol="d", brush=look.text)
-        words = "◆ " + "canonical " * (not self.is_narrow) + "U and S"
+        words = "◆ U and S" if self.is_narrow else "◆ canonical U and S"
         plot.write(words, look.text, (sides[1], top), (1, 0.2))
 
     def _pointed(self, energy: float, _: float) -> None:

@@ -1,4 +1,4 @@
-"""Z as the probability of the data, and the Bayes factor against a second model."""
+"""The evidence view: Z as the probability of the data, and the Bayes factor of two models."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,8 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
+from bethelab_gui.plots.bars import name_columns
+from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin, text_width
 from bethelab_gui.plots.plot import Plot, method_pen
 from bethelab_gui.widgets.basics import STRETCH, Note, button, row
 from bethelab_gui.widgets.table import Cell, Table, numeric
@@ -46,7 +47,7 @@ _Lane = tuple[int, str]
 
 @dataclass(frozen=True)
 class Findings:
-    """`lanes` hold the evidence of the first k observations, by k. `steps` are those k."""
+    """The evidence so far. `lanes` hold that of the first k observations, for each k in `steps`."""
 
     observations: list[tuple[str, str]]
     steps: list[int]
@@ -251,8 +252,12 @@ class View(AnalysisView):
         logs = {lane: np.array(found.logs(lane)) for lane in lanes}
         plot.clear()
         plot.frame(steps, np.concatenate([[0], *logs.values()]))
-        plot.item.getAxis("bottom").setTicks([[(step, f"{step:.0f}") for step in steps]])
         make_margin(plot, list(map(_lane_name, lanes)))
+        # Each step goes by its observation, where there is room for that.
+        names = ["none", *(self._step_name(step) for step in range(len(found.steps)))]
+        if max(map(text_width, names)) * plot.pixel_size()[0] > np.diff(steps).min():
+            names = [f"{step:.0f}" for step in steps]
+        name_columns(plot, steps, names)
         ends = []
         for lane, heights in reversed(logs.items()):
             colour, known = theme().method(lane[1])[0], np.isfinite(heights)
@@ -273,17 +278,20 @@ class View(AnalysisView):
             if column:
                 before, after = found.logs(lanes[column - 1])[step : step + 2]
                 return numeric(exponential(after - before))
-            taken = self._taken(step)
-            listed = ", ".join(
-                f"{naming.shown(name)} = {naming.shown(state)}" for name, state in taken[:3]
-            )
-            return f"{listed} and {len(taken) - 3:,} more" if len(taken) > 3 else listed
+            return self._step_name(step)
 
         self.table.fill_grid(len(found.steps), len(titles), cell, titles.__getitem__, None)
         header = self.table.horizontalHeader()
         header.setDefaultSectionSize(theme().px(88))
         header.setSectionResizeMode(0, header.ResizeMode.Stretch)
         self.table.fit_height(self.table_rows)
+
+    def _step_name(self, step: int) -> str:
+        taken = self._taken(step)
+        listed = ", ".join(
+            f"{naming.shown(name)} = {naming.shown(state)}" for name, state in taken[:3]
+        )
+        return f"{listed} and {len(taken) - 3:,} more" if len(taken) > 3 else listed
 
     def _taken(self, step: int) -> list[tuple[str, str]]:
         assert self.findings

@@ -1,4 +1,4 @@
-"""One thermodynamic quantity along a scan, for every method."""
+"""The plot of one thermodynamic quantity along a scan, for every method."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from bethelab_gui.plots.plot import REACH, Plot, line_pen, method_pen
 
 
 class Quantity(NamedTuple):
+    """A thermodynamic quantity: its field in a scan's answers, and its names."""
+
     attribute: str
     caption: str
     title: str
@@ -40,7 +42,7 @@ QUANTITIES = (
 
 @dataclass(frozen=True)
 class Scan:
-    """What has arrived so far. `marks` are the critical values, by method."""
+    """The points of a scan that have arrived so far. `marks` are the critical values, by method."""
 
     axis: Axis
     values: list[float]
@@ -113,7 +115,7 @@ class ScanPlot(Plot):
         return place, min(gaps, key=gaps.__getitem__, default=None)
 
     def _draw_marks(self, scan: Scan) -> None:
-        """A staircase of flags above the curves, so that no caption crosses a pole."""
+        """A staircase of flags above the curves, so that no caption crosses a line."""
         marks = sorted((at, method) for method, at in scan.marks.items())
         marks = [mark for mark in marks if scan.values[0] <= mark[0] <= scan.values[-1]]
         low, high = self.y_range

@@ -1,4 +1,4 @@
-"""Every method's thermodynamics as β, a field or a coupling is swept."""
+"""The temperature view: every method's thermodynamics as β, a field or a coupling is swept."""
 
 import math
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import METHOD_NAMES
-from bethelab_gui.widgets.basics import choice, column, entry, label, row, switch
+from bethelab_gui.widgets.basics import choice, column, entry, holder, label, row, switch
 from bethelab_gui.widgets.dial import Slider
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.workspace import Workspace
@@ -45,6 +45,7 @@ class View(AnalysisView):
     summary = "Each method's thermodynamics along a sweep. Click a curve to put it on the canvas."
     activity = "Sweeping"
     example = examples.TORUS
+    stage_share = 0.62
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -99,11 +100,13 @@ class View(AnalysisView):
         self.where = label()
         self.readings = {method: Fitted() for method in METHOD_NAMES}
         self.extras += self.thumbnails
-        self.body.addLayout(strip)
+        self.body.addWidget(choosing := holder(strip))
         self.body.addWidget(self.plot, 7)
-        self.body.addLayout(row(self.where, self.slider))
+        self.body.addWidget(sliding := holder(row(self.where, self.slider)))
         self._reading_grid = QGridLayout()
-        self.body.addLayout(self._reading_grid)
+        self._reading_grid.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(readings := holder(self._reading_grid))
+        self.body_controls += [choosing, sliding, readings]
 
     def arrange(self) -> None:
         """A narrow panel has room for symbols, and two readings a line."""
@@ -288,7 +291,7 @@ class View(AnalysisView):
     @property
     def _curves(self) -> list[Curve]:
         """Exact goes last, to lie on top."""
-        hidden = "exact" * self.workspace.exact_hidden
+        hidden = "exact" if self.workspace.exact_hidden else None
         curves = (
             (curve for curve in self.scan.points if curve.method != hidden) if self.scan else ()
         )
@@ -308,7 +311,7 @@ class View(AnalysisView):
             if not thumbnail.isHidden():
                 thumbnail.draw(found, curves, quantity)
         self.tabs.button(QUANTITIES.index(self.quantity)).setChecked(True)
-        self.note.tell(*self._remarks(found))
+        self.note.tell(*self._remarks(found), role="warning" if any(self.warnings()) else "muted")
         self._pointed(math.nan, math.nan)
 
     def _pointed(self, x: float, y: float) -> None:
@@ -329,14 +332,14 @@ class View(AnalysisView):
         for method, reading in self.readings.items():
             curves = sorted((c for c in self.plot.lines if c.method == method), reverse=True)
             heights = [float(self.plot.lines[curve][place]) for curve in curves]
-            shown = list(dict.fromkeys(map(text.number, heights)))
+            shown = list(dict.fromkeys(text.number(height, 3) for height in heights))
             if len(shown) == 2:
                 shown = [text.short(height, 3) for height in heights]
             if self.job.task and not any(place in self.scan.points[curve] for curve in curves):
                 shown = [wording.PENDING]
-            doubt = "?" * any(place in self.scan.unsettled(curve) for curve in curves)
-            doubt *= shown != [text.NOTHING]
-            reading.setText(f"{METHOD_NAMES[method]} {' ⇄ '.join(shown)}{doubt}" * bool(curves))
+            if shown != [text.NOTHING] and any(place in self.scan.unsettled(c) for c in curves):
+                shown[-1] += "?"
+            reading.setText(f"{METHOD_NAMES[method]} {' ⇄ '.join(shown)}" if curves else "")
             reading.setVisible(bool(curves))
 
     def _remarks(self, found: Scan) -> Iterator[str]:
@@ -345,7 +348,7 @@ class View(AnalysisView):
             yield "Cancelled: the curves are incomplete."
         if self.quantity is QUANTITIES[-1] and _breaks_symmetry(lines):
             yield "By symmetry the exact ⟨m⟩ is 0, but an approximation picks a side."
-        elif found.marks and not theme().presenting:
+        elif found.marks:
             yield "Upright lines: each method's transition on the infinite lattice, in zero field."
         if self.workspace.graph.structure.edge_count > _LARGE:
             yield "Kikuchi is too slow here: bethelab-cli sweep can run it."

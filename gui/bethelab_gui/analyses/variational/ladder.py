@@ -1,4 +1,4 @@
-"""Mean field, Bethe, Kikuchi and the exact answer, on one plot and in one table."""
+"""The ladder view: each method's free energy and the exact one, on a plot and in a table."""
 
 import math
 import re
@@ -45,6 +45,7 @@ class View(AnalysisView):
         " factors, clusters. Click one to step it on the canvas."
     )
     activity = "Comparing the methods"
+    stage_share = 0.62
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -57,6 +58,7 @@ class View(AnalysisView):
         )
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)
+        self.body_controls.append(self.table)
         self._asked: object = None
         self._timing = Job(workspace.jobs)
         self._timed: tuple[Result | None, float | None] = None, None
@@ -113,7 +115,7 @@ class View(AnalysisView):
         frame, method = self.workspace.frame, self.workspace.graph.settings.method
         sweeps, free_energy = (frame.sweeps, frame.free_energy) if frame else (0, None)
         is_stuck = frame is not None and frame.verdict.phase is Phase.UNSTABLE
-        self.plot.mark(method, sweeps, free_energy, "unstable: N nudges it" * is_stuck)
+        self.plot.mark(method, sweeps, free_energy, "unstable: N nudges it" if is_stuck else "")
 
     def _draw(self, rungs: "list[Rung]") -> None:
         from bethelab.analysis.ladder import gap, worst_error
@@ -154,7 +156,7 @@ class View(AnalysisView):
         method = _ROWS[index]
         row, is_stepped = self._rows[method], method == self.workspace.graph.settings.method
         if column == 0:
-            words = _NAMES[method] + " ▸" * is_stepped
+            words = f"{_NAMES[method]} ▸" if is_stepped else _NAMES[method]
             is_told = row.result and not wording.gives_exact_away(row.result, self.workspace)
             tip = text.sentence(row.result.note) if row.result and is_told else ""
             cell = Cell(words, icon=swatch(method_pen(method)), tip=tip, bold=is_stepped)
@@ -182,7 +184,10 @@ class View(AnalysisView):
         if any(result.status is Status.CONTRADICTION for result in results):
             unaware = [_NAMES[each.method] for each in results if each.ln_z is not None]
             blind = [f"{' and '.join(unaware)} cannot tell, from local consistency alone."]
-            return ["No configuration has any weight: Z = 0, so F = +∞.", *blind * bool(unaware)]
+            return [
+                "No configuration has any weight: Z = 0, so F = +∞.",
+                *(blind if unaware else []),
+            ]
         remarks = []
         if self._rows["mean-field"].gap is not None:
             remarks.append("Mean field's gap is KL(q‖p), so it is never negative.")

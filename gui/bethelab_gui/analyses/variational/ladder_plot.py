@@ -1,4 +1,4 @@
-"""Each method's free energy on its way down, and the level at which it ends."""
+"""The ladder's plot: each method's free energy on its way down, and the level at which it ends."""
 
 import math
 from dataclasses import dataclass, field
@@ -14,12 +14,12 @@ from bethelab_gui.plots.labels import LINE, METHOD_NAMES, End, label_ends, make_
 from bethelab_gui.plots.plot import REACH, Plot, line_pen, method_pen
 
 _TICKS = (0, 1, 3, 10, 30, 100, 300, 1000, 3000)
-_NARROW = 440
+_NARROW = 400
 
 
 @dataclass(frozen=True)
 class Level:
-    """`curve` has a row of sweeps and F for each point on the way."""
+    """A method's final F. `curve` has a row of sweeps and F for each point on the way."""
 
     method: str
     free_energy: float
@@ -28,7 +28,7 @@ class Level:
 
 
 class LadderPlot(Plot):
-    """Sweeps run along a logarithmic axis, ln(1 + sweeps), since methods differ widely in them."""
+    """F by sweep. The axis is ln(1 + sweeps), since methods differ widely in the sweeps needed."""
 
     chosen = Signal(str)
 
@@ -128,14 +128,15 @@ class LadderPlot(Plot):
 
     @property
     def _is_wide(self) -> bool:
-        """A narrow plot leaves the numbers to the table."""
+        """Whether there is room for the numbers beside the names."""
         return self.width() >= theme().px(_NARROW)
 
     def _end_of(self, level: Level) -> End:
         method, words = level.method, METHOD_NAMES[level.method]
         if self._is_wide:
             words += f" {text.number(level.free_energy)}"
-        words += ", unsettled" * (not level.has_settled)
+        if not level.has_settled:
+            words += ", unsettled"
         return End(
             words, theme().method(method)[0], method_pen(method), (self._end, level.free_energy)
         )
@@ -177,5 +178,5 @@ class LadderPlot(Plot):
         crossed = np.sort(np.clip(list(heights.values()), low, high))
         widest = int(np.diff(crossed).argmax())
         at = x, float(crossed[widest : widest + 2].mean())
-        words = "KL(q‖p)" + f" = {text.number(self._divergence)}" * self._is_wide
+        words = f"KL(q‖p) = {text.number(self._divergence)}" if self._is_wide else "KL(q‖p)"
         self.write(words, colour, at, (1.03, 0.5))

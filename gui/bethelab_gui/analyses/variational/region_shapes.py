@@ -1,4 +1,4 @@
-"""Kikuchi's regions as tinted shapes under the graph."""
+"""Kikuchi's regions on the canvas: tinted shapes under the graph, and counting numbers over it."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF, QTransform
 
 from bethelab.arrays import Floats, starts_of
-from bethelab_gui.analyses import wording
+from bethelab.run.methods import KIKUCHI
+from bethelab_gui.analyses.badges import badge_box, draw_badge
 from bethelab_gui.base.theme import Theme, faded
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import Detail, Geometry
@@ -18,20 +19,17 @@ from bethelab_gui.canvas.scene import Scene
 if TYPE_CHECKING:
     from bethelab.variational.regions import Region
 
-MOST_DRAWN, _FEW = 500, 12
-_CLEAR_OF_NODES = 0.2
+MOST_DRAWN, _FEW, _FEW_OUTLINES = 500, 12, 6
 _ANGLES = (np.arange(48) + 0.5) * np.pi / 24
 _COMPASS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-# Diagonals first, since edges mostly run along the axes.
-_ASIDE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1.4, 0), (0, 1.4), (-1.4, 0), (0, -1.4)])
+_ASIDE = ((0, 0), (0, -1), (0, 1), (-1, 0), (1, 0))  # where a badge may go, in its own sizes
 _CLUSTER_MARGINS = (0.31, 0.335, 0.285, 0.36)  # neighbours differ, so their outlines stay apart
 _INTERSECTION_MARGIN, _LONE_MARGIN = 0.245, 0.21
-_TINTS = (2, 3, 4, 6, 5)  # the states' colours, without the blue and orange of the beliefs
-_SMALLEST_SCALE_FOR_NUMBERS = 60
+_FACE_INSET, _FACE_ROUNDING = 0.24, 0.1
 
 
 class _Shape(NamedTuple):
-    """A shape in several pieces, as round a torus, stays faint until it is pointed at."""
+    """A region's outline, in the model's coordinates. It is not whole if it wraps round a torus."""
 
     path: QPainterPath
     number_at: Floats
@@ -39,7 +37,11 @@ class _Shape(NamedTuple):
 
 
 class RegionShapes:
-    """An underlay. Make it on a worker thread; it builds each shape when that first shows."""
+    """The painter of the regions. Make it on a worker thread; a shape is built when it first shows.
+
+    Among many regions, a cluster round one face of the graph is a tile inside that face, so that
+    the outlines do not bury each other. Lit, it shows its whole extent.
+    """
 
     def __init__(self, terms: "Sequence[Region]") -> None:
         self.terms = terms
@@ -50,80 +52,74 @@ class RegionShapes:
         self._shades = _shades(terms)
         self._is_minor = _minor(terms)
         self._geometry: Geometry | None = None
-        self._shapes: dict[int, _Shape] = {}
+        self._shapes: dict[tuple[int, bool], _Shape] = {}
 
     def colour(self, index: int, theme: Theme) -> QColor:
-        term = self.terms[index]
-        if term.parents:
-            return QColor(theme.bad if term.counting_number < 0 else theme.text)
-        return theme.state(_TINTS[self._shades[index] % len(_TINTS)])
+        """Kikuchi's own for what is added, and red for what is taken off."""
+        is_taken_off = self.terms[index].counting_number < 0
+        return QColor(theme.bad if is_taken_off else theme.method(KIKUCHI.name)[0])
 
-    def paint(self, painter: QPainter, scene: Scene) -> None:
+    def paint_shapes(self, painter: QPainter, scene: Scene) -> None:
+        origin, scale = scene.camera.to_screen(np.zeros(2)), scene.camera.scale
+        to_screen = QTransform(scale, 0, 0, scale, *origin.tolist())
+        for index in self._shown(scene):
+            term, colour = self.terms[index], self.colour(index, scene.theme)
+            is_plain = self.lit is None and self._stands_out(index, scene)
+            strength = 2.2 if index == self.lit else 1.0 if is_plain else 0.3
+            dash = Qt.PenStyle.DashLine if term.counting_number < 0 else Qt.PenStyle.SolidLine
+            width = (2.5 if index == self.lit else 1.2) * scene.theme.scale
+            painter.setPen(pen(faded(colour, min(1, 0.7 * strength)), width, dash))
+            painter.setBrush(faded(colour, (0.09 if term.parents else 0.14) * strength))
+            painter.drawPath(to_screen.map(self._shape(index, scene).path))
+
+    def paint_numbers(self, painter: QPainter, scene: Scene) -> None:
+        """Those of a few regions always; those of many, where the zoom leaves them room."""
+        theme, taken = scene.theme, list[QRectF]()
+        has_room = len(self.terms) <= _FEW or scene.camera.scale >= theme.px(48)
+        for index in sorted(self._shown(scene), key=lambda index: index != self.lit):
+            if index != self.lit and not (has_room and self._stands_out(index, scene)):
+                continue
+            count = self.terms[index].counting_number
+            centre = QPointF(*scene.camera.to_screen(self._shape(index, scene).number_at))
+            box = badge_box(theme, centre, count)
+            boxes = (box.translated(x * box.width(), y * box.height()) for x, y in _ASIDE)
+            if free := next((b for b in boxes if not any(map(b.intersects, taken))), None):
+                taken.append(free.adjusted(1, 1, -1, -1))
+                painter.setOpacity(1 if self.lit in (None, index) else 0.35)
+                draw_badge(painter, theme, free.center(), count, self.colour(index, theme))
+        painter.setOpacity(1)
+
+    def _shown(self, scene: Scene) -> list[int]:
+        """The regions in sight, with the lit one last."""
         if scene.geometry is not self._geometry:
             self._geometry, self._shapes = scene.geometry, {}
         if scene.visible.detail is Detail.HEAT_MAP or not self.terms:
-            return
+            return []
         is_seen = np.zeros(len(scene.geometry.variables), bool)
         is_seen[scene.visible.variables] = True
         seen = np.flatnonzero(np.logical_or.reduceat(is_seen[self._members], self._starts[:-1]))
-        shown = seen.tolist() if len(seen) <= MOST_DRAWN else []
-        if self.lit is not None:
-            shown = [*(index for index in shown if index != self.lit), self.lit]
-        origin, scale = scene.camera.to_screen(np.zeros(2)), scene.camera.scale
-        to_screen = QTransform(scale, 0, 0, scale, *origin.tolist())
-        for index in shown:
-            self._paint_shape(painter, scene, index, to_screen.map(self._shape(index, scene).path))
-        taken: list[QRectF] = []
-        for index in shown[-1:] + shown[:-1] if self.lit is not None else shown:
-            has_room = scale >= _SMALLEST_SCALE_FOR_NUMBERS and self._stands_out(index)
-            if has_room or index == self.lit:
-                self._paint_number(painter, scene, index, taken)
+        shown = [index for index in seen.tolist() if index != self.lit]
+        shown = shown if len(seen) <= MOST_DRAWN else []
+        return shown if self.lit is None else [*shown, self.lit]
 
-    def _stands_out(self, index: int) -> bool:
-        return self._shapes[index].is_whole and not self._is_minor[index]
-
-    def _paint_shape(self, painter: QPainter, scene: Scene, index: int, path: QPainterPath) -> None:
-        term, colour = self.terms[index], self.colour(index, scene.theme)
-        is_plain = self.lit is None and self._stands_out(index)
-        strength = 2.6 if index == self.lit else 1.0 if is_plain else 0.3
-        dash = Qt.PenStyle.DashLine if term.counting_number < 0 else Qt.PenStyle.SolidLine
-        width = 2.5 if index == self.lit else 1.2
-        painter.setPen(pen(faded(colour, min(1, 0.75 * strength)), width * scene.theme.scale, dash))
-        painter.setBrush(faded(colour, (0.06 if term.parents else 0.13) * strength))
-        painter.drawPath(path)
-
-    def _paint_number(
-        self, painter: QPainter, scene: Scene, index: int, taken: list[QRectF]
-    ) -> None:
-        theme, words = scene.theme, wording.signed(self.terms[index].counting_number)
-        font = theme.font(11 if self.terms[index].parents else 13, bold=True)
-        metrics = QFontMetricsF(font)
-        box = QRectF(0, 0, metrics.horizontalAdvance(words) + 8, metrics.height() + 1)
-        box.moveCenter(QPointF(*scene.camera.to_screen(self._shape(index, scene).number_at)))
-        if any(box.intersects(other) for other in taken):
-            return
-        taken.append(box)
-        painter.setOpacity(1 if self.lit in (None, index) else 0.35)
-        painter.setPen(pen(self.colour(index, theme), 1.2 * theme.scale))
-        painter.setBrush(QColor(theme.raised))
-        painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
-        painter.setFont(font)
-        painter.setPen(QColor(theme.text))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)
+    def _stands_out(self, index: int, scene: Scene) -> bool:
+        return self._shape(index, scene).is_whole and not self._is_minor[index]
 
     def _shape(self, index: int, scene: Scene) -> _Shape:
-        if index not in self._shapes:
+        is_tight = len(self.terms) > _FEW_OUTLINES and index != self.lit
+        if (index, is_tight) not in self._shapes:
             term, everywhere = self.terms[index], scene.geometry.variables
             members = sorted(term.variables, key=self._regions_at.__getitem__)
+            points, others = everywhere[members], np.delete(everywhere, members, axis=0)
             margin = _INTERSECTION_MARGIN if len(members) > 1 else _LONE_MARGIN
             if not term.parents:
                 margin = _CLUSTER_MARGINS[self._shades[index] % len(_CLUSTER_MARGINS)]
-            others = np.delete(everywhere, members, axis=0)
-            shape = _shape_around(everywhere[members], others, margin)
-            inner = everywhere[members if len(members) > 2 else []]
-            at = _clear_of(np.vstack([scene.geometry.factors, inner]), shape.number_at)
-            self._shapes[index] = shape._replace(number_at=at)
-        return self._shapes[index]
+            if is_tight and len(members) == 2:
+                margin = _FACE_ROUNDING
+            elif is_tight and (face := _inside_face(points, others)) is not None:
+                points, others, margin = face, others[:0], _FACE_ROUNDING
+            self._shapes[index, is_tight] = _shape_around(points, others, margin)
+        return self._shapes[index, is_tight]
 
 
 def _minor(terms: "Sequence[Region]") -> list[bool]:
@@ -140,11 +136,30 @@ def _shades(terms: "Sequence[Region]") -> list[int]:
     shades: list[int] = []
     for term in (term for term in terms if not term.parents):
         used = [at_variable.setdefault(variable, set()) for variable in term.variables]
-        free = (shade for shade in range(len(_TINTS)) if not any(shade in each for each in used))
-        shades.append(next(free, len(shades) % len(_TINTS)))
+        free = (
+            shade
+            for shade in range(len(_CLUSTER_MARGINS))
+            if not any(shade in each for each in used)
+        )
+        shades.append(next(free, len(shades) % len(_CLUSTER_MARGINS)))
         for each in used:
             each.add(shades[-1])
     return shades
+
+
+def _inside_face(points: Floats, others: Floats) -> Floats | None:
+    """The corners drawn in towards their middle, if they are those of one small, empty polygon."""
+    spokes = points - points.mean(axis=0)
+    if not 3 <= len(points) <= 6 or _takes_in(points, others):
+        return None
+    order = np.argsort(np.arctan2(spokes[:, 1], spokes[:, 0]))
+    (x, y), (next_x, next_y) = spokes[order].T, spokes[np.roll(order, -1)].T
+    sides = np.hypot(next_x - x, next_y - y)
+    nearest_side = float(((x * next_y - y * next_x) / np.maximum(sides, 1e-9)).min())
+    is_a_ring = np.hypot(x, y).min() > 0.8 * np.hypot(x, y).max()
+    if not is_a_ring or nearest_side < 1.2 * _FACE_INSET:
+        return None
+    return np.asarray(points - spokes * _FACE_INSET / nearest_side)
 
 
 def _shape_around(points: Floats, others: Floats, margin: float) -> _Shape:
@@ -173,25 +188,13 @@ def _takes_in(points: Floats, others: Floats) -> bool:
 
 
 def _place_for_number(points: Floats, margin: float) -> Floats:
-    """The middle of a loop; on the outline of a node or a pair; else towards the first point.
+    """The middle of a pair or a loop; on the outline of a node; else towards the first point.
 
     That one lies in the fewest regions, so the number is not taken for an overlap's.
     """
     middle: Floats = points.mean(axis=0)
     if len(points) == 1:
-        return middle + 0.95 * margin
-    if len(points) == 2:
-        along = points[1] - points[0]
-        across = np.array([along[1], -along[0]]) / max(float(np.hypot(*along)), 1e-9)
-        return np.asarray(middle + margin * across)
+        return middle - 0.95 * margin
     if len(points) <= 5:
         return middle
     return np.asarray((middle + points[0]) / 2)
-
-
-def _clear_of(nodes: Floats, wanted: Floats) -> Floats:
-    """The graph is painted over the numbers, so they step aside from its nodes."""
-    near = nodes[(np.abs(nodes - wanted) < 3 * _CLEAR_OF_NODES).all(axis=1)]
-    places = np.vstack([wanted, wanted + 1.1 * _CLEAR_OF_NODES * _ASIDE])
-    room = np.abs(places[:, None] - near).max(axis=2).min(axis=1, initial=_CLEAR_OF_NODES)
-    return np.asarray(places[room.argmax()])

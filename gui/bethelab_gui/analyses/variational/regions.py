@@ -1,4 +1,4 @@
-"""Kikuchi's regions: on the canvas, as a sum, and in a table. The user draws the clusters."""
+"""The view of Kikuchi's regions: on the canvas, as a sum and in a table, with drawn clusters."""
 
 import re
 from collections import Counter
@@ -13,13 +13,12 @@ from PySide6.QtGui import (
     QIcon,
     QKeySequence,
     QPixmap,
-    QResizeEvent,
     QShortcut,
 )
 
 import bethelab
 from bethelab import FactorGraph, Result, RunSettings, Status
-from bethelab.run.methods import METHODS
+from bethelab.run.methods import KIKUCHI
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.variational.region_plot import RegionPlot
 from bethelab_gui.analyses.variational.region_shapes import (
@@ -30,6 +29,7 @@ from bethelab_gui.analyses.variational.region_sum import RegionSum, Term
 from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.document import commands
@@ -43,13 +43,12 @@ if TYPE_CHECKING:
     from bethelab.variational.regions import Region, Regions
 
 _MOST_WRITTEN = 100
-_TALL = 680
 _LASSO = "Lasso clusters"
 
 
 @dataclass(frozen=True)
 class _Answer:
-    """The regions come first, and the numbers after them."""
+    """What is known so far: the regions come first, and the numbers after them."""
 
     regions: "Regions"
     shapes: RegionShapes
@@ -89,7 +88,8 @@ class View(AnalysisView):
         self.plot = RegionPlot()
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table, 1)
-        self.extras.append(self.remove)
+        self.body.addStretch(0)
+        self.extras += [self.remove, self.table]
         self._answer: _Answer | None = None
         self._regions: Regions | None = None
         self._exact: Result | None = None
@@ -197,17 +197,22 @@ class View(AnalysisView):
         self.workspace.light(
             NO_SELECTION if lit is None else Selection.of(shapes.terms[lit].variables)
         )
-        self.workspace.set_underlay(self, partial(shapes.paint))
+        self._mark_canvas(shapes)
+
+    def _mark_canvas(self, shapes: RegionShapes) -> None:
+        # New callables each time, since the canvas keeps its picture while they stay the same.
+        self.workspace.set_underlay(self, partial(shapes.paint_shapes))
+        self.workspace.set_overlay(self, partial(shapes.paint_numbers))
+
+    def layers(self) -> Layers:
+        added = LegendEntry("added", Symbol.SQUARE, theme().method(KIKUCHI.name)[0])
+        legend = added, LegendEntry("taken off, where they overlap", Symbol.DASHES, "bad")
+        return Layers(beliefs=False, messages=False, factors=False, legend=legend)
 
     def _follow_hover(self) -> None:
         if self.workspace.hovered != self._hovered and self._answer and self.isVisible():
             self._hovered = self.workspace.hovered
             self._fill_table(self._answer)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self._answer:
-            self._plot(self._answer)
 
     def leave(self) -> None:
         self._stop_lasso()
@@ -222,9 +227,7 @@ class View(AnalysisView):
             from bethelab.variational.kikuchi import KikuchiRun
             from bethelab.variational.regions import by_index
 
-            settings = RunSettings(
-                seed=graph.settings.seed, max_sweeps=METHODS["kikuchi"].max_sweeps
-            )
+            settings = RunSettings(seed=graph.settings.seed, max_sweeps=KIKUCHI.max_sweeps)
             clusters = by_index(graph, graph.settings.clusters)
             run = KikuchiRun(graph.freeze(), settings, clusters, memory=0, progress=task)
             terms = run.regions.terms
@@ -270,7 +273,7 @@ class View(AnalysisView):
         self._fill_table(answer)
         self._plot(answer)
         self.note.tell(*(() if self.is_narrow else _remarks(answer, self.workspace)))
-        self.workspace.set_underlay(self, partial(answer.shapes.paint))
+        self._mark_canvas(answer.shapes)
         self._chosen_changed()
 
     def _tell(self, tile: Tile, result: Result | None) -> None:
@@ -288,23 +291,17 @@ class View(AnalysisView):
             tile.tell(words, "" if off is None else f"gap {text.number(off, signed=True)}")
 
     def _plot(self, answer: _Answer) -> None:
-        """Where the table leaves room: in a tall panel, or under a short sum."""
+        """Unless there are too many terms, which leave its room to the table."""
         terms, look = answer.regions.terms, theme()
-        has_room = self.height() >= look.px(_TALL) or (
-            len(terms) <= self.table_rows and not self.is_narrow
-        )
-        self.plot.setVisible(
-            has_room
-            and 0 < len(answer.parts) <= _MOST_WRITTEN
-            and bool(np.isfinite(answer.parts).all())
-        )
+        are_few = 0 < len(answer.parts) <= _MOST_WRITTEN
+        self.plot.setVisible(are_few and bool(np.isfinite(answer.parts).all()))
         if self.plot.isHidden():
             self.table.free_height()
         else:
-            self.table.fit_height(self.table_rows)
+            self.table.fit_height(max(self.table_rows - 2, 3))
             counts = np.array([term.counting_number for term in terms])
             colours = [answer.shapes.colour(at, look) for at in range(len(terms))]
-            self.plot.draw(counts * answer.parts, colours)
+            self.plot.draw(counts * answer.parts, colours, list(map(_kind, terms)))
 
     def _fill_table(self, answer: _Answer) -> None:
         graph, terms, hovered = self.workspace.graph, answer.regions.terms, self._hovered.variable
