@@ -12,6 +12,8 @@ from bethelab.progress import Progress, silent
 
 
 class Layout(NamedTuple):
+    """One way to place the nodes: its name in scripts, and its title in menus."""
+
     name: str
     title: str
 

@@ -1,4 +1,4 @@
-"""How tangled a drawing is. Points are complex numbers here, and the cost is quadratic."""
+"""Counting the crossings of a drawing, in quadratic time. Points are complex numbers here."""
 
 from collections.abc import Callable
 
@@ -13,22 +13,22 @@ _GRAZE = 0.3
 GRAZE_COST = 3
 
 
-def least_tangled(
+def fewest_crossings(
     draw: Callable[[int], Points], tries: int, lines: Callable[[Points], tuple[Points, Points]]
 ) -> Points:
-    """The best of so many drawings, or the first that has no tangle at all."""
+    """The best of so many drawings, or the first that has no crossing at all."""
     best = draw(0)
-    least = tangles(*lines(best), best) if tries > 1 else 0
+    least = crossing_cost(*lines(best), best) if tries > 1 else 0
     for attempt in range(1, tries):
         if not least:
             break
         points = draw(attempt)
-        if (count := tangles(*lines(points), points)) < least:
+        if (count := crossing_cost(*lines(points), points)) < least:
             best, least = points, count
     return best
 
 
-def tangles(starts: Points, ends: Points, nodes: Points) -> float:
+def crossing_cost(starts: Points, ends: Points, nodes: Points) -> float:
     """The number of crossings among these straight lines, and more for each node run over."""
     crossings = crossing(starts, ends, starts, ends).sum() / 2
     return float(crossings + GRAZE_COST * grazing(starts, ends, nodes).sum())

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
-from bethelab.layout.crowd import Crowd
+from bethelab.layout.spatial_hash import SpatialHash
 from bethelab.model import FactorGraph, Structure
 
 TUCK = 0.42
@@ -55,7 +55,7 @@ def place_factors(graph: FactorGraph) -> Floats:
 
 @dataclass(frozen=True)
 class _Scopes:
-    """For each factor: how many have its set of variables, and its rank among them."""
+    """The factors that share a scope: for each, how many do, and its rank among them."""
 
     sharing: Ints
     rank: Ints
@@ -117,7 +117,7 @@ def _step_aside(structure: Structure, variables: Floats, factors: Floats, which:
     nodes = np.hstack([variables, factors[:, pinned], factors.take(which, axis=1)])
     first = nodes.shape[1] - len(which)
     x, y = nodes
-    one, other = Crowd(x, y, count).touching(x[first:], y[first:], np.arange(first, len(x)))
+    one, other = SpatialHash(x, y, count).touching(x[first:], y[first:], np.arange(first, len(x)))
     if not 0 < len(one) <= _MOST_TO_MOVE:
         return
 
@@ -134,7 +134,7 @@ def _step_aside(structure: Structure, variables: Floats, factors: Floats, which:
     steps = np.where(np.isin(movers, sideways), _SIDESTEPS[..., None], _SLIDES[..., None])
 
     x, y = np.delete(nodes, first + movers, axis=1)
-    settled = Crowd(x, y, count)
+    settled = SpatialHash(x, y, count)
     along, across, _ = _lines(structure, variables, which[movers])
     homes = nodes[:, first + movers]
     spots, waiting = homes.copy(), np.arange(len(movers))
@@ -143,7 +143,7 @@ def _step_aside(structure: Structure, variables: Floats, factors: Floats, which:
         blocked = np.zeros(len(movers), bool)
         x, y = spots
         blocked[settled.touching(x, y)[0]] = True
-        one, other = Crowd(x, y).touching(x, y, np.arange(len(movers)))
+        one, other = SpatialHash(x, y).touching(x, y, np.arange(len(movers)))
         turn = np.arange(len(movers))
         turn[waiting] += len(movers)
         blocked[np.where(turn[one] > turn[other], one, other)] = True

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from bethelab.arrays import Floats, Ints, elements_of
-from bethelab.layout.crossings import GRAZE_COST, Points, crossing, grazing, least_tangled
+from bethelab.layout.crossings import GRAZE_COST, Points, crossing, fewest_crossings, grazing
 from bethelab.layout.shapes import heightened
 from bethelab.layout.skeleton import Skeleton
 from bethelab.progress import Progress, stage
@@ -24,7 +24,7 @@ _LAYER_VISITS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class _Arrows:
-    """Each goes from a tail to a head in a lower layer."""
+    """The links of a layered graph, each from a tail to a head in a lower layer."""
 
     tails: Ints
     heads: Ints
@@ -76,7 +76,7 @@ def in_layers(
         points = heightened(np.column_stack([x, y]), widest=2.4)
         return np.asarray(points[:, 0] + 1j * points[:, 1])
 
-    best = least_tangled(drawing, tries, arrows.lines)
+    best = fewest_crossings(drawing, tries, arrows.lines)
     if polish and len(first) <= _MOST_FOR_POLISH:
         best = _polished(arrows, layers, best, widths, stage(progress, 0.5, 1))
     return np.column_stack([best.real, best.imag])
@@ -109,7 +109,7 @@ def _swept(
 def _polished(
     arrows: _Arrows, layers: list[Ints], points: Points, widths: Floats, progress: Progress
 ) -> Points:
-    """Swap and shift nodes within their layers for as long as the straight lines untangle."""
+    """Swap and shift nodes within their layers for as long as the crossings get fewer."""
 
     def cost(points: Points, moved: list[int]) -> float:
         starts, ends = arrows.lines(points)

@@ -8,7 +8,7 @@ import numpy as np
 from bethelab.arrays import Bools, Floats, Ints
 from bethelab.layout.shapes import tree_points
 from bethelab.model import Structure
-from bethelab.model.unfolding import Level, unfold
+from bethelab.model.unfolding import TreeLevel, unfold
 
 _LEVELS_SEARCHED, _NODES_SEARCHED = 17, 200_000
 _LEVELS_WITHOUT_A_LOOP = 7
@@ -16,8 +16,9 @@ _LEVELS_WITHOUT_A_LOOP = 7
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
-    """Node k is a copy of `originals[k]`: a variable on even `levels`, a factor on odd ones.
+    """The tree of walks from one variable, as far as it is drawn.
 
+    Node k is a copy of `originals[k]`: a variable on even `levels`, a factor on odd ones.
     It hangs by a copy of `edges[k]` from node `parents[k]`; node 0 is the root. For a drawing
     in levels, `across` goes from 0 to 1. `hidden` counts the children that are left out.
 
@@ -52,7 +53,7 @@ def neighbourhood(
     >>> len(neighbourhood(hamming(3).structure, 6).loop_edges)
     4
     """
-    found: list[Level] = []
+    found: list[TreeLevel] = []
     reach, is_looped = None, False
     for level in islice(unfold(structure, root, _NODES_SEARCHED, usable), _LEVELS_SEARCHED):
         if level is not None:

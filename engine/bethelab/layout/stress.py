@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
 from bethelab.arrays import Floats, Ints
-from bethelab.layout.crossings import Points, least_tangled
+from bethelab.layout.crossings import Points, fewest_crossings
 from bethelab.layout.shapes import WIDE, onto_lattice
 from bethelab.layout.skeleton import Skeleton
 from bethelab.progress import Progress, stage
@@ -49,7 +49,7 @@ def by_stress(skeleton: Skeleton, progress: Progress) -> Floats:
         reporting = stage(progress, 0.1 + 0.6 * attempt / tries, 0.1 + 0.6 * (attempt + 1) / tries)
         return _relaxed(skeleton, points, pivots, distances, reporting)
 
-    best = least_tangled(drawing, tries, lambda points: (points[first], points[second]))
+    best = fewest_crossings(drawing, tries, lambda points: (points[first], points[second]))
     return _spread(skeleton, _pairs(_level(skeleton, best)), stage(progress, 0.7, 1))
 
 

@@ -28,8 +28,9 @@ _LONGEST_TABLE_NAME = 32
 
 @dataclass(frozen=True, eq=False)
 class BayesianNetwork:
-    """Factor a is the table P(`children[a]` | the rest of its scope), or has `NO_CHILD`.
+    """The conditional tables of a model, and the arrows that they imply.
 
+    Factor a is the table P(`children[a]` | the rest of its scope), or has `NO_CHILD`.
     No variable has two tables. If `is_complete`, each has one and the arrows form no cycle.
 
     >>> from bethelab.families.examples import example

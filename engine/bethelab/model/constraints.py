@@ -16,6 +16,8 @@ _TIE = 1e-9
 
 
 class Satisfaction(IntEnum):
+    """Whether a constraint holds, given some of its variables."""
+
     OPEN = 0  # it depends on a variable that is undecided
     SATISFIED = 1
     VIOLATED = 2

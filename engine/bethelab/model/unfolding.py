@@ -9,7 +9,7 @@ from bethelab.arrays import Bools, Ints, elements_of
 from bethelab.model.structure import Structure
 
 
-class Level(NamedTuple):
+class TreeLevel(NamedTuple):
     """The ends of the walks of one length: variables if that is even, else factors.
 
     Node k is a copy of `originals[k]`, and hangs by a copy of `edges[k]` from node `parents[k]`.
@@ -23,12 +23,12 @@ class Level(NamedTuple):
 
 def unfold(
     structure: Structure, root: int, most_nodes: int, usable: Bools | None = None
-) -> Iterator[Level | None]:
+) -> Iterator[TreeLevel | None]:
     """Level by level, along the `usable` edges, until the walks end.
 
     If the next level might pass `most_nodes` in all, None comes in its place, and last.
     """
-    level, count, at_factors = Level(np.array([root]), np.array([-1]), np.array([-1])), 0, False
+    level, count, at_factors = TreeLevel(np.array([root]), np.array([-1]), np.array([-1])), 0, False
     while len(level.originals):
         yield level
         nodes, first, count = level.originals, count, count + len(level.originals)
@@ -43,5 +43,5 @@ def unfold(
         if usable is not None:
             kept &= usable[edges]
         ends = structure.edge_variable if at_factors else structure.edge_factor
-        level = Level(ends[edges[kept]], first + parents[kept], edges[kept])
+        level = TreeLevel(ends[edges[kept]], first + parents[kept], edges[kept])
         at_factors = not at_factors

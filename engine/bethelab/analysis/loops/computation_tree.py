@@ -15,7 +15,7 @@ from bethelab.errors import InputError
 from bethelab.exact import exact
 from bethelab.layout.shapes import tree_points
 from bethelab.model import UNOBSERVED, FactorGraph, Kind, limits
-from bethelab.model.unfolding import Level, unfold
+from bethelab.model.unfolding import TreeLevel, unfold
 from bethelab.model.variables import Variable
 from bethelab.progress import Progress, silent
 
@@ -111,7 +111,7 @@ def computation_tree(
     """
     if sweeps < 0:
         raise InputError(f"the number of sweeps must be 0 or more, not {sweeps}")
-    found: list[Level] = []
+    found: list[TreeLevel] = []
     depth, count = sweeps, 0
     for level in islice(unfold(graph.structure, graph.index(root), most_nodes), 2 * sweeps + 1):
         if level is None:

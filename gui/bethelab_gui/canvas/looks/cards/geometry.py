@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 TAB = 0.11
 """The side of a factor's square."""
 
-_TAB_EDGE = np.array([-0.42, -0.035])  # from a tab to the other end of its edge to its own card
+_TAB_EDGE = np.array([[-0.5, 0], [-0.25, -0.24], [0, 0]])  # the arc from a card to its own tab
 _MARGIN = 0.1
 _LANE = 0.062
 
 
 class CardGeometry(Geometry):
-    """A card for each variable. Its table and its fields are tabs on its upper rim.
+    """The places of the cards. A variable's table and its fields are tabs on its upper rim.
 
     The edge from a parent to a table is an arrow that ends at the child's card. Any other factor
     stands free. `curves` has a quadratic Bézier curve for each edge, from variable to factor.
@@ -54,7 +54,7 @@ class CardGeometry(Geometry):
         boxes[free] = graph.variable_count + np.arange(len(free))
         ends = boxes[structure.edge_factor]
         self.is_own = ends == structure.edge_variable  # the edge of a tab to its own card
-        self.curves = self.edge_factors[:, None] + _TAB_EDGE * np.array([[1], [0.5], [0]])
+        self.curves = self.edge_factors[:, None] + _TAB_EDGE
         self.passes_under = np.zeros(structure.edge_count, bool)
         self.curves[~self.is_own], self.passes_under[~self.is_own] = cards.arrow_curves(
             centres, sizes, structure.edge_variable[~self.is_own], ends[~self.is_own]
@@ -66,7 +66,7 @@ class CardGeometry(Geometry):
         self.edge_high = np.maximum(np.maximum(self.edge_variables, self.edge_factors), middles)
         self.low, self.high = variables - self.sizes / 2, variables + self.sizes / 2
         if graph.variable_count:
-            corners = np.concatenate([self.low, self.high, factors, middles])
+            corners = np.concatenate([self.low, self.high, factors, middles[~self.is_own]])
             self.box = corners.min(axis=0) - _MARGIN, corners.max(axis=0) + _MARGIN
 
     def _place_tabs(self, variables: Floats, factors: Floats) -> None:

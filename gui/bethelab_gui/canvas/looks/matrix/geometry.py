@@ -23,7 +23,7 @@ _FLATTEST, _TALLEST = 6, 2.5
 
 
 class MatrixGeometry(Geometry):
-    """A variable is the head of a column, a factor the head of a row, and an edge a cell.
+    """The places in a matrix: a variable heads a column, a factor a row, and an edge is a cell.
 
     The first cell's centre is the origin, and the next ones are a `pitch` across and down.
     A prior stands over its variable. `tree` is the last one drawn, and stays while it can.
@@ -42,6 +42,7 @@ class MatrixGeometry(Geometry):
         self.low = -self.pitch / 2
         self.high = self.low + self.pitch * [columns, rows]
 
+        self._run_up = max(1.4 * CELL, float((self.high - self.low).max()) / 30)
         head = self.low - max(0.7 * CELL, float((self.high - self.low).max()) / 40)
         variables = np.full((structure.variable_count, 2), head[1])
         variables[:, 0] = np.arange(structure.variable_count) * self.pitch[0]
@@ -71,21 +72,21 @@ class MatrixGeometry(Geometry):
         return np.append(parts.edges, parts.messages % max(self.structure.edge_count, 1))
 
     def routes(self, messages: Ints) -> tuple[Floats, Floats]:
-        """Down its column from a variable, or along its row from a factor, into its cell."""
+        """A short way into its cell: down from a variable, or along the row from a factor."""
         back, edges = np.divmod(messages, max(self.structure.edge_count, 1))
         cells = self.edge_cells[edges]
-        starts = np.where(back[:, None] == [1, 0], self.low - 0.2 * CELL, cells)
+        starts = np.where(back[:, None] == [1, 0], cells - self._run_up, cells)
         return np.where(self.edge_row[edges, None] < 0, cells, starts), cells
 
     def clearances(self, messages: Ints) -> tuple[Floats, Floats]:
         return np.zeros(len(messages)), np.zeros(len(messages))
 
     def rests(self, messages: Ints) -> tuple[Floats, Floats, Floats]:
-        """In the corner of its cell that is nearest to where it goes: left, or up."""
+        """In its cell: along the bottom towards the factor, or up the right side."""
         back, edges = np.divmod(messages, max(self.structure.edge_count, 1))
         ways = -np.eye(2)[back]
-        places = self.edge_cells[edges] + 0.22 * self.pitch * (ways - ways[:, ::-1])
-        return places, ways, np.full(len(edges), CELL)
+        places = self.edge_cells[edges] + self.pitch * (0.17 * ways - 0.27 * ways[:, ::-1])
+        return places, ways, np.full(len(edges), 0.62 * CELL)
 
     def within(self, low: Floats, high: Floats) -> Selection:
         """The columns, or the rows, whose heads a box reaches."""

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from bethelab.analysis.messages import message_values
 from bethelab.arrays import Floats, Ints
 from bethelab.model import UNOBSERVED, Kind
 from bethelab.model.constraints import ConstraintMatrix, Satisfaction
@@ -289,21 +288,26 @@ def draw_loop(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints) 
     draw_lines(painter, (corners + rims)[apart], (onward - rims)[apart], pen(colour, width))
 
 
-def draw_cell_messages(painter: QPainter, scene: Scene, frame: MatrixFrame, which: Ints) -> None:
-    """A cell holds two: below its diagonal that to the factor, above it that to the variable."""
-    geometry, count = frame.geometry, max(frame.geometry.structure.edge_count, 1)
-    which = which[geometry.edge_row[which % count] >= 0][:_MOST_MARKS]
-    if scene.frame is None or scene.frame.messages is None or len(which) == 0:
-        return
-    values, starts = message_values(geometry.structure, scene.frame.messages, which)
-    tints, half = shades.of_distributions(values, starts, scene.theme), 0.46 * frame.pitch
-    centres = scene.camera.to_screen(geometry.edge_cells[which % count])
-    third = np.where(which[:, None] < count, [-1, 1], [1, -1]) * half
-    triangles = np.stack([centres - half, centres + half, centres + third], axis=1)
-    painter.setPen(pen(scene.theme.factor, 1))
-    for index, corners in enumerate(triangles.tolist()):
-        painter.setBrush(tints.colour(index))
-        painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))
+def clear_cells(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints) -> None:
+    """To make room for the messages in them."""
+    centres, half = scene.camera.to_screen(frame.geometry.edge_cells[edges]), frame.pitch / 2
+    painter.setPen(pen(scene.theme.edge, 1))
+    painter.setBrush(QColor(scene.theme.raised))
+    painter.drawRects(rectangles(centres - half, centres + half - 1))
+
+
+def draw_row_names(painter: QPainter, scene: Scene, frame: MatrixFrame, factors: Ints) -> None:
+    """From the top down, those that have room."""
+    font = sized_font(scene, scene.theme.px(12))
+    metrics, room, taken = QFontMetricsF(font), frame.checks.left() - 8, -np.inf
+    factors = factors[frame.geometry.matrix.row_of_factor[factors] >= 0]
+    heights = scene.camera.to_screen(frame.geometry.factors[factors])[:, 1]
+    for factor, y in zip(factors.tolist(), heights.tolist(), strict=True):
+        name = naming.factor(scene.graph, factor)
+        width = metrics.horizontalAdvance(name)
+        if y >= taken and width <= room and frame.checks.top() < y < frame.checks.bottom():
+            draw_text(painter, QPointF(room + 2 - width / 2, y), name, font, scene.theme.muted)
+            taken = y + 0.85 * metrics.height()
 
 
 def part_in_matrix(frame: MatrixFrame, pixel: QPointF) -> Selection:

@@ -32,6 +32,7 @@ from bethelab_gui.document import commands, constraints
 from bethelab_gui.document.document import Command
 
 _MOST_EDGES = 400_000
+_MOST_AT_REST, _MOST_NAMED = 300, 40
 _FEWEST_VARIABLES = 5  # A smaller model is plainer as a factor graph.
 
 
@@ -63,7 +64,10 @@ class MatrixLook(Look):
         return share_out(cast(MatrixGeometry, geometry), width, height)[0]
 
     def detail(self, visible: Visible) -> Detail:
-        return Detail.NODES if CELL * visible.camera.scale >= 2 * grid.RULED else Detail.DOTS
+        cell = CELL * visible.camera.scale
+        if cell < 2 * grid.RULED:
+            return Detail.DOTS
+        return Detail.MESSAGES if len(visible.edges) <= _MOST_AT_REST else Detail.NODES
 
     # Painting
 
@@ -93,10 +97,14 @@ class MatrixLook(Look):
         if tree and scene.layers.names:
             grid.draw_names(painter, scene, frame, tree.root)
             grid.draw_band_labels(painter, scene, frame)
+            in_view = frame.geometry.matrix.rows[frame.in_view(1)]
+            has_name = in_view[np.not_equal(scene.graph.factor_names[in_view], np.array(None))]
+            named = in_view if scene.layers.every_name else _named_factors(scene, selection)
+            grid.draw_row_names(painter, scene, frame, np.union1d(named, has_name))
         painter.save()
         painter.setClipRect(frame.body.adjusted(-3, -3, 3, 3))
         if scene.visible.detail >= Detail.NODES:
-            grid.draw_cell_messages(painter, scene, frame, _messages_in_cells(scene))
+            _draw_cell_messages(painter, scene, frame)
         if tree and marks_loop:
             grid.draw_loop(painter, scene, frame, tree.tree.loop_edges)
         painter.restore()
@@ -108,7 +116,8 @@ class MatrixLook(Look):
         trees.draw_nodes(painter, scene, frame, tree, status)
         trees.draw_caption(painter, scene, tree, marks_loop=marks_loop)
         if selection or scene.layers.every_message:
-            messages.draw_at_rest(painter, tree.scene(scene), tree.free_space())
+            messages.draw_at_rest(painter, tree.scene(scene), space := tree.free_space())
+            trees.draw_factor_names(painter, scene, tree, _named_factors(scene, selection), space)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
         matrix = cast(MatrixGeometry, scene.geometry).matrix
@@ -122,7 +131,7 @@ class MatrixLook(Look):
             entries.append(LegendEntry(f"{violated:,} of {rows} violated", Symbol.SQUARE, "bad"))
         elif len(status) and not undecided:
             entries.append(LegendEntry(f"all {rows} satisfied", Symbol.SQUARE, "factor"))
-        return [*entries, *super().legend(scene)]
+        return [*entries, *messages.message_entries(scene), *super().legend(scene)]
 
     def flock(self, scene: Scene, frame: Frame) -> Flock:
         return _MatrixFlock(scene, frame)
@@ -132,8 +141,14 @@ class MatrixLook(Look):
             return
         frame, accent = MatrixFrame(scene), scene.theme.accent
         grid.draw_bands(painter, frame, parts, faded(accent, 0.13))
-        if scene.visible.detail >= Detail.NODES:
-            grid.draw_cell_messages(painter, scene, frame, parts.messages)
+        edges = frame.geometry.edges_of(parts)
+        if parts.message is not None and frame.geometry.edge_row[edges[0]] >= 0:
+            painter.save()
+            painter.setClipRect(frame.body)
+            if scene.visible.detail >= Detail.NODES and parts != scene.selection:
+                grid.clear_cells(painter, scene, frame, edges)
+                messages.draw_resting(painter, scene, parts.messages)
+            painter.restore()
         painter.setPen(pen(accent, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRects(rectangles(*grid.mark_boxes(frame, parts, 1)))
@@ -229,10 +244,31 @@ def _satisfaction(scene: Scene) -> Ints:
     return cast(MatrixGeometry, scene.geometry).satisfaction(scene.beliefs)
 
 
-def _messages_in_cells(scene: Scene) -> Ints:
+def _draw_cell_messages(painter: QPainter, scene: Scene, frame: MatrixFrame) -> None:
     """The selected message and its inputs; or all in view, if those are asked for."""
-    structure, message = scene.geometry.structure, scene.selection.message
+    structure, message, in_matrix = (
+        frame.geometry.structure,
+        scene.selection.message,
+        frame.geometry.edge_row >= 0,
+    )
+    if scene.layers.every_message and scene.visible.detail is Detail.MESSAGES:
+        edges = scene.visible.edges[in_matrix[scene.visible.edges]]
+        grid.clear_cells(painter, scene, frame, edges)
+        messages.draw_resting(painter, scene, np.append(edges, edges + structure.edge_count))
     if message is not None:
-        return np.append(structure.inputs_of(message)[0], message)
-    edges = scene.visible.edges if scene.layers.every_message else NO_SELECTION.edges
-    return np.append(edges, edges + structure.edge_count)
+        edges = np.append(structure.inputs_of(message)[0], message) % structure.edge_count
+        grid.clear_cells(painter, scene, frame, edges[in_matrix[edges]])
+        messages.draw_working(painter, scene, message)
+
+
+def _named_factors(scene: Scene, parts: Selection) -> Ints:
+    """Those that the inspector speaks of, when one part is selected."""
+    structure = scene.geometry.structure
+    if parts.variable is not None:
+        return structure.edge_factor[structure.edges_of_variable(parts.variable)][:_MOST_NAMED]
+    if parts.message is not None:
+        used = structure.inputs_of(parts.message)[0][:_MOST_NAMED]
+        return np.unique(
+            structure.edge_factor[np.append(used, parts.message) % structure.edge_count]
+        )
+    return parts.factors[:_MOST_NAMED]

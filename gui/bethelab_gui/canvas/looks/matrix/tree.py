@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from bethelab.arrays import Floats, Ints, place_in_row, starts_of
@@ -18,7 +18,7 @@ from bethelab_gui.canvas import nodes
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, draw_shaded_dots, pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Geometry, Visible
-from bethelab_gui.canvas.lettering import FreeSpace, draw_text, sized_font
+from bethelab_gui.canvas.lettering import FreeSpace, boxes_round, draw_text, sized_font
 from bethelab_gui.canvas.looks.factors import FactorsLook
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
 from bethelab_gui.canvas.looks.matrix.geometry import MatrixGeometry
@@ -35,7 +35,7 @@ _MOST_STUBS = 5
 
 
 class TreeGeometry(Geometry):
-    """A neighbourhood in levels, to fill a `room` of the canvas. All else is out of sight.
+    """The places of a neighbourhood: in levels, to fill a `room`. All else is out of sight.
 
     Each edge stands once in the tree, so messages are drawn here as on a factor graph.
     `pixels` and `radii` are those of the tree's nodes, of which one may stand twice.
@@ -291,6 +291,19 @@ def _draw_variable(
         font.setPixelSize(max(round(0.8 * radius * min(1.36 * radius / max(width, 1), 1)), 1))
         if font.pixelSize() >= 7:
             draw_text(painter, centre, name, font, theme.canvas if is_observed else theme.text)
+
+
+def draw_factor_names(
+    painter: QPainter, scene: Scene, tree: TreeGeometry, factors: Ints, space: FreeSpace
+) -> None:
+    font = sized_font(scene, scene.theme.px(13))
+    metrics = QFontMetricsF(font)
+    for node in tree.copies(Selection.of(factors=factors)).tolist():
+        name = naming.factor(scene.graph, tree.tree.originals[node])
+        size = QSizeF(metrics.horizontalAdvance(name), metrics.ascent())
+        places = boxes_round(QPointF(*tree.pixels[node]), tree.radii[node] + 7, size)
+        if box := space.claim(places):
+            draw_text(painter, box.center(), name, font, scene.theme.muted)
 
 
 def draw_caption(painter: QPainter, scene: Scene, tree: TreeGeometry, *, marks_loop: bool) -> None:

@@ -1,4 +1,4 @@
-"""Who stands too close to whom, in linear time."""
+"""A grid of cells that finds the pairs of nodes that touch, in linear time."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _CELLS_PER_NODE = 12
 _AROUND = [(right, down) for right in (-1, 0, 1) for down in (-1, 0, 1)]
 
 
-class Crowd:
+class SpatialHash:
     """Nodes hashed by the cell that they stand in; the first `variable_count` are variables.
 
     A cell remembers its first node only, so in a heap of nodes some pairs go unnoticed.
