@@ -19,8 +19,8 @@ from bethelab_gui.workspace import Colouring
 CORNER = 0.055
 _STRIP = 0.2  # the solid part of a bar, as a share of its row
 _NARROWEST_LETTERS = 0.76
-_SMALLEST_TITLE = 7  # pixels
-_MOST_TITLES = 450
+_SMALLEST_TITLE = 8  # pixels
+_MOST_TITLES = 300
 
 
 class _Lettering:
@@ -119,7 +119,7 @@ def _draw_rows(
         ticks = (floor + np.outer(scene.exact[entries], [width, 0]))[observed == UNOBSERVED]
         line = pen(theme.text, max(scale / 70, 1.4))
         line.setCapStyle(Qt.PenCapStyle.FlatCap)
-        draw_lines(painter, ticks - [0, 1.3 * strip], np.add(ticks, [0, 0.45 * strip]), line)
+        draw_lines(painter, ticks - [0, strip], np.add(ticks, [0, 0.7 * strip]), line)
 
     letters = _Lettering(painter, scene, 0.93 * cards.FONT * scale, bold=False)
     rise, inset = (height + strip - letters.metrics.capHeight()) / 2 - 0.04 * height, 0.015 * scale
@@ -149,7 +149,7 @@ def probability(value: float) -> str:
         return f"{value:.0f}"
     if doubt < 0.001:
         return "<.001" if value < 0.5 else ">.999"
-    return f"{value:.3f}" if doubt < 0.01 else f"{value:.2f}"
+    return f"{value:.3f}" if doubt < 0.0095 else f"{value:.2f}"
 
 
 def draw_tiles(painter: QPainter, scene: Scene, geometry: CardGeometry, variables: Ints) -> None:

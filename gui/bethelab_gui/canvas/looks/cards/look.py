@@ -37,8 +37,8 @@ _MOST_VARIABLES = 50_000
 _SMALLEST_FONT = 6  # pixels
 _EASY_SCALE = 100
 _MOST_CARDS, _MOST_TILES = 170, 1_500
-_MOST_HEADS = 1_500
-_PIXELS_OF_LINE_AT_A_TIME = 40_000
+_MOST_HEADS = 1_000
+_PIXELS_AT_A_TIME = 40_000
 _RIM = 4  # pixels to either side of a card's outline, from which a drag draws an arrow
 
 
@@ -101,13 +101,19 @@ class CardsLook(Look):
         width = arrow_width(camera)
         if scene.visible.detail < Detail.NODES:
             colour = QColor(theme.edge)
-        if len(edges) > _MOST_HEADS or scene.visible.ink > 0.5:
-            colour, width = faded(theme.edge, max(0.3 / max(scene.visible.ink, 0.5), 0.04)), 0
-        lengths = (geometry.edge_high[edges] - geometry.edge_low[edges]).max(axis=1) * camera.scale
-        work = np.cumsum(lengths.clip(0, camera.width) + 15) * (8 if width else 1)
-        for batch in np.split(edges, np.flatnonzero(np.diff(work // _PIXELS_OF_LINE_AT_A_TIME))):
-            draw_arrows(painter, geometry, camera, batch, colour, width)
-            yield
+        faint = faded(theme.edge, max(0.25 / max(scene.visible.ink, 0.4), 0.04))
+        # In a crowd, an arrow that neither starts nor ends in view cannot be followed anyway.
+        starts, ends = geometry.edge_variables[edges], geometry.edge_factors[edges]
+        is_firm = camera.sees(starts, starts, 0) | camera.sees(ends, ends, 0) | (len(edges) < 300)
+        is_firm &= np.count_nonzero(is_firm) <= _MOST_HEADS
+        for chosen, ink, weight in (edges[~is_firm], faint, 0.0), (edges[is_firm], colour, width):
+            spans = (geometry.edge_high[chosen] - geometry.edge_low[chosen]).max(axis=1)
+            work = np.cumsum((spans * camera.scale).clip(0, camera.width) + 15) * (
+                6 if weight else 1
+            )
+            for batch in np.split(chosen, np.flatnonzero(np.diff(work // _PIXELS_AT_A_TIME))):
+                draw_arrows(painter, geometry, camera, batch, ink, weight)
+                yield
 
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
         geometry, camera, factors = _cards_of(scene), scene.camera, scene.visible.factors
@@ -141,11 +147,7 @@ class CardsLook(Look):
         what = "max-marginals" if is_max_product(scene.graph.settings) else "beliefs"
         if scene.graph.variable_count:
             entries.append(
-                LegendEntry(
-                    f"Bars: {what}"
-                    if is_close
-                    else "Each card is divided among its states; zoom in to read them"
-                )
+                LegendEntry(f"Bars: {what}" if is_close else "Zoom in to read the cards")
             )
         if scene.exact is not None and is_close:
             entries.append(LegendEntry(scene.exact_title, Symbol.TICK))

@@ -19,21 +19,23 @@ _LABELS = 50  # the width of the words to the left of the bands
 _SMALLEST_WITH_A_TREE = 260
 
 
-def _head_sizes(geometry: MatrixGeometry, scale: float) -> tuple[float, float, float, float]:
+def _head_sizes(has_priors: bool, scale: float) -> tuple[int, int, int, int]:
     """The heights of the names, the priors and the beliefs, and the width of the rows' heads."""
     px, cell = theme().px, CELL * scale
-    priors = round(np.clip(0.45 * cell, px(10), px(16))) + 2 if geometry.has_prior.any() else 0
-    beliefs, rows = np.clip(1.5 * cell, px(28), px(46)), np.clip(0.8 * cell, px(11), px(30))
-    return px(20), priors, round(beliefs), round(rows)
+
+    def size(cells: float, least: int, most: int) -> int:
+        return min(max(round(cells * cell), px(least)), px(most))
+
+    return px(20), size(0.45, 10, 16) + 2 if has_priors else 0, size(1.5, 28, 46), size(0.8, 11, 30)
 
 
 def _fitted(geometry: MatrixGeometry, room: QRectF) -> tuple[float, Floats, Floats]:
     """The scale at which the matrix fits, and the pixels that its heads and its cells then take."""
     extent, size = geometry.high - geometry.low, np.array([room.width(), room.height()])
-    scale = theme().px(_LARGEST_CELL) / CELL
+    scale, has_priors = theme().px(_LARGEST_CELL) / CELL, bool(geometry.has_prior.any())
     labels = theme().px(_LABELS) if size.sum() > 2 * _SMALLEST_WITH_A_TREE else 0
     for _ in range(3):  # The heads grow with the cells.
-        *top, left = _head_sizes(geometry, scale)
+        *top, left = _head_sizes(has_priors, scale)
         heads = np.array([max(left, labels), sum(top)]) + _GAP
         scale = min(((size - heads).clip(20) / extent).min(), theme().px(_LARGEST_CELL) / CELL)
     return scale, heads, extent * scale
@@ -82,8 +84,8 @@ class MatrixFrame:
         _, self.pane, self.tree_room = share_out(geometry, camera.width, camera.height)
         self.pitch = geometry.pitch * camera.scale
         self._corner = camera.to_screen(geometry.low)
-        names, priors, beliefs, checks = _head_sizes(geometry, camera.scale)
-        least = np.array([checks, names + priors + beliefs]) + _GAP + 2
+        names, priors, beliefs, checks = _head_sizes(bool(geometry.has_prior.any()), camera.scale)
+        least = np.array([checks + 4, names + priors + beliefs]) + _GAP + 2
         low = np.rint(np.maximum(self._corner, least))
         limits = self.pane.right(), self.pane.bottom()
         high = np.maximum(np.rint(np.minimum(camera.to_screen(geometry.high), limits)), low)
@@ -97,16 +99,16 @@ class MatrixFrame:
 
     def in_view(self, axis: int) -> Ints:
         """The columns for axis 0, or the rows for axis 1; of several on one pixel, one."""
-        first, end = ((ends[axis] - self._corner[axis]) / self.pitch[axis] for ends in self._ends)
-        first, end = max(int(first + 1e-3), 0), min(np.ceil(end), self.geometry.shape[axis])
-        return np.arange(first, end, max(1 / self.pitch[axis], 1)).astype(np.int64)
+        pixels = np.arange(self._ends[0][axis], self._ends[1][axis]) + 0.5
+        lines = np.unique(((pixels - self._corner[axis]) // self.pitch[axis]).astype(np.int64))
+        return np.extract((lines >= 0) & (lines < self.geometry.shape[axis]), lines)
 
     def boxes(
         self, axis: int, lines: Ints, band: QRectF, least: float = 1, gap: float = 0
     ) -> tuple[Floats, Floats]:
         """Where these columns or rows cross a band: at `least` so wide, with a `gap` between."""
         centres = self._corner[axis] + (lines + 0.5) * self.pitch[axis]
-        half = max(self.pitch[axis], least, 2 if self.pitch[axis] < 1 else 0) / 2
+        half = max(self.pitch[axis], least) / 2
         low, high = (
             np.tile(corner.toTuple(), (len(lines), 1))
             for corner in (band.topLeft(), band.bottomRight())

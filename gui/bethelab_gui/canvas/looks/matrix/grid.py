@@ -28,6 +28,7 @@ _SIGNED = 12  # the pitch from which a square has room for a sign
 _NUMBERED = 24  # and for the 1 of a parity-check matrix
 _CELLS_AT_A_TIME = 2_500
 _MOST_MARKS = 3_000
+_MOST_INK = 0.12
 # The strokes of each sign, in a square from −1 to 1.
 _MINUS = [(-1, 0, 1, 0)]
 _PLUS = [*_MINUS, (0, -1, 0, 1)]
@@ -38,9 +39,9 @@ _CROSS = [(-0.8, -0.8, 0.8, 0.8), (-0.8, 0.8, 0.8, -0.8)]
 def _draw_signs(
     painter: QPainter, centres: Floats, strokes: ArrayLike, side: float, colour: str
 ) -> None:
-    for start, end in 0.25 * side * np.reshape(strokes, (-1, 2, 2)):
-        line = pen(colour, max(side / 11, 1.2))
-        draw_lines(painter, centres + start, centres + end, line)
+    if len(centres):
+        lines = (centres[:, None] + 0.25 * side * np.reshape(strokes, (-1, 2))).reshape(-1, 2, 2)
+        draw_lines(painter, lines[:, 0], lines[:, 1], pen(colour, max(side / 11, 1.2)))
 
 
 def draw_cells(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Iterator[None]:
@@ -54,10 +55,12 @@ def draw_cells(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Iterator[
         low[:, axis] = high[:, axis] - gap
         fill(painter, low, high, theme.canvas)
     negated = scene.graph.freeze().edge_negated
+    # Tiny cells are enlarged, but not so far that a sparse matrix looks dense.
+    room = frame.body.width() * frame.body.height() / max(len(edges), 1)
+    half = np.maximum(pitch, min(max((_MOST_INK * room) ** 0.5, 0.5), 2.4)) / 2
     for first in range(0, len(edges), _CELLS_AT_A_TIME):
         batch = edges[first : first + _CELLS_AT_A_TIME]
         centres, wanted = scene.camera.to_screen(geometry.edge_cells[batch]), geometry.matrix.wanted
-        half = np.maximum(pitch, 2 if len(edges) < 15_000 else 1) / 2
         low, high = centres - half, centres + half
         if is_ruled:
             low, high = np.rint(low), np.rint(high) - gap
@@ -86,15 +89,16 @@ def draw_ground(painter: QPainter, scene: Scene, frame: MatrixFrame, status: Int
     """What lies under the cells: the matrix's paper, tinted along violated rows."""
     theme = scene.theme
     painter.fillRect(frame.body, mixed(theme.canvas, theme.edge, 0.17))
-    violated = _violated_rows(frame, status)
-    if frame.pitch[1] >= 2 or len(violated) < frame.body.height() / 8:
+    violated, _ = _violated_rows(frame, status)
+    if frame.pitch[1] >= 2 or len(violated) < frame.body.height() / 12:
         fill(painter, *frame.boxes(1, violated, frame.body), faded(theme.bad, 0.17))
 
 
-def _violated_rows(frame: MatrixFrame, status: Ints) -> Ints:
-    """Of several on one pixel, one."""
+def _violated_rows(frame: MatrixFrame, status: Ints) -> tuple[Ints, Floats]:
+    """Of several on one pixel, the first; and the share of that pixel's rows that are violated."""
     rows = np.flatnonzero(status[frame.geometry.matrix.rows] == Satisfaction.VIOLATED)
-    return np.asarray(rows[np.diff(np.floor(rows * frame.pitch[1]), prepend=-1) > 0])
+    _, first, counts = np.unique(np.floor(rows * frame.pitch[1]), True, return_counts=True)
+    return rows[first], np.minimum(counts * frame.pitch[1], 1)
 
 
 def draw_heads(painter: QPainter, scene: Scene, frame: MatrixFrame, status: Ints) -> None:
@@ -162,8 +166,10 @@ def _draw_checks(painter: QPainter, scene: Scene, frame: MatrixFrame, status: In
     fill(painter, *frame.boxes(1, rows[is_open], frame.checks, gap=gap), theme.border)
     fill(painter, *frame.boxes(1, rows[~is_open], frame.checks, gap=gap), theme.edge)
     # A violated one sticks out, so that colour is not the only cue.
-    band = frame.checks.adjusted(-4, 0, 0, 0)
-    fill(painter, *frame.boxes(1, _violated_rows(frame, status), band, gap=gap), theme.bad)
+    band, (violated, shares) = frame.checks.adjusted(-4, 0, 0, 0), _violated_rows(frame, status)
+    low, high = frame.boxes(1, violated, band, gap=gap)
+    low[:, 0] = high[:, 0] - np.maximum(np.rint(band.width() * shares), 3)
+    fill(painter, low, high, theme.bad)
 
 
 def draw_squares(
@@ -175,7 +181,8 @@ def draw_squares(
         (Satisfaction.OPEN, theme.raised, theme.factor),
         (Satisfaction.VIOLATED, theme.bad, theme.canvas),
     ):
-        chosen = status == state
+        if not (chosen := status == state).any():
+            continue
         painter.setPen(pen(ink if state is Satisfaction.OPEN else inside, 1.2))
         painter.setBrush(QColor(inside))
         for box in rectangles(centres[chosen] - side / 2, centres[chosen] + side / 2):

@@ -151,7 +151,7 @@ def _radii(tree: Neighbourhood, across: Floats, largest: float) -> Floats:
         row = row[np.argsort(across[row])]
         gaps = np.diff(across[row], prepend=-np.inf, append=np.inf).clip(0, 3 * largest)
         room = np.minimum(gaps[:-1], gaps[1:])
-        usual = np.where(np.isin(row, tree.loop), 0.8 * room, 0).clip(np.quantile(room, 0.3))
+        usual = np.where(np.isin(row, tree.loop), 0.66 * room, 0).clip(np.quantile(room, 0.3))
         radii[row] = np.minimum(room, usual) * (0.56 if level % 2 else 0.45)
     return np.minimum(radii, largest).round(1)
 
