@@ -38,12 +38,16 @@ _EXACT_GRACE_MS = 12
 
 
 class Colouring(Enum):
+    """What the colour of a variable shows."""
+
     BELIEF = "Belief"
     ERROR = "Error"
     RESIDUAL = "Residual"
 
 
 class Workspace(QObject):
+    """One window's document, run, exact answer and display choices."""
+
     answers_changed = Signal()  # `frame`, `exact` or the number of loops
     pointing_changed = Signal()  # `hovered`, `lit`, `underlays`, `overlays` or `layers`
     display_changed = Signal()  # `notation`, `colouring`, `exact_hidden` or what is plotted

@@ -174,6 +174,8 @@ def mixed(first: str | QColor, second: str | QColor, share: float) -> QColor:
 
 
 class Appearance(QObject):
+    """The theme in use, which it applies to the whole application."""
+
     changed = Signal()
 
     def __init__(self) -> None:

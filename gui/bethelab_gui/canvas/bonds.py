@@ -25,6 +25,8 @@ _HAIRLINE_PIXELS_AT_A_TIME, _WIDE_PIXELS_AT_A_TIME = 60_000, 12_000
 
 
 class _Style(IntEnum):
+    """How an edge is drawn. The last three are a bond's sign, counted from `UNSIGNED`."""
+
     PLAIN = 0
     NEGATED = 1  # of a negated literal
     REPULSIVE = 2
@@ -50,7 +52,7 @@ def draw_edges(
             stops = starts + (stops - starts) * np.where(length < 0.51, reach / length, 1)[:, None]
             controls = (starts + stops) / 2
         if pens.are_wide:  # The halves of a bond overlap, or a seam would show.
-            starts = starts - (stops - starts) * (0.5 / camera.scale / length)[:, None]
+            starts = starts - (stops - starts) * (0.3 / camera.scale / length)[:, None]
         curves = camera.to_screen(np.array([starts, controls, stops]))
         styles, levels = _styles(scene, batch)
         keys = levels * len(_Style) + styles  # The strongest lie on top.
@@ -79,7 +81,7 @@ def _styles(scene: Scene, edges: Ints) -> tuple[Ints, Ints]:
 
 
 class _Pens:
-    """Where edges pile up each is thinner and fainter, so that they show a texture, not a slab."""
+    """The pens of one view. Where edges pile up they thin and fade, to a texture, not a slab."""
 
     def __init__(self, scene: Scene, boldness: float) -> None:
         self._scene, visible = scene, scene.visible

@@ -1,4 +1,4 @@
-"""Which part of the plane is in view."""
+"""The camera: which part of the plane is in view."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ _SMALLEST_SCALE, _LARGEST_SCALE = 1e-7, 1200.0
 
 @dataclass(frozen=True)
 class Camera:
-    """(x, y) is the point at the centre; `scale` is pixels for each unit of the model."""
+    """A view of the plane: (x, y) is at its centre, with `scale` pixels for each unit."""
 
     width: int
     height: int

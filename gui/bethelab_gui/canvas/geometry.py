@@ -1,4 +1,4 @@
-"""Where everything lies, in the model's units, and which of it a camera sees."""
+"""The geometry of a drawing: where everything lies, and which of it a camera sees."""
 
 from dataclasses import dataclass
 from enum import IntEnum

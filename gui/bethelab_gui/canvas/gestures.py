@@ -1,4 +1,4 @@
-"""What a drag on the canvas does. Each gesture ends in at most one command."""
+"""Gestures: the drags on the canvas. Each ends in at most one command."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from bethelab_gui.workspace import Workspace
 
 
 class Gesture:
-    """Positions are in the model's units, so that zooming in mid-drag does no harm."""
+    """A drag in progress. It keeps model units, so that zooming in mid-drag does no harm."""
 
     def __init__(self, workspace: Workspace, scene: Scene, start: Floats) -> None:
         self.workspace, self.scene = workspace, scene
@@ -38,7 +38,7 @@ class Gesture:
 
 
 class Link(Gesture):
-    """From one node to another joins them. Into the open, it grows a new variable there."""
+    """A drag that joins one node to another, or into the open grows a new variable."""
 
     def __init__(
         self, workspace: Workspace, scene: Scene, start: Floats, source: Selection, grid: float
@@ -88,7 +88,7 @@ class Link(Gesture):
 
 
 class Move(Link):
-    """Carries the selection along. One node, dropped on another, goes home and joins it."""
+    """A drag that carries the selection. One node, dropped on another, goes home and joins it."""
 
     def move(self, scene: Scene, here: Floats) -> None:
         super().move(scene, here)
@@ -113,6 +113,8 @@ class Move(Link):
 
 
 class RubberBand(Gesture):
+    """A drag that selects the nodes within a rectangle."""
+
     def __init__(self, workspace: Workspace, scene: Scene, start: Floats, kept: Selection) -> None:
         super().__init__(workspace, scene, start)
         self._kept = kept

@@ -27,7 +27,7 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 
 
 class Interaction(QObject):
-    """The left button selects, moves and joins. The others pan; a right click asks for a menu."""
+    """The mouse handler. The left button selects, moves and joins, and the others pan."""
 
     menu_asked = Signal(QPoint)
 

@@ -131,8 +131,10 @@ def draw_resting(painter: QPainter, scene: Scene, which: Ints, outline: str = ""
         _draw_pieces(painter, scene, which, pen(theme.canvas, 2), theme.canvas)
     if len(hollow):
         ready = np.isin(hollow, ready_messages(structure, frame.unsent))
-        _draw_pieces(painter, scene, hollow[~ready], pen(theme.edge, 1), theme.raised)
-        _draw_pieces(painter, scene, hollow[ready], pen(theme.text, 1.8), theme.raised)
+        _draw_pieces(painter, scene, hollow[~ready], pen(theme.edge, theme.scale), theme.raised)
+        _draw_pieces(
+            painter, scene, hollow[ready], pen(theme.text, 0.8 + theme.scale), theme.raised
+        )
     values, starts = message_values(structure, frame.messages, sent)
     rows, states = row_of_each(starts), place_in_row(starts)
     heads, is_seen = np.cumsum(values) - rows, values > _NARROWEST_PIECE  # Each row sums to 1.

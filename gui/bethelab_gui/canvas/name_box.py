@@ -1,4 +1,4 @@
-"""Renaming a node where it stands."""
+"""The text field that renames a node where it stands."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
@@ -12,6 +12,8 @@ from bethelab_gui.document import commands
 
 
 class NameBox(QLineEdit):
+    """The text field that opens over a node to rename it."""
+
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._canvas, self._node = canvas, NO_SELECTION

@@ -83,9 +83,14 @@ def draw_ticks(
 ) -> None:
     """Many ticks are finer, and stand outside the ring so as not to hide it."""
     few = len(exact) <= 4
-    painter.setPen(pen(scene.theme.text, min(max(radius / 13, 1.2), 3.5) * (1 if few else 0.7)))
+    width = min(max(radius / 13, 1.2), 3.5) * (1 if few else 0.7)
+    line, halo = pen(scene.theme.text, width), pen(scene.theme.canvas, 2 * width)
     for share in np.cumsum(exact[:-1]).tolist() if len(exact) <= _MOST_ARCS else ():
         way = QPointF(math.sin(math.tau * share), -math.cos(math.tau * share)) * radius
+        if few and radius > 16:  # or it would be lost on a dark bond
+            painter.setPen(halo)
+            painter.drawLine(centre + way * 1.08, centre + way * 1.18)
+        painter.setPen(line)
         painter.drawLine(centre + way * (1 - _RING if few else 0.95), centre + way * 1.18)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtGui import QColor, QPainter
 
-from bethelab_gui.base.selection import Selection
+from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.legend import draw_legend
@@ -31,9 +31,11 @@ def paint_under(painter: QPainter, scene: Scene, underlays: Iterable[Underlay]) 
     theme, lit, selection = scene.theme, scene.lit, scene.selection
     painter.fillRect(0, 0, scene.camera.width, scene.camera.height, QColor(theme.canvas))
     _paint_each(painter, scene, [scene.look.paint_background, *underlays])
+    inputs = NO_SELECTION
     if selection.message is not None:
-        lit = lit | Selection.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
+        inputs = Selection.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
     for parts, colour in (
+        (inputs, faded(theme.lit, 0.3)),
         (lit, faded(theme.lit, 0.5)),
         (marks.culprit(scene), faded(theme.bad, 0.8)),
         (selection, faded(theme.accent, 0.5)),

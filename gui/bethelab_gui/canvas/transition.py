@@ -13,7 +13,7 @@ _MOST_DOTS = 2_500
 
 
 class Transition:
-    """The old picture fades into the new, and variables that change place travel as dots."""
+    """A change of picture: the old fades into the new, and variables that move travel as dots."""
 
     def __init__(self, picture: QImage, old: Scene) -> None:
         self._picture = picture.copy()

@@ -35,6 +35,8 @@ _MOST_LISTED = 40
 
 
 class FactorPage(Page):
+    """The inspector's page for one factor, or for several that are edited together."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._preset: Preset | None = None

@@ -15,7 +15,7 @@ _MOST_STATES, _MOST_VARIABLES = 64, 200
 
 
 class _Field(QLineEdit):
-    """It remembers whose words it shows, since the selection may move on before it is left."""
+    """A text field for some nodes. It remembers which, as the selection may move on first."""
 
     def __init__(self, workspace: Workspace, name: str, tip: str) -> None:
         super().__init__()
@@ -54,6 +54,8 @@ class _Field(QLineEdit):
 
 
 class NameField(_Field):
+    """The text field for a node's name."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Name", "Name")
 
@@ -65,7 +67,7 @@ class NameField(_Field):
 
 
 class StatesField(_Field):
-    """All the states of some variables at once, as in: low, normal, "high, very"."""
+    """The text field for all states of some variables, as in: low, normal, "high, very"."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "State names", "The states, with commas between them")

@@ -1,4 +1,4 @@
-"""Chooses the page that suits the selection, and keeps it up to date."""
+"""The inspector: it shows the page that suits the selection, and keeps it up to date."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea
@@ -14,6 +14,8 @@ _REFRESH_MS = 80
 
 
 class Inspector(QScrollArea):
+    """The panel that shows the page for what is selected."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Inspector")

@@ -29,6 +29,8 @@ _Outcome = tuple["Working", "Snapshot", list[str], list[bytes], UpdateFormula]
 
 
 class MessagePage(Page):
+    """The inspector's page for one message: its worked formula, and a button that sends it."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.latex: list[str] = []

@@ -22,6 +22,8 @@ _MOST_LETTERS = 12  # in "a → b"; past that, only the far end is named
 
 
 class MessageTable(Table):
+    """A table of messages with their present values."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Messages", ["", "message", "", "value now"], [92, 0, 44, 0], [_BAR])
         self._workspace = workspace

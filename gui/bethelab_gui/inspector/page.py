@@ -7,6 +7,8 @@ from bethelab_gui.workspace import Workspace
 
 
 class Page(QWidget):
+    """One page of the inspector, for the selections that it `suits`."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace

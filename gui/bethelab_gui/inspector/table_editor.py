@@ -24,6 +24,8 @@ _MOST_LETTERS_IN_HEADINGS = 14
 
 
 class _Grid(Table):
+    """The cells of a `TableEditor`."""
+
     def __init__(self, editor: "TableEditor") -> None:
         super().__init__("Table")
         self._keys = {
@@ -57,6 +59,8 @@ class _Grid(Table):
 
 
 class TableEditor(QWidget):
+    """An editor of factors' tables, as weights or as energies."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace

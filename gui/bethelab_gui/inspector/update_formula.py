@@ -22,6 +22,8 @@ _LETTERS = {"x": "XYZUVWABCDEGKLMNPQRST", "f": "φψχξζηωθκλμπ"}
 
 
 class UpdateFormula:
+    """The LaTeX of one message's update, with short letters standing in for long names."""
+
     def __init__(self, graph: FactorGraph, snapshot: "Snapshot", work: "Working") -> None:
         self._graph, self._snapshot, self._work = graph, snapshot, work
         self.stand_ins: dict[str, str] = {}  # a letter for each name that LaTeX cannot take

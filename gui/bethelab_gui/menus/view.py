@@ -100,6 +100,12 @@ def _add_looks(shell: Shell, menu: QMenu) -> None:
         workspace.edit(commands.set_look(able[able.index(shown) - 1].name))
 
     add("&Next look", next_look, "L")
+    add(
+        "&Automatic",
+        partial(workspace.edit, commands.set_look(None)),
+        enabled=lambda: workspace.graph.look,
+        name="look automatic",
+    )
     menu.addSeparator()
     for look in reversed(LOOKS.values()):
         add(

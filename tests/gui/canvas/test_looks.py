@@ -79,6 +79,12 @@ def test_selecting_stepping_and_editing_work_in_each_look(lab, name):
     assert lab.canvas.scene.look.name == name
 
 
+def test_a_new_tile_hides_no_other(lab):
+    lab.show(with_look(families.grid(3, 3), "pixels"))
+    lab.double_click(lab.pixel((0.55, 0.55)))
+    assert lab.graph.positions[-1].tolist() == [3, 1]
+
+
 @pytest.mark.parametrize("name", ["factors", "edges"])
 @pytest.mark.parametrize("shape", [(3, 3), (4, 6), (14, 12)])
 def test_no_edge_of_a_torus_crosses_the_lattice(name, shape):

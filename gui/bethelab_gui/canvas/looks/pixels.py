@@ -22,7 +22,7 @@ from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
 from bethelab_gui.canvas.lettering import box_at, draw_text, sized_font
 from bethelab_gui.canvas.looks.edges import BondGeometry, EdgesLook, bond_edges
 from bethelab_gui.canvas.looks.factors import text_boxes
-from bethelab_gui.canvas.looks.look import Drag
+from bethelab_gui.canvas.looks.look import Drag, Look
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import saturated
 
@@ -31,6 +31,24 @@ _SAMPLED = 2_000
 _GAP = 0.28  # between tiles, where bonds are drawn in it
 _SMALLEST_SCALE_OF_BONDS, _SMALLEST_SCALE_OF_TILES, _SMALLEST_SCALE_OF_WALLS = 28, 12, 4
 _WALLS_AT_A_TIME = 3_000
+
+
+class SiteGeometry(BondGeometry):
+    """The places of a lattice's tiles: each variable is at its nearest site."""
+
+    def __init__(self, graph: FactorGraph, look: Look) -> None:
+        on_sites = graph.copy()
+        on_sites.move_variables(np.arange(graph.variable_count), _sites(graph.positions))
+        on_sites.move_factors(np.arange(graph.factor_count), (np.nan, np.nan))
+        super().__init__(on_sites, look)
+        self.box = self.box[0] - 0.2, self.box[1] + 0.2
+
+    def position_at(self, point: Floats) -> Floats:
+        """The site here, or else the first free one to its right: a tile must not hide another."""
+        x, y = np.round(point - self.variables[0]) + self.variables[0]
+        taken = self.variables[np.abs(self.variables[:, 1] - y) < 0.5, 0]
+        steps = np.setdiff1d(np.arange(len(taken) + 1), np.round(taken - x))
+        return np.array([x + steps[0], y])
 
 
 class PixelsLook(EdgesLook):
@@ -59,12 +77,7 @@ class PixelsLook(EdgesLook):
         return bool(is_full and np.mean(steps < 1.01) > 0.8)
 
     def geometry(self, graph: FactorGraph) -> Geometry:
-        on_sites = graph.copy()
-        on_sites.move_variables(np.arange(graph.variable_count), _sites(graph.positions))
-        on_sites.move_factors(np.arange(graph.factor_count), (np.nan, np.nan))
-        geometry = BondGeometry(on_sites, self)
-        geometry.box = geometry.box[0] - 0.2, geometry.box[1] + 0.2
-        return geometry
+        return SiteGeometry(graph, self)
 
     def detail(self, visible: Visible) -> Detail:
         is_near = visible.camera.scale >= 60 and len(visible.variables) <= 450
