@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSlider
 
 import bethelab
-from bethelab.bp.run import Run
 from bethelab.formats import to_text
+from bethelab.run.methods import method_of
 from bethelab_gui.files import prompts
 from bethelab_gui.widgets.table import Table
 
@@ -177,7 +177,7 @@ def check_the_screen(lab):
         and frame.beliefs is not None
         and not (lab.player.interventions or lab.player.start)
     ):
-        run = Run(graph.freeze(), graph.settings)
+        run = method_of(graph.settings).begin(graph)
         run.seek(frame.position)
         assert np.allclose(run.snapshot().beliefs, frame.beliefs, atol=1e-9)
 

@@ -94,12 +94,13 @@ def _toggle_layer(workspace: Workspace, layer: str) -> None:
 def _add_looks(shell: Shell, menu: QMenu) -> None:
     workspace, add = shell.workspace, partial(shell.actions.add, menu)
 
-    def next_look() -> None:
-        shown = shell.canvas.scene.look
-        able = [look for look in LOOKS.values() if look is shown or look.can_show(workspace.graph)]
-        workspace.edit(commands.set_look(able[able.index(shown) - 1].name))
+    def switch(by: int) -> None:
+        shown, graph = shell.canvas.scene.look, workspace.graph
+        able = [look for look in reversed(LOOKS.values()) if look is shown or look.can_show(graph)]
+        workspace.edit(commands.set_look(able[(able.index(shown) + by) % len(able)].name))
 
-    add("&Next look", next_look, "L")
+    add("&Next look", partial(switch, 1), "L")
+    add("&Previous look", partial(switch, -1), "Shift+L")
     add(
         "&Automatic",
         partial(workspace.edit, commands.set_look(None)),

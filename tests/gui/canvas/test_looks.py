@@ -41,10 +41,11 @@ def test_a_look_that_cannot_show_the_model_is_refused_or_gives_way():
 def test_one_key_goes_round_the_looks_and_the_choice_is_saved_and_undone(lab, tmp_path):
     lab.example("grid")
     frame, seen = lab.workspace.frame, []
-    for _ in range(3):
+    for _ in LOOKS:
         lab.keys("L")
         seen.append(lab.canvas.scene.look.name)
-    assert seen == ["pixels", "factors", "edges"]
+    assert seen == ["pixels", "matrix", "cards", "factors", "edges"]
+    lab.keys("Shift+L", "L")
     assert lab.workspace.frame is frame
     lab.keys("Ctrl+Z")
     bethelab.save(lab.graph, tmp_path / "grid.bethe")
