@@ -211,6 +211,15 @@ def test_a_tree_is_worked_by_hand_to_the_exact_answer(lab):
     assert lab.workspace.frame.unsent.tolist() == [last]
 
 
+def test_the_message_just_sent_is_forgotten_with_its_document(lab):
+    lab.example("tree")
+    lab.keys("1", "Right")
+    assert lab.canvas.scene.selection.message is not None
+    lab.player.play()
+    lab.show(FactorGraph())
+    assert not lab.canvas.scene.selection
+
+
 def test_layers_of_several_owners_combine_and_outlast_an_edit(lab):
     lab.example("tree")
     lab.workspace.set_layers(owner := object(), Layers(beliefs=False))
