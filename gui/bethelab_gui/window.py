@@ -46,6 +46,8 @@ _WAITING = "This window will close once its files are written."
 
 
 class MainWindow(QMainWindow):
+    """One document's window: menus, toolbar, canvas, side panel and transport."""
+
     def __init__(self, *, engine_waits_for_paint: bool = False) -> None:
         super().__init__()
         workspace = self.workspace = Workspace()

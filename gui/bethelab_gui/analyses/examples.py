@@ -7,7 +7,7 @@ from bethelab import RunSettings, families
 from bethelab_gui.files.file_actions import FileActions
 
 
-class Example(NamedTuple):
+class ExampleOffer(NamedTuple):
     """A button's caption, and what opens the model."""
 
     words: str
@@ -31,13 +31,13 @@ def _spin_glass(files: FileActions) -> None:
     files.show_model(graph, "A small spin glass", hint)
 
 
-GRID = Example("Open a 4×4 Ising grid", lambda files: files.open_example("grid"))
-LOOP = Example("Open a model with a loop", lambda files: files.open_example("loop"))
-TRIANGLE = Example("Open a frustrated triangle", lambda files: files.open_example("triangle"))
-NETWORK = Example("Open a Bayesian network", lambda files: files.open_example("sprinkler"))
-OSCILLATION = Example(
+GRID = ExampleOffer("Open a 4×4 Ising grid", lambda files: files.open_example("grid"))
+LOOP = ExampleOffer("Open a model with a loop", lambda files: files.open_example("loop"))
+TRIANGLE = ExampleOffer("Open a frustrated triangle", lambda files: files.open_example("triangle"))
+NETWORK = ExampleOffer("Open a Bayesian network", lambda files: files.open_example("sprinkler"))
+OSCILLATION = ExampleOffer(
     "Open a model that oscillates", lambda files: files.open_example("oscillation")
 )
-COLD_FERROMAGNET = Example("Open a cold ferromagnet", _cold_ferromagnet)
-TORUS = Example("Open an Ising torus", _torus)
-SPIN_GLASS = Example("Open a model where max-product fails", _spin_glass)
+COLD_FERROMAGNET = ExampleOffer("Open a cold ferromagnet", _cold_ferromagnet)
+TORUS = ExampleOffer("Open an Ising torus", _torus)
+SPIN_GLASS = ExampleOffer("Open a model where max-product fails", _spin_glass)

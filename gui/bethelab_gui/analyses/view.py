@@ -51,7 +51,7 @@ class AnalysisView(QWidget):
 
     summary: ClassVar[str]
     activity: ClassVar[str] = "Analysing"
-    example: ClassVar[examples.Example] = examples.GRID
+    example: ClassVar[examples.ExampleOffer] = examples.GRID
     follows_model: ClassVar[bool] = True  # not if it is about an ensemble, whatever model is open
     builds_models: ClassVar[bool] = False  # then its controls are of use on an empty canvas too
     reveals_exact: ClassVar[bool] = False  # then it waits while the exact answer is hidden

@@ -17,7 +17,7 @@ _IDLE_SECONDS, _IDLE_SHARE = 5, 0.02
 
 
 class _Collector(QObject):
-    """Python would collect cycles on any thread, and Qt objects must die on their own one."""
+    """Collects garbage on the GUI thread only, since Qt objects must die on their own thread."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""After a cold start, compile the rest of the engine out of sight, before a class waits for it."""
+"""Compilation of the rest of the engine after a cold start, before a class has to wait for it."""
 
 import sys
 
@@ -12,7 +12,7 @@ _ARGUMENTS = ["-P", "-m", "bethelab.cli.precompile"]
 
 
 class Precompiler(QObject):
-    """It waits for the window's own first compilation to end, and runs at most once.
+    """Starts the background compilation, at most once, when the window's own first one ends.
 
     The work is another process's, since compiling holds the GIL. They share numba's cache.
     """

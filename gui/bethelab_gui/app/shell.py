@@ -16,6 +16,8 @@ from bethelab_gui.workspace import Workspace
 
 @dataclass(frozen=True)
 class Shell:
+    """A window's parts, as its menus receive them."""
+
     window: QMainWindow
     workspace: Workspace
     actions: Actions

@@ -1,4 +1,4 @@
-"""The right-hand side: the run's numbers, plot and inspector, and a tab for each open analysis."""
+"""The side panel: the run's numbers, plot and inspector, and a tab for each open analysis."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

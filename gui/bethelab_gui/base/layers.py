@@ -44,6 +44,7 @@ class Layers:
     every_message: bool = False  # at rest on every edge
     every_name: bool = False  # f₀, f₁, … too
     frustration: bool = False
+    graph: bool = False  # nodes and lines, where the automatic look would be cards or a matrix
     legend: tuple[LegendEntry, ...] = ()  # for the owner's own marks
 
     def __or__(self, other: "Layers") -> "Layers":
@@ -55,6 +56,7 @@ class Layers:
             every_message=self.every_message or other.every_message,
             every_name=self.every_name or other.every_name,
             frustration=self.frustration or other.frustration,
+            graph=self.graph or other.graph,
             legend=self.legend + other.legend,
         )
 

@@ -20,7 +20,7 @@ from bethelab_gui.canvas.frustration import loops_of
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
 from bethelab_gui.canvas.gestures import Gesture
 from bethelab_gui.canvas.legend import draw_remark
-from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_of
+from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_for, look_of
 from bethelab_gui.canvas.looks.look import Look
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.transition import Transition
@@ -154,13 +154,14 @@ class Canvas(QWidget):
 
     def _follow_graph(self) -> None:
         graph, shown, automatic = self.workspace.graph, self.scene.graph, self._automatic
+        layers = self.workspace.layers
 
         def place(_: object = None) -> tuple[FactorGraph, Geometry, Look]:
             chosen = automatic or automatic_look(graph)
-            return graph, geometry_of(graph, chosen), chosen
+            return graph, geometry_of(graph, look_for(layers, chosen)), chosen
 
-        look = self.scene.look
-        if automatic and look.keeps_geometry(shown, graph) and look_of(graph, automatic) is look:
+        look, wanted = self.scene.look, automatic and look_of(graph, look_for(layers, automatic))
+        if wanted is look and look.keeps_geometry(shown, graph):
             self._adopt(graph, self.scene.geometry)
         elif graph.structure.edge_count <= _MOST_EDGES_PLACED_AT_ONCE:
             self._placing.drop()
@@ -218,6 +219,8 @@ class Canvas(QWidget):
             scene.layers,
         ):
             self._show(replace(scene, selection=selection, lit=lit, layers=layers))
+            if layers.graph != scene.layers.graph:
+                self._follow_graph()
         if (painters := (workspace.underlays, workspace.overlays)) != self._pointing:
             self._pointing = painters
             self._cache.invalidate()

@@ -20,7 +20,7 @@ from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.app.application import application
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance
-from bethelab_gui.canvas.looks import geometry_of
+from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_for
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.export import writing
 from bethelab_gui.export.kinds import VIEW_WHATS, ExportKind
@@ -108,7 +108,8 @@ def export(
     if kind.what == "formula" and in_focus(workspace).message is None:
         raise InputError("say which message, as in --select 'x1 -> f0'")
     if not faults:
-        subject = Subject.of(workspace, geometry_of(scene.graph), stop, view=shown)
+        look = look_for(workspace.layers, automatic_look(scene.graph))
+        subject = Subject.of(workspace, geometry_of(scene.graph, look), stop, view=shown)
         writing.start(workspace.jobs, subject, kind, path, lambda: None, fail)
         workspace.jobs.wait()
     if faults:

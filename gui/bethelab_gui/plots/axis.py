@@ -16,7 +16,7 @@ _BETWEEN_NUMBERS, _BESIDE_THE_TITLE = 5, 4  # pixels
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
-    """Real minus signs, enough digits to tell the ticks apart, and none clipped or overlapped."""
+    """An axis with real minus signs, and ticks that are told apart and never clipped."""
 
     powers_of_ten = False
     counts = False  # it then has ticks only at whole numbers

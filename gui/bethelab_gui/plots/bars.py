@@ -11,6 +11,8 @@ from bethelab_gui.plots.plot import Plot
 
 
 class Bars:
+    """A set of bars on a plot, which can be shown anew."""
+
     def __init__(self, plot: Plot) -> None:
         self.item = pg.BarGraphItem(x0=[0], x1=[0], y0=[0], y1=[0], pen=pg.mkPen(None))
         plot.item.addItem(self.item)

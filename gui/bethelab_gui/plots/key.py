@@ -14,7 +14,7 @@ _SAMPLE, _INSET = 18, 4  # pixels
 
 
 class Entry(NamedTuple):
-    """`sample` is a curve's pen, or one of pyqtgraph's symbols."""
+    """A line of a key. `sample` is a curve's pen, or one of pyqtgraph's symbols."""
 
     words: str
     colour: str | QColor

@@ -1,4 +1,4 @@
-"""Finding places for captions where they cross no curve and no other caption."""
+"""The placement of captions where they cross no curve and no other caption."""
 
 from collections.abc import Iterable, Sequence
 

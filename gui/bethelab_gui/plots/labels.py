@@ -1,4 +1,4 @@
-"""Naming curves: the methods' names, a margin of names at the curves' ends, and swatches."""
+"""Labels for curves: the methods' names, a margin of names at the curves' ends, and swatches."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,6 +19,8 @@ _LEADER = 26
 
 
 class End(NamedTuple):
+    """A curve's name, and the point at which the curve ends."""
+
     words: str
     colour: str
     pen: QPen

@@ -16,6 +16,7 @@ from bethelab_gui.plots.caption import Caption
 from bethelab_gui.widgets.basics import column
 from bethelab_gui.widgets.figure import Figure
 
+_LOW, _ANY_HEIGHT = 120, 2**24 - 1
 REACH = 14
 """How near the pointer must come to a mark, in pixels before scaling."""
 
@@ -97,6 +98,10 @@ class Plot(Figure):
         self._is_card = True
         self.setContentsMargins(3, 3, 3, 3)
         self._restyle()
+
+    def keep_low(self, is_low: bool) -> None:
+        """For curves that are flat, and need no more height than their axes."""
+        self.setMaximumHeight(theme().px(_LOW) if is_low else _ANY_HEIGHT)
 
     def count_along(self, *sides: str) -> None:
         """These axes have ticks only at whole numbers."""

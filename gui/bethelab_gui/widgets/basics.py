@@ -94,6 +94,8 @@ def entry(name: str, words: str = "", entered: Callable[[], object] | None = Non
 
 
 class IconButton(QToolButton):
+    """A button with an icon in the theme's colours. Its tip is its accessible name."""
+
     def __init__(
         self, icon_name: str, tip: str, clicked: Callable[[], object] | None = None, size: int = 20
     ) -> None:

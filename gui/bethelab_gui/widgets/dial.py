@@ -1,4 +1,4 @@
-"""A number that can be dragged or typed."""
+"""Sliders, and the dial: a number that can be dragged or typed."""
 
 import math
 
@@ -14,7 +14,7 @@ from bethelab_gui.widgets.basics import entry, label, row
 
 
 class Slider(QSlider):
-    """A click goes straight to the spot, and starts a drag from there."""
+    """A slider on which a click goes straight to the spot, and starts a drag from there."""
 
     def __init__(self, name: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -50,9 +50,9 @@ class Slider(QSlider):
 
 
 class Dial(QWidget):
-    """`changed` comes for every new value, and `finished` when the drag or the typing is over.
+    """A slider with a field for its number, which may be typed outside the slider's range.
 
-    A typed value may lie outside the slider's range.
+    `changed` comes for every new value, and `finished` when the drag or the typing is over.
     """
 
     changed = Signal(float)

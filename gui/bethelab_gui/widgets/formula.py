@@ -26,7 +26,7 @@ def typeset(latex: str, theme: Theme) -> bytes:
 
 
 class Formulas(QWidget):
-    """Lines from `typeset`, one under the other. A line that is too wide shrinks to fit."""
+    """A widget of lines from `typeset`, one under the other, each shrunk to fit."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -9,7 +9,7 @@ from bethelab_gui.base.spreadsheet import read_number
 
 
 class NumberBox(QDoubleSpinBox):
-    """Takes a decimal point or comma. Qt's own drops the one that the locale does not use."""
+    """A spin box that takes a decimal point or comma. Qt's drops the one foreign to the locale."""
 
     def __init__(self, minimum: float, maximum: float) -> None:
         super().__init__(decimals=12, singleStep=0.1)

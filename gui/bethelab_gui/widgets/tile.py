@@ -5,7 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from bethelab_gui.base import text
-from bethelab_gui.base.theme import theme
+from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.widgets.basics import column, label, set_role
 from bethelab_gui.widgets.fitting import PRECISE_DECIMALS, Fitted, four_digits
 
@@ -28,6 +28,8 @@ class Tile(QFrame):
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.rename(name, brief)
+        appearance().changed.connect(self._restyle)
+        self._restyle()
 
     def rename(self, name: str, brief: str = "") -> None:
         self.setAccessibleName(name)
@@ -49,6 +51,10 @@ class Tile(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._suit_the_room()
+
+    def _restyle(self) -> None:
+        bare = "#card { border: none; background: transparent; }"
+        self.setStyleSheet(bare if theme().presenting else "")
 
     def _suit_the_room(self) -> None:
         is_wide = self.width() >= theme().px(_NARROW)

@@ -106,6 +106,6 @@ def test_messages_that_grow_for_ever_are_on_the_boundary_and_no_root():
 
 def test_the_radius_with_clauses_is_the_rate_at_which_parallel_bp_settles():
     flat = families.ksat().freeze()
-    (point,), (lane,) = find_fixed_points(flat), race(flat, entrants=[SweepRule("parallel")])
+    (point,), (lane,) = find_fixed_points(flat), race(flat, rules=[SweepRule("parallel")])
     rate = (lane.residuals[-1] / lane.residuals[-31]) ** (1 / 30)
     assert point.spectral_radius == pytest.approx(rate, rel=0.03)

@@ -17,7 +17,7 @@ def test_the_antiferromagnetic_k4_settles_with_damping_and_never_in_parallel():
 
 def test_on_a_ring_the_residual_falls_by_tanh_j_each_sweep():
     flat = families.ring(6, J=0.8, h=1e-4).freeze()
-    (lane,) = race(flat, entrants=[SweepRule("parallel")])
+    (lane,) = race(flat, rules=[SweepRule("parallel")])
     assert lane.residuals[6:16] / lane.residuals[5:15] == pytest.approx(np.tanh(0.8), rel=1e-4)
 
 

@@ -23,6 +23,7 @@ from bethelab.layout import ensure_positions
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base.jobs import busy_threads
+from bethelab_gui.base.layers import DEFAULT_LAYERS
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import PRESENTING_SCALE, appearance
 from bethelab_gui.document import commands
@@ -243,3 +244,23 @@ def test_an_empty_canvas_gets_one_button_that_leads_to_a_picture(lab, name):
     assert view.builds_models or visible(view, QAbstractButton) == [view.offer]
     view.offer.click()
     lab.wait(lambda: view.has_answer)
+
+
+@pytest.mark.parametrize("name", ["regions", "terms", "loop_series", "tree_and_loops"])
+def test_a_view_dresses_the_canvas_only_while_it_is_in_front(lab, name):
+    lab.example("grid")
+    lab.analyse(name)
+    assert not lab.canvas.scene.layers.messages and lab.canvas.scene.layers.legend
+    lab.do("back to the run")
+    assert lab.canvas.scene.layers == DEFAULT_LAYERS
+    assert not (lab.workspace.underlays or lab.workspace.overlays or lab.workspace.lit)
+
+
+def test_regions_are_drawn_on_a_graph_even_where_the_model_opens_as_cards(lab):
+    lab.example("sprinkler")
+    graph = lab.graph
+    assert lab.canvas.scene.look.name == "cards"
+    lab.analyse("regions")
+    assert lab.canvas.scene.look.name == "factors"
+    lab.do("back to the run")
+    assert lab.canvas.scene.look.name == "cards" and lab.graph is graph

@@ -18,7 +18,7 @@ from bethelab.run.verdict import Verdict
 MOST_WORK = 5_000_000
 """In the units of `sweep_work`."""
 
-ENTRANTS = (
+RULES = (
     SweepRule("parallel"),
     SweepRule("parallel", 0.5),
     SweepRule("parallel", 0.8),
@@ -29,7 +29,7 @@ _REPORT_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Lane:
+class ResidualCurve:
     """The residuals of one schedule and damping, its `method`, and how its run ended.
 
     They are those of an undamped parallel sweep, so that all curves share one measure.
@@ -41,7 +41,7 @@ class Lane:
     verdict: Verdict
 
 
-def telling_start(flat: FlatGraph, settings: RunSettings) -> str:
+def informative_start(flat: FlatGraph, settings: RunSettings) -> str:
     """The settings' start, unless it is a fixed point already and so would show nothing."""
     first = Run(flat, replace(settings, schedule="parallel"), memory=0).snapshot()
     return "random" if first.residual <= RunSettings.tol else settings.start
@@ -50,12 +50,12 @@ def telling_start(flat: FlatGraph, settings: RunSettings) -> str:
 def race(
     graph: AnyGraph,
     settings: RunSettings | None = None,
-    entrants: Sequence[SweepRule] = ENTRANTS,
+    rules: Sequence[SweepRule] = RULES,
     *,
     sweeps: int = 300,
-    report: Callable[[list[Lane]], object] | None = None,
+    report: Callable[[list[ResidualCurve]], object] | None = None,
     progress: Progress = silent,
-) -> list[Lane]:
+) -> list[ResidualCurve]:
     """Run each rule from the start that `settings` names, for at most this many sweeps.
 
     They share the processor equally. `report` gets the curves so far a few times a second.
@@ -66,14 +66,14 @@ def race(
     common = replace(common, max_sweeps=sweeps, tol=common.tol or RunSettings.tol)
     runs = [
         Run(flat, replace(common, **method._asdict()), memory=0, ends_cycles=False)
-        for method in entrants
+        for method in rules
     ]
     points = [[(0.0, run.snapshot().residual)] for run in runs]
 
-    def curves() -> list[Lane]:
+    def curves() -> list[ResidualCurve]:
         return [
-            Lane(method, curve[:, 0], curve[:, 1], run.snapshot().verdict)
-            for method, curve, run in zip(entrants, map(np.array, points), runs, strict=True)
+            ResidualCurve(method, curve[:, 0], curve[:, 1], run.snapshot().verdict)
+            for method, curve, run in zip(rules, map(np.array, points), runs, strict=True)
         ]
 
     spent, due = [0.0] * len(runs), time.monotonic() + _REPORT_SECONDS

@@ -1,1 +1,1 @@
-"""Error-correcting codes."""
+"""The views of error-correcting codes."""

@@ -30,6 +30,7 @@ from bethelab_gui.analyses.codes.decoding_plot import DecodingPlot
 from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.playback.player import LARGE
@@ -98,6 +99,7 @@ class View(BpView):
         self.body.addWidget(self.verdict)
         self.body.addWidget(self.plot, 1)
         self.body.addLayout(row(*self.counts, None, self.toggle, spacing=14))
+        self.body.addStretch(0)
         self.extras += [self._building, self.toggle]
         self._described: Structure | None = None
         self._greeted: Structure | None = None
@@ -211,6 +213,12 @@ class View(BpView):
         if self.unavailable_reason and self.workspace.graph.structure.edge_count:
             return super().fallback_action()
         return FallbackAction("Build a code", self.build)
+
+    def layers(self) -> Layers:
+        now = self._marks.at(self.workspace.frame) if self._marks else None
+        troubles = {"stopping set": now.stopping_set, "wrong": now.wrong} if now else {}
+        names = [name for name, bits in troubles.items() if len(bits)]
+        return Layers(legend=tuple(LegendEntry(name, Symbol.RING, "bad") for name in names))
 
     def follow_run(self) -> None:
         self.redraw()

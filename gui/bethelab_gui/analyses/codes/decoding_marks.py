@@ -8,6 +8,7 @@ from bethelab.arrays import Floats
 from bethelab.codes.decoding import Decoded, assess
 from bethelab.codes.transmission import Transmission
 from bethelab.run.frames import Frame
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
@@ -42,12 +43,16 @@ class DecodingMarks:
     def __call__(self, painter: QPainter, scene: Scene) -> None:
         if (decoded := self.at(scene.frame)) is None:
             return
+        if not scene.look.draws_graph:  # a matrix marks its violated checks by itself
+            bits = Selection.of(np.union1d(decoded.wrong, decoded.stopping_set))
+            scene.look.paint_glow(painter, scene, bits, faded(scene.theme.bad, 0.9))
+            return
         if scene.visible.detail is Detail.HEAT_MAP:
             _draw_specks(painter, scene, decoded)
             return
         look, geometry, scale = scene.theme, scene.geometry, scene.camera.scale
         are_dots = scene.visible.detail is Detail.DOTS  # which leave little room around them
-        rim = min(max(0.12 * scale, 2), 12)
+        rim = min(max(0.12 * scale, 2), 8)
         radius = max((1 if are_dots else 1.3) * VARIABLE_RADIUS * scene.camera.node_scale, 2) + rim
         open_bits = _on_screen(scene, geometry.variables[decoded.undecided])
         if len(decoded.stopping_set):

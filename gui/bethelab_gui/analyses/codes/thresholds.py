@@ -15,7 +15,7 @@ from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.widgets.basics import column, holder, row, set_role
+from bethelab_gui.widgets.basics import column, row, set_role
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -50,10 +50,11 @@ class View(AnalysisView):
         self.trajectory.count_along("bottom")
         self.body.addLayout(row(*self.tiles))
         evolution = column(row(self.noise, self.outcome, spacing=12), self.trajectory, spacing=8)
-        self.body.addLayout(plots := row(self.exit, beside := holder(evolution), spacing=8), 1)
+        self.body.addLayout(plots := row(self.exit, evolution, spacing=8), 1)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self.extras.append(beside)
+        self.extras += self.tiles
+        self.body_controls.append(self.noise)
         self.noise.changed.connect(self._evolve)
         self.exit.pressed.connect(self._press)
 
@@ -123,7 +124,7 @@ class View(AnalysisView):
         if (errors := self.errors) is None:
             return
         plot, look, noise = self.trajectory, theme(), self.noise.value
-        self.exit.show_cursor(chart.channel.entropy(noise) if plot.isVisible() else None)
+        self.exit.show_cursor(chart.channel.entropy(noise))
         rounds = np.arange(len(errors), dtype=float)
         plot.clear()
         plot.frame([0, max(rounds[-1], 10)], [0, errors.max() or 1], room=0.06)

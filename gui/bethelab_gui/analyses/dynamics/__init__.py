@@ -1,1 +1,1 @@
-"""Where BP goes: its fixed points, and whether it reaches them."""
+"""The views of where BP goes: its fixed points, and whether it reaches them."""

@@ -31,7 +31,7 @@ from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from bethelab.analysis.fixed_points.race import Lane
+    from bethelab.analysis.fixed_points.race import ResidualCurve
     from bethelab.analysis.fixed_points.search import FixedPoint
     from bethelab.analysis.fixed_points.uniqueness import Uniqueness
     from bethelab.bp.snapshot import Snapshot
@@ -51,7 +51,9 @@ _STABILITIES = {
 
 @dataclass(frozen=True)
 class _Standings:
-    lanes: "list[Lane]"
+    """The residuals of each schedule so far, and the start that they share."""
+
+    lanes: "list[ResidualCurve]"
     start: str
 
 
@@ -65,7 +67,7 @@ class View(BpView):
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
-        self.lanes: list[Lane] = []
+        self.lanes: list[ResidualCurve] = []
         self._start = "uniform"
         self._point: Snapshot | None = None
         self._probing = self.side_job(
@@ -150,7 +152,7 @@ class View(BpView):
 
     # The race
 
-    def _is_in_use(self, lane: "Lane") -> bool:
+    def _is_in_use(self, lane: "ResidualCurve") -> bool:
         settings = self.workspace.graph.settings
         return (*lane.method, self._start) == (settings.schedule, settings.damping, settings.start)
 
@@ -230,18 +232,18 @@ class View(BpView):
             self.redraw()
 
 
-def _heights(lane: "Lane") -> Floats:
+def _heights(lane: "ResidualCurve") -> Floats:
     return np.log10(np.maximum(lane.residuals, _SMALLEST_RESIDUAL))
 
 
-def _name(lane: "Lane", *, brief: bool = False) -> str:
+def _name(lane: "ResidualCurve", *, brief: bool = False) -> str:
     schedule, damping = lane.method
     if brief and damping and schedule == "parallel":
         return f"damping {text.short(damping)}"
     return f"{schedule}, damping {text.short(damping)}" if damping else schedule
 
 
-def _outcome(lane: "Lane") -> str:
+def _outcome(lane: "ResidualCurve") -> str:
     if lane.verdict.phase in (Phase.CONVERGED, Phase.EXACT):
         return f"settles in {text.counted(round(lane.sweeps[-1]), 'sweep')}"
     if lane.verdict.phase is Phase.DRIFTING:
@@ -252,18 +254,18 @@ def _outcome(lane: "Lane") -> str:
 
 
 def _race(flat: FlatGraph, settings: RunSettings, interim: Interim[_Standings]) -> _Standings:
-    from bethelab.analysis.fixed_points.race import ENTRANTS, race, telling_start
+    from bethelab.analysis.fixed_points.race import RULES, informative_start, race
     from bethelab.bp.messages import SweepRule
 
-    entrants, own = list(ENTRANTS), SweepRule(settings.schedule, settings.damping)
-    if own not in entrants and own.schedule != "tree":
-        entrants.append(own)
+    rules, own = list(RULES), SweepRule(settings.schedule, settings.damping)
+    if own not in rules and own.schedule != "tree":
+        rules.append(own)
 
-    start = telling_start(flat, settings)
+    start = informative_start(flat, settings)
     lanes = race(
         flat,
         replace(settings, start=start),
-        entrants,
+        rules,
         report=lambda lanes: interim.offer(_Standings(lanes, start)),
         progress=interim,
     )

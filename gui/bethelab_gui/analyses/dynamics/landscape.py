@@ -312,7 +312,7 @@ class View(BpView):
 def _draw_beliefs(point: "FixedPoint", painter: QPainter, scene: Scene) -> None:
     """The point's beliefs, as a second ring round those of the run."""
     variables, structure = scene.visible.variables, scene.geometry.structure
-    if len(variables) > _MOST_RINGS:
+    if len(variables) > _MOST_RINGS or not scene.look.draws_graph:
         return
     centres = scene.camera.to_screen(scene.geometry.variables[variables]).tolist()
     for variable, centre in zip(variables.tolist(), centres, strict=True):

@@ -45,7 +45,9 @@ class _Best:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Reading:
+    """The configuration that one state of BP points to, and how it compares with the best."""
+
     snapshot: "Snapshot"
     log_weight: float
     best: _Best | None
@@ -64,7 +66,7 @@ class View(BpView):
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
         self._best: _Best | None = None
-        self._weights = np.empty((0, 2))
+        self._weights, self._is_flat = np.empty((0, 2)), False
         self._order: Ints = np.arange(0)
         self._solving = self.side_job("Finding the most probable configuration", self.cancelled)
         self.sum_product = switch("Sum-product", partial(self.use_max_product, False))
@@ -84,6 +86,7 @@ class View(BpView):
         self.body.addLayout(row(self.found, self.exact, self.differing))
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)
+        self.body.addStretch(0)
         self.table.pointed.connect(lambda line: workspace.hover(self._variable_at(line)))
         self.table.chosen.connect(lambda line: workspace.document.select(self._variable_at(line)))
         workspace.answers_changed.connect(self._read)
@@ -143,7 +146,7 @@ class View(BpView):
     def _variable_at(self, line: int) -> Selection:
         return Selection.of(self._order[line]) if line >= 0 and self.has_answer else NO_SELECTION
 
-    def _draw(self, answer: _Answer) -> None:
+    def _draw(self, answer: _Reading) -> None:
         comparison = None if self.workspace.exact_hidden else answer.comparison
         differing = comparison.differing if comparison else np.arange(0)
         best = answer.best.states if comparison and answer.best else None
@@ -169,12 +172,16 @@ class View(BpView):
             return Cell(words, numeric=field > 1, bold=not same[variable])
 
         self.table.fill(len(order), cell)
-        if self.plot.isHidden():
+        weights = self._weights[:, 1]
+        if len(weights):  # a configuration that never changes leaves the plot's room to the table
+            self._is_flat = bool((weights == weights[0]).all())
+        self.plot.keep_low(self._is_flat)
+        if self._is_flat:
             self.table.free_height()
         else:
             self.table.fit_height(self.table_rows)
 
-    def _tell(self, answer: _Answer, comparison: Comparison | None) -> None:
+    def _tell(self, answer: _Reading, comparison: Comparison | None) -> None:
         snapshot = answer.snapshot
         source = "max-product" if snapshot.max_product else "sum-product"
         if answer.log_weight == -math.inf:
@@ -205,11 +212,9 @@ class View(BpView):
             return wording.PENDING, ""
         return wording.too_large(best.note) if best.is_too_large else (text.NOTHING, best.note)
 
-    def _plot(self, answer: _Answer, level: float) -> None:
+    def _plot(self, answer: _Reading, level: float) -> None:
         look, (sweeps, weights), now = theme(), self._weights.T, answer.snapshot.sweeps
         last = max(sweeps.max(initial=5), now)
-        if len(weights):  # a configuration that never changes leaves its room to the table
-            self.plot.setHidden(bool((weights == weights[0]).all()) and not self.table.isHidden())
         self.plot.frame([0, 1.01 * last], np.append(weights, [level, answer.log_weight]), room=0.25)
         self._level.setPen(method_pen("exact", 1.5))
         self.plot.set_curve(self._level, np.array([0, last]), np.full(2, level))
@@ -231,10 +236,10 @@ def _solve(graph: FactorGraph, task: Task) -> _Best:
     return _Best(graph.freeze(), best.states, best.note, best.status is Status.TOO_LARGE)
 
 
-def _compare(snapshot: "Snapshot", best: _Best | None, _: Task) -> _Answer:
+def _compare(snapshot: "Snapshot", best: _Best | None, _: Task) -> _Reading:
     flat, states = snapshot.flat, snapshot.configuration
     comparison = compare(flat, states, best.states) if best and best.states is not None else None
-    return _Answer(snapshot, log_weight(flat, states), best, comparison)
+    return _Reading(snapshot, log_weight(flat, states), best, comparison)
 
 
 def _weights_by_sweep(flat: FlatGraph, snapshots: "Iterator[Snapshot]") -> Floats:

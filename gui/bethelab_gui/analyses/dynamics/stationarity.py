@@ -32,7 +32,9 @@ _FLAT = 1e-6
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _SliceCurve:
+    """F along a slice, with the point at `rest`."""
+
     slice: "Slice"
     curve: "list[SlicePoint]"
     rest: "SlicePoint"
@@ -47,7 +49,7 @@ class View(BpView):
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
-        self._answer: _Answer | None = None
+        self._answer: _SliceCurve | None = None
         self._here: SlicePoint | None = None
         self._moving = self.side_job()
         self.subject = Fitted(role="title")
@@ -110,7 +112,7 @@ class View(BpView):
         if self.isVisible() and (selection.variable, selection.message) != (None, None):
             self.refresh()
 
-    def _draw(self, answer: _Answer) -> None:
+    def _draw(self, answer: _SliceCurve) -> None:
         if answer is not self._answer:
             self._answer, self._here = answer, answer.rest
             self.dial.show_value(0.0)
@@ -188,7 +190,7 @@ class View(BpView):
         self.other_form.setText(f"The Run tab shows the {form} form of F, whose rise is {rise}.")
         self.other_form.setToolTip("The forms of F agree only at a fixed point")
 
-    def _tell_value(self, answer: _Answer, here: "SlicePoint") -> None:
+    def _tell_value(self, answer: _SliceCurve, here: "SlicePoint") -> None:
         """In the chosen notation, where that applies."""
         along, graph, notation = answer.slice, self.workspace.graph, self.workspace.notation
         now, rest = (notation.number(point.logs) for point in (here, answer.rest))
@@ -205,7 +207,9 @@ class View(BpView):
         self.value.tell(text.number(now), f"{text.number(rest)} {wording.AT_REST}")
 
 
-def _slice(flat: FlatGraph, near: "Snapshot | None", selection: Selection, task: Task) -> _Answer:
+def _slice(
+    flat: FlatGraph, near: "Snapshot | None", selection: Selection, task: Task
+) -> _SliceCurve:
     from bethelab.analysis.fixed_points.search import fixed_point
     from bethelab.analysis.fixed_points.slices import Slice, freest_variable
 
@@ -214,4 +218,4 @@ def _slice(flat: FlatGraph, near: "Snapshot | None", selection: Selection, task:
     if variable is None and message is None:
         variable = freest_variable(point)
     along = Slice(point, variable=variable, message=message)
-    return _Answer(along, along.curve(progress=task), along.at(0.0))
+    return _SliceCurve(along, along.curve(progress=task), along.at(0.0))

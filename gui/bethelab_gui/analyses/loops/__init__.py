@@ -1,1 +1,1 @@
-"""Where the gap between Bethe and exact comes from."""
+"""The views of where the gap between Bethe and exact comes from."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt
 
-from bethelab.arrays import Floats, Ints
+from bethelab.arrays import Floats
 from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.base import naming, text
@@ -172,7 +172,7 @@ class View(BpView):
             item.setData(
                 xs[nodes], ys[nodes], size=sizes[nodes], symbol="os"[odd], brush=fill, pen=rim
             )
-        self._name(tree, np.flatnonzero((tree.level % 2 == 0) & (sizes >= look.px(19))))
+        self._name(tree, sizes)
         self._tabulate(unrolled)
         self._light_copies()
 
@@ -198,14 +198,20 @@ class View(BpView):
         room = np.minimum(0.92 * box.width() * gaps, 1.1 * box.height() / len(gaps))[level]
         return np.asarray(room.clip(3, look.px(28)).round() * np.where(level % 2, 0.42, 1))
 
-    def _name(self, tree: "ComputationTree", nodes: Ints) -> None:
-        look, nodes = theme(), nodes[:_MOST_NAMES]
+    def _name(self, tree: "ComputationTree", sizes: Floats) -> None:
+        """In each variable that is large enough, and else beside it where the level has room."""
+        look, (across, up) = theme(), self.plot.pixel_size()
         self.plot.erase()
-        for node in nodes.tolist():
-            name = naming.variable(self.workspace.graph, tree.original[node])
+        for node in np.flatnonzero(tree.level % 2 == 0)[:_MOST_NAMES].tolist():
+            name = _within_a_node(naming.variable(self.workspace.graph, tree.original[node]))
             colour = look.text if tree.level[node] <= 2 * self.sweeps else look.muted
-            place = self._columns[node], -tree.level[node] / 2
-            self.plot.write(_within_a_node(name), colour, place, (0.5, 0.5), backed=False)
+            x, y = self._columns[node], -tree.level[node] / 2
+            gap = np.diff(self._columns[tree.level == tree.level[node]]).min(initial=1) / across
+            if sizes[node] >= look.px(19):
+                self.plot.write(name, colour, (x, y), (0.5, 0.5), backed=False)
+            elif gap > look.px(60) and look.px(14) * up <= 1:
+                beside = x + (sizes[node] / 2 + look.px(3)) * across
+                self.plot.write(name, colour, (beside, y), (0, 0.6), backed=False)
 
     def _tabulate(self, unrolled: _Unrolled) -> None:
         graph, root, exact = self.workspace.graph, self.root, self.workspace.exact_marginals

@@ -91,7 +91,7 @@ class View(BeliefsView):
         self.compute(work, self._draw)
 
     def layers(self) -> Layers:
-        legend = (LegendEntry("the states of the configuration marked in the plot"),)
+        legend = (LegendEntry("colours: the marked configuration"),)
         return Layers(beliefs=False, messages=False, legend=legend)
 
     def _seek_joint(self, snapshot: "Snapshot") -> None:

@@ -8,15 +8,16 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
+from bethelab.arrays import Floats
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.badges import draw_badge
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.layers import Layers, LegendEntry
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
-from bethelab_gui.canvas.geometry import Detail
+from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Geometry
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from bethelab.analysis.loops.terms import BeliefTerms, Terms
     from bethelab.bp.snapshot import Snapshot
 
-_Answer = tuple["Snapshot", "BeliefTerms", "Terms"]
+_Sums = tuple["Snapshot", "BeliefTerms", "Terms"]
 
 _SPLITS = ("Energy and entropy", "Factors, variables, edges")
 _TITLES = (
@@ -44,6 +45,8 @@ _BRIEF = {
     "Bethe F": "F",
 }
 _MOST_BADGES = 150
+_TURNS = np.pi * (1.25 + np.arange(8) / 4)  # from the top left
+_SIDES = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
 
 class View(BeliefsView):
@@ -80,7 +83,7 @@ class View(BeliefsView):
         if not (locate := self.locator()):
             return
 
-        def work(task: Task) -> _Answer:
+        def work(task: Task) -> _Sums:
             from bethelab.analysis.loops.terms import belief_terms, message_terms
 
             snapshot = locate(task)
@@ -89,21 +92,23 @@ class View(BeliefsView):
         self.compute(work, self._draw)
 
     def layers(self) -> Layers:
-        legend = (LegendEntry("+1, −2, …: how often a node's term counts"),)
-        return Layers(beliefs=False, messages=False, legend=legend)
+        legend = (LegendEntry("times counted", Symbol.RING, "accent"),)
+        follows_run = bool(self.moment.currentIndex())
+        return Layers(beliefs=follows_run, messages=follows_run, graph=True, legend=legend)
 
-    def _draw(self, answer: _Answer) -> None:
+    def _draw(self, answer: _Sums) -> None:
         snapshot, beliefs, messages = answer
         self.subject, split = snapshot, self.split.currentIndex()
         terms = self.terms = messages if split else beliefs
-        shares, total = terms.shares, text.number(terms.total)
+        decimals = 2 if theme().presenting else 4
+        shares, total = terms.shares, text.number(terms.total, decimals)
         if split:
             self.sum.setText(f"F = −Σ ln Zₐ − Σ ln Zᵢ + Σ ln Zᵢₐ = {total}")
             rule = "Each node counts once, and each edge is taken off once."
         else:
             name = "U" if snapshot.flat.beta == 1 else "βU"
-            energy = text.number(beliefs.groups["energy"])
-            entropy = text.number(abs(beliefs.entropy))
+            energy = text.number(beliefs.groups["energy"], decimals)
+            entropy = text.number(abs(beliefs.entropy), decimals)
             sign = "−" if beliefs.entropy >= 0 else "+"
             self.sum.setText(f"F = {name} − S = {energy} {sign} {entropy} = {total}")
             rule = "Each factor counts once. A variable in d factors counts 1 − d times."
@@ -211,13 +216,31 @@ def _draw_counts(terms: "Terms", lit: Selection, painter: QPainter, scene: Scene
     parts = lit or Selection.of(scene.visible.variables)
     if scene.visible.detail < Detail.NODES or len(parts) > _MOST_BADGES:
         return
+    if not scene.look.draws_graph:
+        return
     geometry, structure, look = scene.geometry, scene.geometry.structure, scene.theme
+    to_screen, reach = scene.camera.to_screen, VARIABLE_RADIUS * scene.camera.node_scale
     middles = (geometry.edge_variables[parts.edges] + 2 * geometry.edge_factors[parts.edges]) / 3
-    for rows, points in (
-        (parts.factors, geometry.factors[parts.factors] - 0.15),
-        (parts.variables + structure.factor_count, geometry.variables[parts.variables] - 0.2),
-        (parts.edges + structure.factor_count + structure.variable_count, middles + 0.14),
+    asides = np.reshape([_clear_side(geometry, each) for each in parts.variables.tolist()], (-1, 2))
+    asides *= reach + np.array([look.px(12), look.px(8)])
+    for rows, places in (
+        (parts.factors, to_screen(geometry.factors[parts.factors] - 0.15)),
+        (
+            parts.variables + structure.factor_count,
+            to_screen(geometry.variables[parts.variables]) + asides,
+        ),
+        (
+            parts.edges + structure.factor_count + structure.variable_count,
+            to_screen(middles + 0.14),
+        ),
     ):
-        places = scene.camera.to_screen(points).tolist()
-        for count, place in zip(terms.counting_numbers[rows], places, strict=True):
+        for count, place in zip(terms.counting_numbers[rows], places.tolist(), strict=True):
             draw_badge(painter, look, QPointF(*place), count, look.accent)
+
+
+def _clear_side(geometry: Geometry, variable: int) -> Floats:
+    """Of eight directions from a variable, the one furthest from its edges."""
+    edges = geometry.structure.edges_of_variable(variable)
+    spokes = geometry.edge_factors[edges] - geometry.edge_variables[edges]
+    spokes /= np.maximum(np.hypot(*spokes.T), 1e-9)[:, None]
+    return np.asarray(_SIDES[(_SIDES @ spokes.T).max(axis=1, initial=-1).round(3).argmin()])

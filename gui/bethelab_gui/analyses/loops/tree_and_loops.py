@@ -20,8 +20,9 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
-from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, Detail
+from bethelab_gui.canvas.batches import draw_lines, pen
+from bethelab_gui.canvas.geometry import Detail
+from bethelab_gui.canvas.marks import stroke_edges
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document.document import Command
 from bethelab_gui.files.file_actions import FileActions
@@ -43,18 +44,18 @@ _MOST_DRAWN_CUTS = 3_000
 
 @dataclass(eq=False)
 class _Fade:
-    """One model's way to its tree. `points` were computed under `conditions`."""
+    """A model's spanning tree, and F at the strengths computed so far under `conditions`."""
 
     tree: "SpanningTree"
-    looks: FactorGraph  # where the factors' names and positions were last seen
+    last_seen: FactorGraph  # where the factors' names and positions were last seen
     conditions: object = None
     points: "dict[float, FadePoint]" = field(default_factory=dict)
 
     def apply(self, graph: FactorGraph, strength: float) -> None:
         """The factors keep their names and places, so that nothing jumps on the canvas."""
         self.tree.apply(graph, strength or 1)
-        factors, names = np.arange(graph.factor_count), self.looks.factor_names
-        graph.move_factors(factors, self.looks.factor_positions)
+        factors, names = np.arange(graph.factor_count), self.last_seen.factor_names
+        graph.move_factors(factors, self.last_seen.factor_positions)
         if not strength:
             follows = (graph.structure.arities == 2)[:, None]
             places = np.where(follows, graph.factor_positions, place_factors(graph))
@@ -104,7 +105,7 @@ class View(BpView):
         self.dial.finished.connect(workspace.commit)
         self.extras.append(self.dial.caption)
         workspace.document.replaced.connect(self._stages.clear)
-        workspace.document.graph_changed.connect(self._note_looks)
+        workspace.document.graph_changed.connect(self._note_names_and_places)
 
     def set_strength(self, strength: float) -> None:
         """One undo step. 0 is the tree, and 1 is the model as it was."""
@@ -135,7 +136,7 @@ class View(BpView):
         cut = LegendEntry(
             "cut to leave a tree", Symbol.LINE if self.strength else Symbol.DASHES, "lit"
         )
-        return Layers(messages=False, legend=(cut,))
+        return Layers(messages=False, graph=True, legend=(cut,))
 
     def follow_run(self) -> None:
         self.redraw()
@@ -151,7 +152,7 @@ class View(BpView):
         conditions = graph.beta, graph.settings, graph.freeze().observed.tobytes()
         if conditions != fade.conditions:
             fade.conditions, fade.points = conditions, {}
-        is_large = fade.looks.structure.edge_count > LARGE
+        is_large = fade.last_seen.structure.edge_count > LARGE
         steps = _STEPS_IF_LARGE if is_large else _STEPS
         missing = [step / steps for step in range(steps + 1) if step / steps not in fade.points]
 
@@ -176,9 +177,9 @@ class View(BpView):
         super().arrange()
         self.cut.setFixedWidth(theme().px(136))
 
-    def _note_looks(self) -> None:
-        if self._fade and self.workspace.graph.structure is self._fade.looks.structure:
-            self._fade.looks = self.workspace.graph
+    def _note_names_and_places(self) -> None:
+        if self._fade and self.workspace.graph.structure is self._fade.last_seen.structure:
+            self._fade.last_seen = self.workspace.graph
 
     def _show_controls(self) -> None:
         for control in (self.cut, self.dial):
@@ -263,24 +264,19 @@ class View(BpView):
 
 def _draw_cuts(tree: "SpanningTree", strength: float, painter: QPainter, scene: Scene) -> None:
     """A band under each cut edge, as wide as its strength. At 0, dashes show where it was."""
-    if scene.visible.detail is Detail.HEAT_MAP:
+    if scene.visible.detail is Detail.HEAT_MAP or not scene.look.draws_graph:
         return
     structure, camera, look = tree.graph.structure, scene.camera, scene.theme
-    variables, factors = scene.geometry.variables, scene.geometry.factors
-    if not strength:
-        factors = np.zeros((structure.factor_count, 2))
-        np.add.at(factors, structure.edge_factor, variables[structure.edge_variable])
-        factors /= np.maximum(structure.arities, 1)[:, None]
-        factors[np.delete(np.arange(len(factors)), tree.lost_factors)] = scene.geometry.factors
+    if strength:
+        width = 0.18 * camera.scale * (0.25 + 0.75 * strength)
+        stroke_edges(painter, scene, tree.cut_edges, faded(look.lit, 0.35), width)
+        return
+    variables, factors = scene.geometry.variables, np.zeros((structure.factor_count, 2))
+    np.add.at(factors, structure.edge_factor, variables[structure.edge_variable])
+    factors /= np.maximum(structure.arities, 1)[:, None]
+    factors[np.delete(np.arange(len(factors)), tree.lost_factors)] = scene.geometry.factors
     starts = variables[structure.edge_variable[tree.cut_edges]]
     stops = factors[structure.edge_factor[tree.cut_edges]]
     seen = np.flatnonzero(camera.sees(np.minimum(starts, stops), np.maximum(starts, stops), 0.3))
     starts, stops = (camera.to_screen(ends[seen[:_MOST_DRAWN_CUTS]]) for ends in (starts, stops))
-    if strength:
-        width = 0.18 * camera.scale * (0.25 + 0.75 * strength)
-        draw_lines(painter, starts, stops, pen(faded(look.lit, 0.35), width))
-        return
     draw_lines(painter, starts, stops, pen(look.lit, look.px(1.5), Qt.PenStyle.DashLine))
-    side = 2 * FACTOR_HALF_SIDE * camera.node_scale
-    draw_dots(painter, stops, look.lit, side, round_=False)
-    draw_dots(painter, stops, look.canvas, max(side - 3, 0), round_=False)

@@ -1,1 +1,1 @@
-"""K-SAT."""
+"""The views of K-SAT."""

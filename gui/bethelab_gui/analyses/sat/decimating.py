@@ -24,7 +24,7 @@ _LARGE_EDGES = 5000
 
 
 class Decimator(QObject):
-    """`rounds` are those on the canvas, and `outcome` is set once they all are.
+    """Plays a decimation. `rounds` are those on the canvas; `outcome` is set once they all are.
 
     They belong to the present model: any other edit, or an undo, forgets them.
     """

@@ -127,11 +127,13 @@ class View(AnalysisView):
             self._described = flat.structure
             self.random.describe(formula)
         self.canceller.setVisible(self.decimator.is_playing)
-        self.clearer.setVisible(not self.decimator.is_playing)
+        self.clearer.setVisible(not (self.decimator.is_playing or self.is_bare))
         self.plots.setVisible(self.decimator.has_begun)
         self.clauses.setHidden(self.decimator.has_begun and self.is_narrow)
         self.clearer.setEnabled(self._has_observations)
-        self.clauses.show_formula(formula, with_names=not self.decimator.has_begun)
+        self.clauses.show_formula(
+            formula, with_names=not (self.decimator.has_begun or self.is_bare)
+        )
         run = self._run()
         bethe, true = self._tell_bethe(run), self._tell_true(formula.is_weighted)
         self._tell_ratio(bethe, true)

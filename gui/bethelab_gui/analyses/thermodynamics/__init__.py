@@ -1,1 +1,1 @@
-"""Z as a function of the temperature, and as evidence."""
+"""The views of Z as a function of the temperature, and as evidence."""

@@ -14,9 +14,8 @@ from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.plots.label_placement import LabelPlacer, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.widgets.basics import button, holder, label, row
+from bethelab_gui.widgets.basics import button, label, row
 from bethelab_gui.widgets.dial import Dial, Slider
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -70,13 +69,14 @@ class View(AnalysisView):
             Tile("F/N as N → ∞", "N → ∞"),
         ]
         self.chances = Plot("Distribution of the magnetisation", "magnetisation m", "density")
-        self.gaps = Plot("Error of mean field", "spins N", "gap / N = KL(q‖p) / N", log_y=True)
+        self.gaps = Plot("Error of mean field", "spins N", "gap / N", log_y=True)
         self.gaps.item.getAxis("bottom").powers_of_ten = True
         self.gaps.pressed.connect(self._pressed)
-        self.body.addWidget(sizing := holder(row(self.size_label, self.slider, self.open)))
+        self.body.addLayout(row(self.size_label, self.slider, self.open))
         self.body.addLayout(row(*self.tiles, spacing=8))
         self.body.addLayout(row(self.chances, self.gaps, spacing=8), 1)
-        self.body_controls.append(sizing)
+        self.body_controls.append(self.open)
+        self.extras += self.tiles
 
     @property
     def count(self) -> int:
@@ -160,9 +160,8 @@ class View(AnalysisView):
         known = np.flatnonzero(np.isfinite(heights))
         plot.dots(powers[known], heights[known], 6, brush=colour)
         plot.show_cursor(powers[here])
-        words = "mean field − exact"
-        places = along(powers[known], heights[known], above=True)
-        plot.write(words, colour, *LabelPlacer(plot, [(powers, heights)]).take(words, places[8:]))
+        words = "mean field − exact = KL(q‖p) / N"
+        plot.write(words, colour, (plot.x_range[1], plot.y_range[1]), (1, 0))
 
 
 def _grow(coupling: float, field: float, task: Task) -> Growth:

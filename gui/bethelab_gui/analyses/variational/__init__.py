@@ -1,1 +1,1 @@
-"""Bethe among its neighbours, mean field and Kikuchi."""
+"""The views that set Bethe beside mean field and Kikuchi."""

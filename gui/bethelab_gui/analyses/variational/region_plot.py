@@ -11,7 +11,7 @@ from bethelab.run.methods import KIKUCHI
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import theme
 from bethelab_gui.plots.bars import Bars, name_columns
-from bethelab_gui.plots.labels import End, label_ends, make_margin
+from bethelab_gui.plots.labels import End, label_ends, make_margin, text_width
 from bethelab_gui.plots.plot import Plot, method_pen
 
 
@@ -33,4 +33,8 @@ class RegionPlot(Plot):
         label_ends(self, [end])
         runs = [(kind, list(run)) for kind, run in groupby(range(len(kinds)), lambda at: kinds[at])]
         names = [text.counted(len(run), kind) for kind, run in runs]
-        name_columns(self, [np.mean(run) for _, run in runs], names)
+        middles = np.array([np.mean(run) for _, run in runs])
+        room = np.diff(middles).min(initial=np.inf) / self.pixel_size()[0]
+        if max(map(text_width, names)) > room:
+            names = [name.partition(" ")[2] for name in names]
+        name_columns(self, middles, names)

@@ -93,7 +93,7 @@ class RegionShapes:
         """The regions in sight, with the lit one last."""
         if scene.geometry is not self._geometry:
             self._geometry, self._shapes = scene.geometry, {}
-        if scene.visible.detail is Detail.HEAT_MAP or not self.terms:
+        if scene.visible.detail is Detail.HEAT_MAP or not (self.terms and scene.look.draws_graph):
             return []
         is_seen = np.zeros(len(scene.geometry.variables), bool)
         is_seen[scene.visible.variables] = True

@@ -47,7 +47,7 @@ _LASSO = "Lasso clusters"
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Solution:
     """What is known so far: the regions come first, and the numbers after them."""
 
     regions: "Regions"
@@ -90,7 +90,7 @@ class View(AnalysisView):
         self.body.addWidget(self.table, 1)
         self.body.addStretch(0)
         self.extras += [self.remove, self.table]
-        self._answer: _Answer | None = None
+        self._answer: _Solution | None = None
         self._regions: Regions | None = None
         self._exact: Result | None = None
         delete = QShortcut(QKeySequence("Delete"), self.table, self._remove_chosen)
@@ -206,8 +206,8 @@ class View(AnalysisView):
 
     def layers(self) -> Layers:
         added = LegendEntry("added", Symbol.SQUARE, theme().method(KIKUCHI.name)[0])
-        legend = added, LegendEntry("taken off, where they overlap", Symbol.DASHES, "bad")
-        return Layers(beliefs=False, messages=False, factors=False, legend=legend)
+        legend = added, LegendEntry("taken off", Symbol.DASHES, "bad")
+        return Layers(beliefs=False, messages=False, factors=False, graph=True, legend=legend)
 
     def _follow_hover(self) -> None:
         if self.workspace.hovered != self._hovered and self._answer and self.isVisible():
@@ -223,7 +223,7 @@ class View(AnalysisView):
         graph, self._answer = self.workspace.graph, None
         self.remove.setEnabled(False)
 
-        def work(task: Task) -> _Answer:
+        def work(task: Task) -> _Solution:
             from bethelab.variational.kikuchi import KikuchiRun
             from bethelab.variational.regions import by_index
 
@@ -231,7 +231,7 @@ class View(AnalysisView):
             clusters = by_index(graph, graph.settings.clusters)
             run = KikuchiRun(graph.freeze(), settings, clusters, memory=0, progress=task)
             terms = run.regions.terms
-            answer = _Answer(run.regions, RegionShapes(terms), Counter(map(_kind, terms)))
+            answer = _Solution(run.regions, RegionShapes(terms), Counter(map(_kind, terms)))
             interim = self.interim(task, self._draw)
             interim.offer(answer)
             run.finish(interim)
@@ -252,7 +252,7 @@ class View(AnalysisView):
         if self.workspace.exact is not self._exact:
             self.redraw()
 
-    def _draw(self, answer: _Answer) -> None:
+    def _draw(self, answer: _Solution) -> None:
         graph, terms, look = self.workspace.graph, answer.regions.terms, theme()
         if answer.regions is not self._regions:
             self.table.clearSelection()
@@ -290,7 +290,7 @@ class View(AnalysisView):
             off = gap(result, exact) if exact else None
             tile.tell(words, "" if off is None else f"gap {text.number(off, signed=True)}")
 
-    def _plot(self, answer: _Answer) -> None:
+    def _plot(self, answer: _Solution) -> None:
         """Unless there are too many terms, which leave its room to the table."""
         terms, look = answer.regions.terms, theme()
         are_few = 0 < len(answer.parts) <= _MOST_WRITTEN
@@ -301,9 +301,10 @@ class View(AnalysisView):
             self.table.fit_height(max(self.table_rows - 2, 3))
             counts = np.array([term.counting_number for term in terms])
             colours = [answer.shapes.colour(at, look) for at in range(len(terms))]
-            self.plot.draw(counts * answer.parts, colours, list(map(_kind, terms)))
+            kinds = ["overlap" if term.parents else _kind(term) for term in terms]
+            self.plot.draw(counts * answer.parts, colours, kinds)
 
-    def _fill_table(self, answer: _Answer) -> None:
+    def _fill_table(self, answer: _Solution) -> None:
         graph, terms, hovered = self.workspace.graph, answer.regions.terms, self._hovered.variable
 
         def cell(index: int, column: int) -> Cell:
@@ -343,7 +344,7 @@ def _kind(region: "Region") -> str:
     return "cluster"
 
 
-def _remarks(answer: _Answer, workspace: Workspace) -> Iterator[str]:
+def _remarks(answer: _Solution, workspace: Workspace) -> Iterator[str]:
     regions, result = answer.regions, answer.kikuchi
     yield ", ".join(text.counted(count, kind) for kind, count in answer.kinds.items()) + "."
     if result is not None and not wording.gives_exact_away(result, workspace):

@@ -1,6 +1,7 @@
 """The list of looks, and the choice among them."""
 
 from bethelab import FactorGraph, InputError
+from bethelab_gui.base.layers import Layers
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.looks.cards.look import CardsLook
 from bethelab_gui.canvas.looks.edges import EdgesLook
@@ -33,6 +34,11 @@ def look_of(graph: FactorGraph, automatic: Look | None = None) -> Look:
     """
     look = LOOKS.get(graph.look or "") or automatic or automatic_look(graph)
     return look if look.can_show(graph) else FACTORS
+
+
+def look_for(layers: Layers, automatic: Look) -> Look:
+    """What stands in for the automatic look while these layers are asked for."""
+    return FACTORS if layers.graph and not automatic.draws_graph else automatic
 
 
 def with_look(graph: FactorGraph, name: str) -> FactorGraph:

@@ -44,6 +44,7 @@ class Look(ABC):
     title: str
     needs = "any model"  # the models that it can show, in words
     has_positions = True  # whether it draws variables where the model places them
+    draws_graph = True  # as round nodes joined by lines
 
     # Choosing
 

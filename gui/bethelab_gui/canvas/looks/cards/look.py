@@ -51,6 +51,7 @@ class CardsLook(Look):
 
     name, title = "cards", "Cards and arrows"
     needs = f"a model of at most {_MOST_VARIABLES:,} variables"
+    draws_graph = False
 
     def can_show(self, graph: FactorGraph) -> bool:
         return graph.variable_count <= _MOST_VARIABLES

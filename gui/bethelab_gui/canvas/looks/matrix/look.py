@@ -41,6 +41,7 @@ class MatrixLook(Look):
 
     name, title = "matrix", "Matrix and tree"
     needs = f"a model of at most {_MOST_EDGES:,} edges"
+    draws_graph = False
     has_positions = False
 
     def can_show(self, graph: FactorGraph) -> bool:
