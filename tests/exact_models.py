@@ -57,9 +57,9 @@ def random_constraints(kind, count, constraints, arity, seed=0):
     return graph
 
 
-def by_solver(solver, graph):
+def by_solver(solver, graph, marginals=True):
     """One solver's answer, on a model that pruning leaves whole."""
-    return solver.solve(prune(graph.freeze()), True, Budget(), Meter(silent))
+    return solver.solve(prune(graph.freeze()), marginals, Budget(), Meter(silent))
 
 
 def by_elimination(graph):
@@ -83,3 +83,18 @@ def assert_equals_enumeration(result, graph, beta=None):
     np.testing.assert_allclose(
         result.marginals.array, np.concatenate(expected.marginals), rtol=1e-9, atol=1e-305
     )
+
+
+def layered_network(width, depth, row_sums=(1, 1)):
+    """A Bayesian network in which each variable has four parents in the layer before.
+
+    Factor i is the table of variable i. Each row's sum is drawn from the range `row_sums`.
+    """
+    random, graph = np.random.default_rng(0), FactorGraph()
+    for index in range(width * depth):
+        graph.add_variable(f"x{index}", 2)
+        before = index // width * width - width
+        parents = (before + random.choice(width, 4, False)).tolist() if before >= 0 else []
+        rows = random.dirichlet([1, 1], [2] * len(parents))
+        graph.add_factor([*parents, index], rows * random.uniform(*row_sums, (*rows.shape[:-1], 1)))
+    return graph

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bethelab.analysis.temperature.thermodynamics import thermodynamics
     from bethelab.bp.solve import belief_propagation
     from bethelab.exact.max_product import most_probable
+    from bethelab.exact.sampling import sample
     from bethelab.families.covers import cover
     from bethelab.families.matrices import from_parity_checks, ising
     from bethelab.formats import load, save
@@ -45,6 +46,7 @@ _HOMES = {method.function: method.module for method in METHODS.values()} | {
     "from_parity_checks": "families.matrices",
     "ising": "families.matrices",
     "load": "formats",
+    "sample": "exact.sampling",
     "save": "formats",
     "sweep": "sweeps.models",
     "thermodynamics": "analysis.temperature.thermodynamics",
@@ -81,6 +83,7 @@ __all__ = [
     "loop_series",
     "mean_field",
     "most_probable",
+    "sample",
     "save",
     "sweep",
     "thermodynamics",

@@ -29,7 +29,7 @@ def test_a_graph_keeps_its_own_beta_observations_and_clusters():
     kikuchi, bounds = bethelab.sweep(graph, methods=["kikuchi", "bounds"])
     ln_z = enumerate_graph(graph).ln_z
     assert (kikuchi["status"], kikuchi["ln_z"]) == ("exact", pytest.approx(ln_z, abs=1e-12))
-    assert bounds["ln_z_lower"] < ln_z <= bounds["ln_z_upper"] + 1e-9
+    assert bounds["ln_z_lower"] == bounds["ln_z_upper"] == pytest.approx(ln_z, abs=1e-9)
 
 
 def test_a_file_resumes_only_for_the_same_model_and_options(tmp_path):

@@ -99,6 +99,7 @@ def _analyses() -> None:
     belief_terms(point)
     Slice(point, variable=0).at(0.1)
     most_probable(graph)
+    bethelab.sample(graph, 2)
     bethelab.belief_propagation(families.grid(4, 4, J=1.0))  # It has two phases.
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bethelab.exact.answer import MEMORY, SECONDS, Budget
+from bethelab.exact.answer import FOR_EVER, MEMORY, SECONDS, Budget
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 from bethelab.result import FactorBeliefs, Marginals, Result
@@ -17,8 +17,11 @@ def exact(
     progress: Progress = silent,
     memory: float = MEMORY,
     seconds: float = SECONDS,
+    counter_seconds: float = FOR_EVER,
 ) -> Result:
     """ln Z and the marginals, unless they would need more bytes or seconds than this.
+
+    A formula that no other solver takes may use up its `seconds`, or `counter_seconds` if fewer.
 
     >>> graph = FactorGraph()
     >>> coin = graph.add_variable("coin", 2)
@@ -31,7 +34,14 @@ def exact(
     from bethelab.exact.solve import solve
 
     flat = graph.freeze(beta)
-    answer = solve(flat, marginals=marginals, progress=progress, memory=memory, seconds=seconds)
+    answer = solve(
+        flat,
+        marginals=marginals,
+        progress=progress,
+        memory=memory,
+        seconds=seconds,
+        counter_seconds=counter_seconds,
+    )
     result = Result("exact", answer.status, answer.ln_z, note=answer.note, solver=answer.solver)
     if answer.marginals is None or answer.ln_z is None:
         return result

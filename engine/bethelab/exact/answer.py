@@ -11,6 +11,8 @@ from bethelab.result import Status
 MEMORY = 4e9
 SECONDS = 30.0
 WAY_BACK = 5.0
+FOR_EVER = 1e300  # seconds
+COUNTER = "model counting"
 NO_WEIGHT = "no configuration has any weight: Z = 0"
 
 
@@ -19,11 +21,14 @@ class Budget:
     """Bytes of tables, and seconds as estimated beforehand for one core of a desktop computer.
 
     The seconds are for ln Z. With the marginals, elimination may take `way_back` times as long.
+    The model counter's time cannot be estimated, so it runs by the clock, for `counter_seconds` at
+    most.
     """
 
     memory: float = MEMORY
     seconds: float = SECONDS
     way_back: float = WAY_BACK
+    counter_seconds: float = FOR_EVER
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -31,7 +36,7 @@ class Budget:
                 raise InputError(f"{name} must be a positive number, not {value!r}")
 
     def with_way_back(self) -> "Budget":
-        return Budget(self.memory, min(self.seconds * self.way_back, 1e300))
+        return Budget(self.memory, min(self.seconds * self.way_back, FOR_EVER))
 
     def excess(self, memory: float, seconds: float) -> str:
         """The cost that passes the budget, in words; empty if none does."""
@@ -46,8 +51,9 @@ class Budget:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """`marginals` is laid out by `Structure.state_start`.
+    """What a solver has found. If that is too large, `solver` is one that ran out of time, if any.
 
+    `marginals` is laid out by `Structure.state_start`.
     It is None unless the status is exact and marginals were asked for. It is also None when ln Z
     fits the budget and the marginals do not; the note then says so.
 
@@ -71,7 +77,11 @@ def contradiction(solver: str) -> Answer:
 
 
 class TooLarge(Exception):
-    """A solver would pass its budget. The text gives the cost."""
+    """The error of a solver that would pass its budget. The text gives the cost."""
+
+
+class CounterOutOfTime(TooLarge):
+    """The error of a model counter that was stopped: with longer, it might finish."""
 
 
 def bytes_in_words(count: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.exact.answer import Answer, contradiction
-from bethelab.model import UNOBSERVED, FlatGraph, Kind, limits
+from bethelab.model import UNOBSERVED, AnyGraph, FlatGraph, Kind, limits
 from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
@@ -44,8 +44,9 @@ def configuration_count(flat: FlatGraph) -> float:
         return float(_choices(flat).prod(dtype=float))
 
 
-def enumerate_configurations(flat: FlatGraph, progress: Progress = silent) -> Enumeration:
+def enumerate_configurations(graph: AnyGraph, progress: Progress = silent) -> Enumeration:
     """Raises `InputError` at once if there are more than `MOST_CONFIGURATIONS`."""
+    flat = graph.freeze()
     limits.within(MOST_CONFIGURATIONS, configuration_count(flat), "configurations")
     return Enumeration(_log_weights(flat, Meter(progress)).ravel(), _choices(flat), flat.observed)
 

@@ -53,6 +53,15 @@ class Solutions:
         """One solution, each as likely as any other: for a code, a random codeword."""
         return np.asarray(self._samples(random, silent) & np.uint64(1), bool)
 
+    def samples(self, count: int, random: np.random.Generator, progress: Progress) -> Bools:
+        """Independent solutions, one in each column."""
+        found = np.empty((self.bit_count, count), bool)
+        for start in range(0, count, 64):
+            progress(start / count)
+            bits = np.arange(min(64, count - start), dtype=np.uint64)
+            found[:, start : start + 64] = self._samples(random, silent)[:, None] >> bits & 1
+        return found
+
     def forced(self, progress: Progress = silent) -> Ints:
         """Each bit's value if all solutions agree on it. The others, 1 in half of them, get −1.
 

@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 from bethelab.arrays import Floats, Ints, starts_of
 from bethelab.compiled import inlined, kernel
 from bethelab.exact.answer import Budget, TooLarge
-from bethelab.exact.elimination import solver as elimination
+from bethelab.exact.barren import barren, eliminated
 from bethelab.exact.elimination.network import Network, network_of
 from bethelab.exact.elimination.ordering import InteractionGraph
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
-from bethelab.model import FlatGraph
+from bethelab.model import AnyGraph
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Meter, Progress, silent
 
@@ -66,25 +66,25 @@ class MiniBuckets:
         return math.fsum(self.values[self.value_start[:-1][np.diff(self.axis_start) == 0]])
 
 
-def upper_bound(flat: FlatGraph, progress: Progress = silent, *, seconds: float = 1.0) -> float:
+def upper_bound(graph: AnyGraph, progress: Progress = silent, *, seconds: float = 1.0) -> float:
     """A number that ln Z does not pass, found in about this time; −∞ proves that Z = 0.
 
     It is ln Z itself if elimination takes no longer than that.
     """
     budget, meter = Budget(seconds=seconds), Meter(progress)
-    if (model := prune(flat, progress)) is None:
+    if (model := prune(graph.freeze(), progress)) is None:
         return -math.inf
-    model = separated(model)
+    model = barren(separated(model)).rest()[0]
     with suppress(TooLarge):
-        ln_z = elimination.solve(model, False, budget, meter).ln_z
+        ln_z = eliminated(model, False, budget, meter).ln_z
         return -math.inf if ln_z is None else ln_z
     network = network_of(model, meter)
-    graph, tables = InteractionGraph(network.structure, meter), network.structure.factor_count
+    orders, tables = InteractionGraph(network.structure, meter), network.structure.factor_count
     limit = min(4096, max(16, int(seconds / _ENTRY_SECONDS / tables)))
     best, spent, last = math.inf, 0.0, 0.0
     # Larger groups mostly give a tighter bound, but not always.
     while limit <= _LARGEST_GROUP and spent + 4 * last <= seconds:
-        buckets = mini_buckets(network, graph.greedy_then_sweep(limit), limit, meter)
+        buckets = mini_buckets(network, orders.greedy_then_sweep(limit), limit, meter)
         last = len(buckets.values) * _ENTRY_SECONDS + tables * _TABLE_SECONDS
         best, spent, limit = min(best, buckets.bound), spent + last, 4 * limit
         meter.report(spent / seconds)

@@ -51,10 +51,11 @@ class Pruned:
         return full
 
     def original_states(self, states: Ints) -> Ints:
+        """Of one configuration, or of a row for each of many."""
         first = self.original.state_start[:-1]
         remaining = np.flatnonzero(self.possible)
-        choice = np.zeros_like(first)
-        choice[self.free] = states
+        choice = np.zeros((*states.shape[:-1], len(first)), np.int64)
+        choice[..., self.free] = states
         return np.asarray(remaining[np.searchsorted(remaining, first) + choice] - first)
 
 

@@ -3,13 +3,24 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bethelab.exact import enumeration
-from bethelab.exact.answer import MEMORY, SECONDS, WAY_BACK, Answer, Budget, TooLarge, contradiction
+from bethelab.exact import barren, enumeration
+from bethelab.exact.answer import (
+    COUNTER,
+    FOR_EVER,
+    MEMORY,
+    SECONDS,
+    WAY_BACK,
+    Answer,
+    Budget,
+    CounterOutOfTime,
+    TooLarge,
+    contradiction,
+)
 from bethelab.exact.elimination import solver as elimination
 from bethelab.exact.pruning import Pruned, prune
 from bethelab.exact.separation import separated
 from bethelab.exact.special import counting, curie_weiss, ghost, independent, planar, rank, torus
-from bethelab.model import FlatGraph
+from bethelab.model import AnyGraph
 from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
@@ -23,23 +34,27 @@ SOLVERS: tuple[Solver, ...] = (
     torus.solve,
     elimination.solve_if_quick,
     planar.solve,
+    barren.solve,
     elimination.solve,
     ghost.solve,
+    barren.solve_rounded,
     counting.solve,
 )
 
 
 def solve(
-    flat: FlatGraph,
+    graph: AnyGraph,
     *,
     marginals: bool = True,
     progress: Progress = silent,
     memory: float = MEMORY,
     seconds: float = SECONDS,
     way_back: float = WAY_BACK,
+    counter_seconds: float = FOR_EVER,
 ) -> Answer:
-    """ln Z and the marginals, or the reason why not. `Budget` explains the last three."""
-    budget, meter = Budget(memory, seconds, way_back), Meter(progress)
+    """ln Z and the marginals, or the reason why not. `Budget` explains the last four."""
+    budget = Budget(memory, seconds, way_back, counter_seconds)
+    flat, meter = graph.freeze(), Meter(progress)
     if enumeration.is_quickest(flat):
         return enumeration.solve(flat, marginals)
     if (pruned := prune(flat, progress)) is None:
@@ -51,11 +66,12 @@ def solve(
         try:
             answer = solver(model, marginals, budget, meter)
         except TooLarge as cost:
-            costs.append(str(cost))
+            costs.append(cost)
             continue
         if answer is not None:
             found = answer.marginals if marginals else None
             return replace(
                 answer, marginals=None if found is None else model.original_marginals(found)
             )
-    return Answer(Status.TOO_LARGE, "", "exact needs " + ", or ".join(costs))
+    stopped = COUNTER if isinstance(costs[-1], CounterOutOfTime) else ""
+    return Answer(Status.TOO_LARGE, stopped, "exact needs " + ", or ".join(map(str, costs)))

@@ -239,6 +239,8 @@ class Readout(QWidget):
             return "Use parallel", setting(schedule="parallel")
         if workspace.exact and workspace.reference.cancelled:
             return "Solve exactly", workspace.reference.try_again
+        if workspace.exact and workspace.reference.can_count_longer:
+            return "Count longer", workspace.reference.count_longer
         if has_schedules and workspace.band and workspace.reference.can_sample_longer:
             return "Sample longer", workspace.reference.sample_longer
         if not has_schedules:

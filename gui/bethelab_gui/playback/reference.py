@@ -11,6 +11,7 @@ import bethelab
 from bethelab import FactorGraph, Result, Status
 from bethelab.analysis.evidence import is_bayesian_network
 from bethelab.errors import TooLargeError
+from bethelab.exact.answer import COUNTER, SECONDS
 from bethelab.model import FlatGraph, Structure
 from bethelab.progress import Progress, stage
 from bethelab.run.snapshot import RunSnapshot
@@ -18,9 +19,11 @@ from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.document.document import Document
 
 _Timed = tuple[Result, float | None]
+_COUNTER_STOPPED = Status.TOO_LARGE, COUNTER
 SAMPLING_SECONDS = 10.0
 _MOST_SAMPLING_SECONDS, _LONGER = 1000.0, 4
 _SHOWING_SECONDS = 0.15  # between two estimates
+_FIRST_COUNTER_SECONDS = 2.0  # A hard formula must not hold up its band and its estimate.
 _ALL_AT_ONCE = 300  # edges
 
 
@@ -40,7 +43,7 @@ class Reference(QObject):
         self.band: tuple[float, float] | None = None
         self.sampled: RunSnapshot | None = None
         self.widest_error, self.sampling_note = 0.0, ""
-        self._sampling_seconds = 0.0
+        self._sampling_seconds = self._counter_seconds = 0.0
         self.loops: int | None = None
         self.cancelled = False
         self.is_bayesian_network = False
@@ -66,6 +69,17 @@ class Reference(QObject):
     def can_sample_longer(self) -> bool:
         return bool(self.sampling_note) and self._sampling_seconds < _MOST_SAMPLING_SECONDS
 
+    @property
+    def can_count_longer(self) -> bool:
+        """Whether the model counter was stopped short of its usual budget."""
+        is_stopped = self.exact and (self.exact.status, self.exact.solver) == _COUNTER_STOPPED
+        return bool(is_stopped) and self._counter_seconds < SECONDS
+
+    def count_longer(self) -> None:
+        self._flat = None
+        self._solve(SECONDS)
+        self.changed.emit()
+
     def _count(self) -> None:
         self.loops = None
         self._counting.start(partial(_loop_count, self._document.graph.structure), self._counted)
@@ -74,19 +88,20 @@ class Reference(QObject):
         self.loops = loops
         self.changed.emit()
 
-    def _solve(self) -> None:
+    def _solve(self, counter_seconds: float = _FIRST_COUNTER_SECONDS) -> None:
         graph = self._document.graph
         if graph.freeze() is not self._flat:
             self._flat, self.exact, self.band, self.cancelled = graph.freeze(), None, None, False
             self.is_bayesian_network = False
             self._bounding.drop()
             self._stop_sampling()
-            self._solving.start(partial(self._work, graph), self._solved)
+            self._counter_seconds = counter_seconds
+            self._solving.start(partial(self._work, graph, counter_seconds), self._solved)
 
-    def _work(self, graph: FactorGraph, task: Task) -> _Timed:
+    def _work(self, graph: FactorGraph, counter_seconds: float, task: Task) -> _Timed:
         if is_bayesian_network(graph.freeze(), as_published=True):
             task.publish(setattr, self, "is_bayesian_network", True)
-        return _timed_exact(graph, self._solved, task)
+        return _timed_exact(graph, counter_seconds, self._solved, task)
 
     def try_again(self) -> None:
         self._solve()
@@ -142,12 +157,16 @@ class Reference(QObject):
             self.changed.emit()
 
 
-def _timed_exact(graph: FactorGraph, early: Callable[[_Timed], None], task: Task) -> _Timed:
+def _timed_exact(
+    graph: FactorGraph, counter_seconds: float, early: Callable[[_Timed], None], task: Task
+) -> _Timed:
     """The marginals can take many times as long as ln Z, which then goes ahead of them."""
 
     def solve(*, marginals: bool, progress: Progress) -> tuple[Result, float]:
         start = time.perf_counter()
-        result = bethelab.exact(graph, marginals=marginals, progress=progress)
+        result = bethelab.exact(
+            graph, marginals=marginals, progress=progress, counter_seconds=counter_seconds
+        )
         return result, time.perf_counter() - start
 
     if graph.structure.edge_count <= _ALL_AT_ONCE:

@@ -3,7 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from bethelab import Cancelled, exact
+from bethelab import Cancelled, FactorGraph, exact
 from bethelab.exact.special import counting
 from bethelab.model import Kind
 from exact_models import by_elimination, by_solver, random_constraints
@@ -44,6 +44,13 @@ class TestWithTheCounter:
             halves.append(exact(graph, marginals=False).ln_z)
         assert np.logaddexp(*halves) == pytest.approx(whole.ln_z, abs=1e-12)
 
+    def test_a_count_past_the_largest_double_is_right(self):
+        graph = FactorGraph()
+        bits = [graph.add_variable(f"x{i}", 2) for i in range(1500)]
+        for first in range(0, 1500, 3):
+            graph.add_clause(bits[first : first + 3], [False] * 3)
+        assert by_solver(counting, graph, marginals=False).ln_z == pytest.approx(500 * np.log(7))
+
     def test_a_formula_without_solutions_is_a_contradiction(self):
         assert exact(random_constraints(Kind.CLAUSE, 70, 600, 3)).status == "contradiction"
 
@@ -51,6 +58,8 @@ class TestWithTheCounter:
         result = exact(random_constraints(Kind.CLAUSE, 120, 360, 3), seconds=0.3)
         assert result.status == "too-large"
         assert "model counter's budget" in result.note
+        hurried = exact(random_constraints(Kind.CLAUSE, 400, 1200, 3), counter_seconds=0.3)
+        assert (hurried.status, hurried.solver) == ("too-large", "model counting")
 
     def test_cancelling_ends_its_process(self, monkeypatch):
         started, start = [], subprocess.Popen

@@ -11,6 +11,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.exact.answer import Answer, Budget, TooLarge, contradiction
+from bethelab.exact.elimination.draws import Draws
 from bethelab.exact.elimination.large_steps import LargeSteps, Table
 from bethelab.exact.elimination.network import Network, network_of
 from bethelab.exact.elimination.plan import Action, Plan, plan_for
@@ -64,6 +65,21 @@ def best_configuration(model: Pruned, budget: Budget, meter: Meter) -> tuple[Int
     return run.best_states()[: model.structure.variable_count], run.log_total
 
 
+def drawn_configurations(
+    model: Pruned, count: int, random: np.random.Generator, budget: Budget, meter: Meter
+) -> Ints | None:
+    """Independent samples, with a row for each variable. None if Z = 0."""
+    network = network_of(model, meter)
+    _affordable_plan(model, network, budget, meter, reverse=False)
+    plan = _affordable_plan(model, network, budget, meter, reverse=True)
+    draws = Draws(network.structure.variable_count, count, random, meter)
+    run = _Run(network, plan, budget, meter, maximise=False, draws=draws)
+    if run.log_total == -math.inf:
+        return None
+    run.draw_small_steps(draws)
+    return draws.states[: model.structure.variable_count]
+
+
 def table_marginals(model: Pruned, budget: Budget, meter: Meter) -> tuple[Ints, Floats]:
     """p(xₐ) ∝ fₐ ∂Z/∂fₐ for each table of the model, end to end, and where each starts."""
     network = network_of(model, meter)
@@ -85,13 +101,24 @@ def _affordable_plan(
 
 
 class _Run:
-    """One pass through a plan. `log_total` is ln Z, or ln of the greatest weight."""
+    """One pass through a plan. `log_total` is ln Z, or ln of the greatest weight.
+
+    The way back chooses states if it is to `maximise`, adds to the `draws` if there are any, and
+    otherwise differentiates.
+    """
 
     def __init__(
-        self, network: Network, plan: Plan, budget: Budget, meter: Meter, *, maximise: bool
+        self,
+        network: Network,
+        plan: Plan,
+        budget: Budget,
+        meter: Meter,
+        *,
+        maximise: bool,
+        draws: Draws | None = None,
     ) -> None:
         meter.expect(plan.seconds * 1e9)
-        self._tree, self._maximise = plan.tree, maximise
+        self._tree, self._maximise, self._small_steps = plan.tree, maximise, plan.small
         self._small = SmallSteps(plan.tree, plan.small, plan.starts, network.logs, meter)
         self._large = LargeSteps(
             plan.large_entries,
@@ -115,6 +142,8 @@ class _Run:
                 self._multiply(step)
             elif action is Action.DROP:
                 self._large.release(self._tables.pop(step))
+            elif draws:
+                self._draw(step, draws)
             elif maximise:
                 left, right = self._operands(step)
                 choose_states(left.values, right.values, self._tree.axes(step), self._states)
@@ -139,6 +168,16 @@ class _Run:
     def best_states(self) -> Ints:
         self._small.choose_states(self._states)
         return self._states
+
+    def draw_small_steps(self, draws: Draws) -> None:
+        for step in self._small_steps[::-1].tolist():
+            self._draw(step, draws)
+
+    def _draw(self, step: int, draws: Draws) -> None:
+        left, right = self._operands(step)
+        self._large.take_logarithms(left)
+        self._large.take_logarithms(right)
+        draws.from_step(left.values, right.values, self._tree.axes(step))
 
     def _operands(self, step: int) -> list[Table]:
         return [

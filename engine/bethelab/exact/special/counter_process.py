@@ -1,4 +1,4 @@
-"""The program that `counting` starts: a job as JSON comes in, and lines "count N" go out."""
+"""The program that `counting` starts: a job as JSON comes in, and lines "ln N" go out."""
 
 import json
 import math
@@ -22,12 +22,14 @@ def count(job: dict[str, Any], *assumed: int) -> float:
 
 
 def send(value: float) -> None:
-    sys.stdout.write(f"\ncount {value!r}\n")
+    """As a logarithm, since a count may be far past the largest double."""
+    sys.stdout.write(f"\nln {math.log(value) if value else -math.inf!r}\n")
     sys.stdout.flush()
 
 
 def main() -> None:
-    job = json.load(sys.stdin)
+    job = json.loads(sys.stdin.readline())
+    job["clauses"] = [clause for line in sys.stdin for clause in json.loads(line)]
     if sys.platform == "linux":
         import resource
 

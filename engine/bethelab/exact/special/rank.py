@@ -1,10 +1,11 @@
 """Parity checks alone: Z = 2^(n − rank), and every bit is either forced or a fair coin."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from bethelab.arrays import place_in_row, starts_of
+from bethelab.arrays import Bools, Ints, place_in_row, starts_of
 from bethelab.exact import gf2
 from bethelab.exact.answer import Answer, Budget, contradiction
 from bethelab.exact.pruning import Pruned
@@ -16,8 +17,33 @@ NAME = "parity rank"
 _BY_FORCED = np.array([[1, 0], [0, 1], [0.5, 0.5]])
 
 
+class ParityChecks(NamedTuple):
+    """The equations H x = s as `gf2` takes them, and ln of the weight that every solution has."""
+
+    equations: Ints
+    bits: Ints
+    odd: Bools
+    bit_count: int
+    log_weight: float
+
+    def solutions(self, budget: Budget, meter: Meter) -> gf2.Solutions | None:
+        system = self.equations, self.bits, self.odd, self.bit_count
+        return gf2.solve_equations(*system, meter.report, budget=budget)
+
+
 def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answer | None:
-    """Tables may be constant, or parity checks written out."""
+    if (checks := parity_checks(model)) is None:
+        return None
+    if (solutions := checks.solutions(budget, meter)) is None:
+        return contradiction(NAME)
+    note = "by the rank of the parity checks over GF(2)"
+    ln_z = checks.log_weight + solutions.dimension * math.log(2)
+    found = _BY_FORCED.take(solutions.forced(meter.report), 0).ravel() if marginals else None
+    return Answer(Status.EXACT, NAME, note, ln_z, found)
+
+
+def parity_checks(model: Pruned) -> ParityChecks | None:
+    """None unless every table is constant, or a parity check written out."""
     structure = model.structure
     is_table, is_check = model.kinds == Kind.TABLE.value, model.kinds == Kind.PARITY.value
     if not (model.is_binary and (is_table | is_check).all()):
@@ -41,12 +67,4 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
     edges = is_check[structure.edge_factor]
     equations = (np.cumsum(is_check) - 1)[structure.edge_factor[edges]]
     bits, count = structure.edge_variable[edges], structure.variable_count
-    solutions = gf2.solve_equations(
-        equations, bits, odd[is_check], count, meter.report, budget=budget
-    )
-    if solutions is None:
-        return contradiction(NAME)
-    note = "by the rank of the parity checks over GF(2)"
-    ln_z = float(tops.sum()) + solutions.dimension * math.log(2)
-    found = _BY_FORCED.take(solutions.forced(meter.report), 0).ravel() if marginals else None
-    return Answer(Status.EXACT, NAME, note, ln_z, found)
+    return ParityChecks(equations, bits, odd[is_check], count, float(tops.sum()))
