@@ -3,20 +3,35 @@
 To add one, write its module, list it here, and sketch it in `thumbnails.py`.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.view import AnalysisView
 
+Options = Mapping[str, str | float]
+"""What a view's controls are set to, by the keys that a lesson gives after the view's name."""
+
 
 @dataclass(frozen=True)
 class Analysis:
-    """A view's entry. `module`, in this package, has a class `View` and is imported on demand."""
+    """A view's entry. `module`, in this package, has a class `View` and is imported on demand.
+
+    Each of the `options` is a default number, or the words to choose from with the default first.
+    A `preset` is for a second name of the view, which leads to one part of it.
+    """
 
     module: str
     title: str
+    options: Mapping[str, tuple[str, ...] | float] = field(default_factory=dict, compare=False)
+    preset: Options = field(default_factory=dict, compare=False)
+
+    @property
+    def defaults(self) -> Options:
+        usual = {key: v[0] if isinstance(v, tuple) else v for key, v in self.options.items()}
+        return {**usual, **self.preset}
 
     @property
     def name(self) -> str:

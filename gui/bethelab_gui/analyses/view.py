@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QStackedWidget, QWidget
 
 from bethelab import FactorGraph, InputError
-from bethelab_gui.analyses import Analysis, analysis_of, examples
+from bethelab_gui.analyses import Analysis, Options, analysis_of, examples
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
 from bethelab_gui.base.jobs import Job, Task
@@ -21,6 +21,7 @@ from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
 from bethelab_gui.widgets.figure import Figure
+from bethelab_gui.widgets.stepper import Stepper
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
@@ -63,6 +64,7 @@ class AnalysisView(QWidget):
         self.controls, self.body, self.note = row(spacing=8), column(spacing=8), Note()
         self.extras: list[QWidget] = []
         self.body_controls: list[QWidget] = []
+        self.stepper: Stepper | None = None  # if the clicker is to step the view
         self._controls_asked = False
         self.job = Job(workspace.jobs, self.activity, self.cancelled)
         self.message = label(role="muted", wrap=True)
@@ -120,6 +122,13 @@ class AnalysisView(QWidget):
     def layers(self) -> Layers:
         """What the canvas shows while this view has an answer."""
         return DEFAULT_LAYERS
+
+    def options(self) -> Options:
+        """The present value of each of the options that its `Analysis` lists."""
+        return {}
+
+    def set_options(self, options: Options) -> None:
+        """Set the controls. Every option is given."""
 
     def model_changed(self) -> None:
         if self.isVisible():

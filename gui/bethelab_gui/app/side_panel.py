@@ -79,13 +79,15 @@ class SidePanel(QTabWidget):
 
     def open_analysis(self, name: str) -> "AnalysisView":
         """A closed view keeps its settings, and is shown again."""
-        name = ANALYSES[name].name
+        name, preset = ANALYSES[name].name, ANALYSES[name].preset
         if name not in self.views:
             self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
             self._pages[name] = QScrollArea(widgetResizable=True)
             self._pages[name].setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._pages[name].setWidget(self.views[name])
         page = self._pages[name]
+        if preset:
+            self.views[name].set_options({**self.views[name].options(), **preset})
         if self.indexOf(page) < 0:
             index = self.addTab(page, ANALYSES[name].title)
             close = IconButton("close", "Close this view", lambda: self.close_analysis(name), 11)

@@ -120,8 +120,10 @@ def _finished_view(
     name: str, scene: LessonScene, workspace: Workspace, holder: QWidget, kind: ExportKind
 ) -> AnalysisView:
     """A view may pause between its jobs, so it is finished once all has been quiet for a moment."""
-    view = ANALYSES[name].view()(workspace, FileActions(holder, workspace))
+    analysis = ANALYSES[name]
+    view = analysis.view()(workspace, FileActions(holder, workspace))
     view.setParent(holder)
+    view.set_options(scene.setup.view_options if name == scene.setup.view else analysis.defaults)
     is_beside_graph = kind.what == "scene" and view.follows_model
     view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)

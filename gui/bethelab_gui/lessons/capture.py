@@ -9,6 +9,7 @@ from bethelab import FactorGraph, InputError, formats
 from bethelab.progress import Progress
 from bethelab.run.interventions import in_force
 from bethelab.run.snapshot import warm_numbers
+from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.lesson import EXTRA_LAYERS, NOTATIONS, Lesson
@@ -82,6 +83,10 @@ def _setup_lines(shell: Shell) -> list[str]:
     if view == "temperature":
         shown = cast("temperature.View", shell.side.views[view])
         lines[-1] += f" {shown.axis.name.lower()} {shown.quantity.attribute}"
+    elif view:
+        for key, value in shell.side.views[view].options().items():
+            if value != ANALYSES[view].defaults[key]:
+                lines[-1] += f" {key}={value}"
     done = in_force(player.interventions)
     if nudges := [str(at) for at, message in done if message is None]:
         lines.append(f"nudged_at: {' '.join(nudges)}")

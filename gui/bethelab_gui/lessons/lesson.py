@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +13,7 @@ from bethelab.arrays import Floats
 from bethelab.bp.steps import Step
 from bethelab.quantities import Request
 from bethelab.run.interventions import Intervention
+from bethelab_gui.analyses import Options
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.prose import Number, Paragraph
@@ -108,7 +109,7 @@ class SceneSetup:
     step: Step = Step.HALF_SWEEP
     selection: Selection = NO_SELECTION
     view: str | None = None
-    view_options: tuple[str, ...] = ()
+    view_options: Options = field(default_factory=dict)
     notation: Notation = Notation.PROBABILITY
     exact_hidden: bool = False
     layers: Layers = DEFAULT_LAYERS

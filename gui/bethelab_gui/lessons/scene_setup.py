@@ -13,7 +13,7 @@ from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
-from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.analyses import ANALYSES, Analysis, Options
 from bethelab_gui.base.layers import Layers
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.lessons.lesson import (
@@ -96,12 +96,24 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
         case "exact", _:
             return {"exact_hidden": _chosen({"hidden": True, "shown": False}, " ".join(words))}
         case "view", ["temperature", axis, plotted]:
-            options = tuple(
-                _chosen({each: each for each in known}, word)
-                for known, word in ((_AXES, axis), (_PLOTTED, plotted))
-            )
+            options = {"axis": _one_of(_AXES, axis), "plotted": _one_of(_PLOTTED, plotted)}
             return {"view": "temperature", "view_options": options}
+        case "view", [name, *given] if name in ANALYSES and ANALYSES[name].options:
+            return {"view": name, "view_options": _view_options(ANALYSES[name], given)}
     return {"view": _chosen({"run": None} | {name: name for name in ANALYSES}, " ".join(words))}
+
+
+def _view_options(analysis: Analysis, given: list[str]) -> Options:
+    """Those that are not given have their defaults, whatever the user did before."""
+    options = dict(analysis.defaults)
+    for key, _, word in (each.partition("=") for each in given):
+        known = _chosen(analysis.options, key)
+        options[key] = _one_of(known, word) if isinstance(known, tuple) else naming.number(word)
+    return options
+
+
+def _one_of(words: tuple[str, ...], word: str) -> str:
+    return _chosen({each: each for each in words}, word)
 
 
 def _sent_by_hand(value: str, graph: FactorGraph) -> Iterator[Intervention]:
@@ -165,9 +177,11 @@ def set_view(view: "AnalysisView", scene: LessonScene) -> None:
     """`view` is the one that the scene names."""
     if scene.setup.view == "evidence":
         cast("evidence.View", view).compare_with(*scene.rival or (None,))
+    elif scene.setup.view != "temperature":
+        view.set_options(scene.setup.view_options)
     elif scene.setup.view_options:
         from bethelab.analysis.temperature.scan import Axis
 
-        axis, plotted = scene.setup.view_options
+        axis, plotted = map(str, scene.setup.view_options.values())
         cast("temperature.View", view).sweep(Axis[axis.upper()])
         cast("temperature.View", view).show_quantity(plotted)

@@ -7,11 +7,13 @@ from PySide6.QtCore import QObject
 
 from bethelab.bp.steps import Step
 from bethelab.run.interventions import Intervention
+from bethelab_gui.app.side_panel import SidePanel
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.lessons.lesson import LessonScene, Move
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.playback.runner import END
 from bethelab_gui.stage.caption import StageCaption
+from bethelab_gui.widgets.stepper import Stepper
 from bethelab_gui.workspace import Workspace
 
 FORWARD_KEYS = "PgDown", "Right", "Down"
@@ -22,13 +24,17 @@ class Clicker(QObject):
     """Steps the run. In a lesson it goes through all of a scene, and then to the next.
 
     A scene is its pages, what it holds back, the pages of the working, and its moves of the run.
+    A view in front that has steps of its own takes the run's place, or in a scene comes before it.
     """
 
-    def __init__(self, lesson: LessonPlayer, workspace: Workspace, caption: StageCaption) -> None:
+    def __init__(
+        self, lesson: LessonPlayer, workspace: Workspace, caption: StageCaption, side: SidePanel
+    ) -> None:
         super().__init__(caption)
         self._lesson, self._player, self._caption = lesson, workspace.player, caption
-        self._document = workspace.document
+        self._document, self._side = workspace.document, side
         self._undoing: list[Callable[[], object]] = []  # for each move made in this scene
+        self._view_steps: list[Callable[[], object]] = []  # the same for the view's steps
         lesson.scene_changed.connect(self._forget_moves)
 
     @property
@@ -43,13 +49,22 @@ class Clicker(QObject):
         is_over = (player.at_end and not replays) or player.playing or player.frame is None
         return None if is_over else scene.setup.move
 
+    @property
+    def _stepper(self) -> Stepper | None:
+        view = self._side.front_view
+        return view.stepper if view and view.has_answer else None
+
     def forward(self) -> None:
+        stepper = self._stepper
         if self._lesson.scene is None:
-            self._player.step()
+            stepper.advance() if stepper else self._player.step()
         elif self._caption.turn(forward=True):
             return
         elif self._lesson.holds_back:
             self._lesson.reveal()
+        elif stepper and stepper.value < stepper.last:
+            self._view_steps.append(partial(stepper.go_to, stepper.value))
+            stepper.advance()
         elif move := self.next_move:
             self._make(move)
         else:
@@ -57,11 +72,13 @@ class Clicker(QObject):
 
     def back(self) -> None:
         if self._lesson.scene is None:
-            self._player.step_back()
+            self._stepper.retreat() if self._stepper else self._player.step_back()
         elif self._undoing:
             self._undoing.pop()()
             if not self._undoing:
                 self._restore_selection(self._lesson.scene)
+        elif self._view_steps:
+            self._view_steps.pop()()
         elif not self._caption.turn(forward=False):
             self._lesson.move(-1)
 
@@ -88,3 +105,4 @@ class Clicker(QObject):
 
     def _forget_moves(self) -> None:
         self._undoing.clear()
+        self._view_steps.clear()

@@ -36,7 +36,7 @@ class Stage(QWidget):
         self.column = RunColumn(workspace, self)
         self.caption = StageCaption(lesson, workspace)
         self.caption.setParent(self)
-        self.clicker = Clicker(lesson, workspace, self.caption)
+        self.clicker = Clicker(lesson, workspace, self.caption, shell.side)
         clicks = self.clicker.forward, self.clicker.back
         self.footer = Footer(workspace, shell.actions, clicks, self)
         self.ink = Ink(self)
