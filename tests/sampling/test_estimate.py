@@ -65,6 +65,22 @@ def test_a_phase_beyond_a_first_order_transition_is_found_or_owned_up_to():
         assert (found.status, found.ln_z_error) == ("not-converged", None)
 
 
+def test_a_bayesian_network_too_wide_for_any_bucket_is_drawn_parents_first():
+    graph, random = FactorGraph(), np.random.default_rng(0)
+    graph.add_variables([f"v{index}" for index in range(120)], 3)
+    for child in range(120):
+        parents = random.choice(child, min(child, 3), False).tolist()
+        table = random.dirichlet([0.2] * 3, [3] * len(parents))
+        table[table < 0.1] = 0
+        graph.add_factor([*parents, child], table / table.sum(axis=-1, keepdims=True))
+    prior = graph.factor(0).table()
+    graph.observe(1, likeliest := int((prior @ graph.factor(1).table()).argmax()))
+    joint = prior * graph.factor(1).table()[:, likeliest]
+    found = bethelab.estimate(graph, 0.3)
+    assert found.ln_z == pytest.approx(math.log(joint.sum()), abs=1e-9)
+    assert found.marginals[0] == pytest.approx(joint / joint.sum(), abs=0.04)
+
+
 def test_with_too_little_time_there_is_no_bar():
     found = bethelab.estimate(families.grid(50, 50, J=3.0, model="spin-glass"), 0.05)
     assert (found.status, found.ln_z_error) == ("not-converged", None)

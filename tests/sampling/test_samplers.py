@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from bethelab import families
-from bethelab.exact.elimination.network import network_of
 from bethelab.progress import Meter, silent, unwatched
 from bethelab.sampling import particles
 from bethelab.sampling.annealing import Annealer
 from bethelab.sampling.batch import Batch
 from bethelab.sampling.phases import find_phases
+from bethelab.sampling.proposal import Problem
 from bethelab.sampling.run import lookup_model
 from oracle import enumerate_graph
 
@@ -41,11 +41,11 @@ def test_annealing_is_unbiased(graph):
 
 
 @every_graph
-@pytest.mark.parametrize("recipe", particles.RECIPES[:2])
+@pytest.mark.parametrize("recipe", particles.OPTIONS[:2])
 def test_particles_are_unbiased(graph, recipe, monkeypatch):
     monkeypatch.setattr(particles, "_ENTRIES_A_PARTICLE", 1)
     model = lookup_model(graph.freeze(), silent)
-    sampler = particles.ParticleSampler(model, network_of(model.pruned, Meter(silent)), recipe)
+    sampler = particles.ParticleSampler(model, Problem.of(model, Meter(silent)), recipe)
     assert_unbiased(sampler, 16, 50, graph)
 
 

@@ -27,8 +27,9 @@ _MOST_AT_ONCE = 4096  # sweeps
 
 @dataclass(frozen=True, eq=False)
 class AnnealedBatch(Batch):
-    """`knots` are the t between the schedule's segments, which have equally many sweeps.
+    """A batch of annealed chains, with what it shows about their schedule.
 
+    `knots` are the t between the schedule's segments, which have equally many sweeps.
     `variances` are those of each segment's part of the log weights, summed over batches.
     """
 

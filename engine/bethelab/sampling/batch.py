@@ -48,7 +48,11 @@ class Batch:
         """The variance of one estimate's logarithm. Negligible ones all count alike."""
         if not math.isfinite(self.ln_z):
             return math.inf
-        return float(self.deviations(_NEGLIGIBLE).var(ddof=1))
+        # In a lognormal, the median lies half the variance below the mean. That holds when wide.
+        by_median = -2 * float(np.median(self.deviations(100)))
+        return max(
+            float(self.deviations(_NEGLIGIBLE).var(ddof=1)), by_median if by_median > 1 else 0
+        )
 
     @property
     def error(self) -> float:

@@ -16,10 +16,10 @@ from bethelab.run.snapshot import WarmStart
 from bethelab.run.state import RunState
 from bethelab.run.verdict import Phase, Verdict
 from bethelab.sampling.annealing import Annealer
-from bethelab.sampling.contest import Contest, Standing, objection
 from bethelab.sampling.run import SampledRun, SampledSnapshot, lookup_model
+from bethelab.sampling.selection import Ranking, SamplerSelection, objection
 
-_State = RunState[Standing, None]
+_State = RunState[Ranking, None]
 
 SECONDS = 5.0
 _SWEEPS_A_SECOND = 200  # how a run's limit on sweeps turns into its budget
@@ -72,10 +72,10 @@ def begin(
 
 
 class EstimateRun(SampledRun[_State]):
-    """A `Contest` of samplers. A position, and so a sweep, is one of its rounds."""
+    """The run of `estimate`. A position, and so a sweep, is one round of `SamplerSelection`."""
 
     method = "estimate"
-    _contest: Contest
+    _selection: SamplerSelection
     _rounds: list[_State]
     _size: float  # the most that |β ln f| can add up to
 
@@ -91,7 +91,7 @@ class EstimateRun(SampledRun[_State]):
             raise InputError(f"seconds must be a number above 0, not {seconds!r}")
         super().__init__(flat, settings, 1, memory)
         self._model = model = lookup_model(flat, progress)
-        self._rounds = [RunState(0, Standing(), settings.max_sweeps, None, verdict=_BEGUN)]
+        self._rounds = [RunState(0, Ranking(), settings.max_sweeps, None, verdict=_BEGUN)]
         if model is None or not model.structure.variable_count:
             self._begin(
                 self._rounds[0].ended(verdicts.contradiction() if model is None else _FIXED)
@@ -102,7 +102,9 @@ class EstimateRun(SampledRun[_State]):
         if needed > max(seconds, 1.0):
             raise TooLargeError(f"sampling needs at least {math.ceil(needed)} s, not {seconds:g} s")
         size = int(model.structure.message_start[-1]) / _SMALL_MODEL
-        self._contest = Contest(model, annealer, seconds * min(1.0, size + 0.03), Meter(progress))
+        self._selection = SamplerSelection(
+            model, annealer, seconds * min(1.0, size + 0.03), Meter(progress)
+        )
         sizes = np.abs(model.tempered(model.logs))
         sizes = np.maximum.reduceat(np.where(sizes < math.inf, sizes, 0), model.row_start[:-1])
         self._size = float(sizes.sum())
@@ -112,15 +114,15 @@ class EstimateRun(SampledRun[_State]):
         """Rounds are small and slow, so all are kept, also for the run's restarted copies."""
         position = state.position + 1
         if position == len(self._rounds):
-            now = self._contest.next_round(state.messages, self._random(position), tick)
+            now = self._selection.next_round(state.messages, self._random(position), tick)
             verdict = self._verdict(now)
             after = state._replace(position=position, messages=now, verdict=verdict)
             self._rounds.append(after.ended(verdict) if now.is_over else after)
         return self._rounds[position]
 
-    def _verdict(self, now: Standing) -> Verdict:
-        sampler, _, batch = leader = now.entries[now.leader]
-        if leader.is_exact and batch.ln_z == -math.inf:
+    def _verdict(self, now: Ranking) -> Verdict:
+        sampler, _, batch = best = now.candidates[now.chosen]
+        if best.is_exact and batch.ln_z == -math.inf:
             return verdicts.contradiction()
         if doubt := objection(now, self.flat.beta):
             if now.is_over:
@@ -133,7 +135,7 @@ class EstimateRun(SampledRun[_State]):
         return position + 1
 
     def _share_done(self, state: _State, target: int) -> float:
-        return min(1.0, state.messages.spent / self._contest.budget)
+        return min(1.0, state.messages.spent / self._selection.budget)
 
     @property
     def share_explored(self) -> float:
@@ -151,9 +153,9 @@ class EstimateRun(SampledRun[_State]):
                 ln_z_error=0.0,
                 noise=0.0,
             )
-        if not now.entries or state.verdict.phase is Phase.CONTRADICTION:
+        if not now.candidates or state.verdict.phase is Phase.CONTRADICTION:
             return self._shown(state)
-        batch = now.entries[now.leader].batch
+        batch = now.candidates[now.chosen].batch
         if batch.ln_z == -math.inf:
             return replace(self._shown(state), free_energy=math.inf)
         rounding = _ROUNDING * self._size + 1e-12 * abs(batch.ln_z)

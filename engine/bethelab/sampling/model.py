@@ -1,6 +1,7 @@
 """A model as the samplers read it: every factor is a row of numbers, looked up by one position."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,9 @@ Positions = NDArray[np.int32]
 
 
 class Lookup(NamedTuple):
-    """Factor a stands at the position `origins[a]` + Σ stride × state, summed over its edges.
+    """The rule for each factor's position in a configuration.
 
+    Factor a stands at the position `origins[a]` + Σ stride × state, summed over its edges.
     In a table that is the entry. In a parity check or clause it counts the true literals.
     """
 
@@ -31,7 +33,7 @@ class Lookup(NamedTuple):
 
 
 class LookupModel:
-    """`pruned` is the model at β = 1. `logs` has ln f for each position, factor by factor."""
+    """A model whose factors are rows of `logs`: ln f for each position. `pruned` is at β = 1."""
 
     def __init__(self, pruned: Pruned, beta: float) -> None:
         self.pruned, self.beta, self.structure = pruned, beta, pruned.structure
@@ -59,6 +61,10 @@ class LookupModel:
     def tempered(self, logs: Floats) -> Floats:
         """β ln f. A zero stays −∞, whatever β is."""
         return np.multiply(logs, self.beta, out=logs.copy(), where=logs > -math.inf)
+
+    @property
+    def at_beta(self) -> Pruned:
+        return replace(self.pruned, logs=self.tempered(self.pruned.logs))
 
     def positions(self, states: States) -> Positions:
         """Where each factor stands, in each configuration."""

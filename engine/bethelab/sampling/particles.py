@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from bethelab.arrays import Floats, Ints
 from bethelab.compiled import bare_kernel, kernel
-from bethelab.exact.elimination.network import Network
 from bethelab.progress import Meter, Tick
 from bethelab.sampling.batch import Batch, moments, shares_of
-from bethelab.sampling.guide import (
+from bethelab.sampling.lanes import mixed
+from bethelab.sampling.model import LookupModel
+from bethelab.sampling.proposal import (
     FIRST_AXIS,
     FIRST_VALUE,
     MASK,
@@ -27,30 +28,34 @@ from bethelab.sampling.guide import (
     SIGN,
     STRIDE,
     WORD,
-    Guide,
-    Recipe,
+    Problem,
+    Proposal,
+    ProposalOptions,
     Steps,
     Words,
-    random_guide,
+    random_proposal,
 )
-from bethelab.sampling.lanes import mixed
-from bethelab.sampling.model import LookupModel
 
 _Parentage = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]
 """The ways into a step's particles, as linked lists: each particle's first way; each way's next,
 and its parent × states + state; and each way's share of the particle's weight.
 """
 
-RECIPES = Recipe(1.0, False), Recipe(0.5, True), Recipe(0.5, False), Recipe(2.0, True)
+OPTIONS = (
+    ProposalOptions(1.0, False),
+    ProposalOptions(0.5, True),
+    ProposalOptions(0.5, False),
+    ProposalOptions(2.0, True),
+)
 
 _MOST_WAYS = 2**23
-_ENTRIES_A_PARTICLE = 24  # With these, making the guide takes about as long as following it.
+_ENTRIES_A_PARTICLE = 24  # With these, making the proposal takes about as long as following it.
 _THRESHOLD_PASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
 class ParticleBatch(Batch):
-    """`unit_seconds` is the part of one estimate's time that grows with effort, per particle."""
+    """A batch of the particle sampler. `unit_seconds` is the time that each particle added."""
 
     unit_seconds: float
 
@@ -58,17 +63,17 @@ class ParticleBatch(Batch):
 class ParticleSampler:
     """The `Sampler` whose effort is the number of particles.
 
-    Each estimate has a guide of its own. A guide can lead all particles astray every time, so only
-    the spread between guides shows the true error.
+    Each estimate has a proposal of its own. One proposal can lead all particles astray every time,
+    so only the spread between proposals shows the true error.
     """
 
     title = "sequential Monte Carlo from mini-buckets"
     batch_size, wanted, fewest = 3, 30, 18
-    least_effort, enough_spread = 64, 1e-3
+    least_effort, enough_spread = 64, -1.0  # More particles always serve better.
 
-    def __init__(self, model: LookupModel, network: Network, recipe: Recipe) -> None:
-        self.model, self._network, self._recipe = model, network, recipe
-        self._states = int(network.structure.state_start[-1])
+    def __init__(self, model: LookupModel, problem: Problem, options: ProposalOptions) -> None:
+        self.model, self._problem, self._options = model, problem, options
+        self._states = int(problem.network.structure.state_start[-1])
         self.most_effort = max(self.least_effort, _MOST_WAYS // self._states)
         self._fixed_seconds = self.least_seconds(model) / self.batch_size
 
@@ -92,37 +97,41 @@ class ParticleSampler:
         unit = (batch.seconds / self.batch_size - self._fixed_seconds) / effort
         return ParticleBatch(**vars(batch), unit_seconds=unit)
 
-    def _seconds_of(self, guide: Guide, particle_counts: list[int], samples: int) -> float:
+    def _seconds_of(self, proposal: Proposal, particle_counts: list[int], samples: int) -> float:
         """The nominal time of one estimate, from the work that it turned out to take."""
-        steps = guide.steps
+        steps = proposal.steps
         terms, axes = np.diff(steps.term_start), np.diff(steps.terms[steps.term_start, FIRST_AXIS])
         reading = 0.5 * axes + 1.5 * terms * steps.cardinalities
-        searching = reading + 24 * steps.cardinalities + 4 * guide.kept.shape[1]
-        finishing = (reading + 8 * steps.cardinalities)[guide.searched :].sum() + 25 * len(terms)
+        searching = reading + 24 * steps.cardinalities + 4 * proposal.kept.shape[1]
+        finishing = (reading + 12 * steps.cardinalities)[proposal.searched :].sum() + 25 * len(
+            terms
+        )
         nanoseconds = searching[: len(particle_counts)] @ particle_counts + samples * finishing
-        nanoseconds += (25 + 6 * terms.mean()) * len(steps.values)
+        nanoseconds += (25 + 6 * min(terms.mean(), 8)) * len(steps.values)
         return (
             self._fixed_seconds + 1e-9 * float(nanoseconds) + samples * self.model.reading_seconds
         )
 
     def _estimate(self, particles: int, random: np.random.Generator, tick: Tick) -> Batch:
         model, limit = self.model, _ENTRIES_A_PARTICLE * particles
-        guide = random_guide(self._network, self._recipe, limit, random, Meter(lambda _: tick()))
-        keys = np.zeros((guide.kept.shape[1], 1), np.uint64)
-        logs, history, is_exhaustive = np.array([guide.ln_forecast]), [], True
+        proposal = random_proposal(
+            self._problem, self._options, limit, random, Meter(lambda _: tick())
+        )
+        keys = np.zeros((proposal.kept.shape[1], 1), np.uint64)
+        logs, history, is_exhaustive = np.array([proposal.ln_look_ahead]), [], True
         logs = logs[logs > -math.inf]
-        for step, chance in enumerate(random.random(guide.searched).tolist()):
+        for step, chance in enumerate(random.random(proposal.searched).tolist()):
             if not len(logs):
                 break
             keys, logs, ways, is_whole = _step(
-                guide.steps, step, guide.kept[step], keys, logs, particles, chance
+                proposal.steps, step, proposal.kept[step], keys, logs, particles, chance
             )
             history.append(ways)
             is_exhaustive &= is_whole
             tick()
         unseen = 0.0 if is_exhaustive else 1 / particles
         samples, count = particles // 4 + 16, model.structure.variable_count
-        seconds = self._seconds_of(guide, [len(ways[0]) for ways in history], samples)
+        seconds = self._seconds_of(proposal, [len(ways[0]) for ways in history], samples)
         if not len(logs):
             nothing = np.zeros(model.structure.state_start[-1])
             return Batch(
@@ -131,16 +140,16 @@ class ParticleSampler:
 
         # Nothing is read after the last step, so one particle is left. Samples are ways into it.
         states, at = (
-            np.zeros((len(guide.variables), samples), np.uint64),
+            np.zeros((len(proposal.variables), samples), np.uint64),
             np.zeros(samples, np.int64),
         )
-        for step in reversed(range(guide.searched)):
-            own, cardinality = states[guide.variables[step]], guide.steps.cardinalities[step]
+        for step in reversed(range(proposal.searched)):
+            own, cardinality = states[proposal.variables[step]], proposal.steps.cardinalities[step]
             _step_back(history[step], cardinality, at, own, random.random(samples))
         extra = np.zeros(samples)
-        for first in range(guide.searched, len(states), 256):
+        for first in range(proposal.searched, len(states), 256):
             chances = random.random((min(256, len(states) - first), samples))
-            _finish(guide.steps, first, states, chances, extra)
+            _finish(proposal.steps, first, states, chances, extra)
             tick()
         drawn, shares = states[:count].astype(np.int32), shares_of(extra)
         energies = model.energies(drawn)
@@ -294,16 +303,17 @@ def _step_back(ways: _Parentage, states: int, at: Ints, own: Words, chances: Flo
 
 @kernel
 def _finish(steps: Steps, first: int, states: Words, chances: Floats, extra: Floats) -> None:
-    """Draw a variable for each row of chances. `extra` gains what its forecast was out by."""
+    """Draw a variable for each row of chances. `extra` gains what its look-ahead was out by."""
     for step in range(first, first + len(chances)):
         gains, own = _gains(steps, step, states), states[steps.slots[step, WORD]]
         for sample in range(len(own)):
-            total = 0.0
+            top, total = -math.inf, 0.0
             for state in range(len(gains)):
-                total += math.exp(gains[state, sample])
+                top = max(top, gains[state, sample])
+            for state in range(len(gains)):
+                total += math.exp(gains[state, sample] - top)
                 gains[state, sample] = total
             mark = chances[step - first, sample] * total
             for state in range(len(gains) - 1):
                 own[sample] += np.uint64(gains[state, sample] <= mark)
-            if abs(total - 1) > 1e-12:
-                extra[sample] += math.log(total)
+            extra[sample] += top + math.log(total)

@@ -21,7 +21,7 @@ _FAR = 5.0  # standard deviations of the energy
 
 
 class Phases(NamedTuple):
-    """For each chain, the highest βE at which it was seen, and the most that its ln Z can be."""
+    """The phases that chains stayed in: each one's highest βE, and the most that its ln Z is."""
 
     energies: Floats
     ln_weights: Floats

@@ -6,7 +6,6 @@ the one-variable terms of β ln f, so p₀ is a product, and the *coupling* C is
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +31,10 @@ _SINGLE_TERMS = 16  # that are added in single precision
 
 
 class Sweeper(ABC):
-    """`seconds` is the nominal time of one sweep of one chain, and `strength` the most that a
-    typical variable's state changes C by.
+    """The update of a model's chains, in the form that suits its factors.
+
+    `seconds` is the nominal time of one sweep of one chain, and `strength` the most that a typical
+    variable's state changes C by.
     """
 
     state_type: type
@@ -95,7 +96,7 @@ class Sweeper(ABC):
 
 def sweeper_for(model: LookupModel, penalty: float) -> Sweeper:
     """A hard zero counts as `penalty` below the least entry of its factor."""
-    ising = ising_of(replace(model.pruned, logs=model.tempered(model.pruned.logs)))
+    ising = ising_of(model.at_beta)
     return TableSweeper(model, penalty) if ising is None else SpinSweeper(model, ising)
 
 
@@ -112,8 +113,9 @@ class _Bonds(NamedTuple):
 
 
 class SpinSweeper(Sweeper):
-    """The sweeper of an Ising model. A spin's less likely state has the chance e/(1 + e), where
-    e = exp(−2 |h + t Σ J s|).
+    """The sweeper of an Ising model.
+
+    A spin's less likely state has the chance e/(1 + e), where e = exp(−2 |h + t Σ J s|).
     """
 
     state_type = np.int8

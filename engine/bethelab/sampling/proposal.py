@@ -1,9 +1,9 @@
-"""The guide of the particle sampler: an order of the variables, and a forecast at each step.
+"""The particle sampler's proposal: an order of the variables, and a look-ahead at each step.
 
 Variables are drawn in the reverse of a mini-bucket elimination. A partial configuration weighs its
-factors so far times the messages that have reached it from the variables still to come. Drawing a
-variable multiplies in the tables of its bucket, and divides out the messages that it sent. So the
-forecast cancels in the end, and a poor one costs only precision.
+factors so far times the look-ahead: the messages that have reached it from the variables still to
+come. Drawing a variable multiplies in the tables of its bucket, and divides out the messages that
+it sent. So the look-ahead cancels in the end, and a poor one costs only precision.
 """
 
 from collections import defaultdict
@@ -14,14 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethelab.arrays import Bools, Floats, Ints, elements_of, row_of_each, starts_of
-from bethelab.exact.elimination.network import Network
+from bethelab.exact.childless import Childless, childless
+from bethelab.exact.elimination.network import Network, network_of
 from bethelab.exact.elimination.ordering import InteractionGraph
 from bethelab.exact.mini_bucket import MiniBuckets, mini_buckets
 from bethelab.model import Structure
+from bethelab.model.packed import table_sizes
 from bethelab.progress import Meter
-from bethelab.sampling.model import strides_of
+from bethelab.sampling.model import LookupModel, strides_of
 
 Words = NDArray[np.uint64]
+
+_PUBLISHED_ROUNDING = 1e-4
 
 # Columns of a term: a table that a step multiplies in or divides out.
 FIRST_AXIS, FIRST_VALUE, OWN_STRIDE, SIGN = range(4)
@@ -41,23 +45,36 @@ class Steps(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Guide:
-    """Step k draws `variables[k]`. The first `searched` steps need particles.
+class Proposal:
+    """The steps by which a configuration is drawn. Step k draws `variables[k]`.
 
-    A particle holds only the states that later such steps read, packed in words; `kept` marks the
-    bits that outlast each step. The other steps have exact forecasts, and are drawn only to finish
-    a sample, in which each variable has a word to itself. `ln_forecast` is that of ln Z itself.
+    The first `searched` steps need particles. A particle holds only the states that later such
+    steps read, packed in words; `kept` marks the bits that outlast each step. The other steps look
+    ahead exactly, and are drawn only to finish a sample, in which each variable has a word to
+    itself. `ln_look_ahead` is the look-ahead before the first step.
     """
 
     variables: Ints
     searched: int
     steps: Steps
     kept: Words
-    ln_forecast: float
+    ln_look_ahead: float
 
 
-class Recipe(NamedTuple):
-    """How to make a guide. No one recipe suits all models.
+class Problem(NamedTuple):
+    """A model at its β, split into its barren variables and the `network` of all the rest."""
+
+    barren: Childless
+    network: Network
+
+    @classmethod
+    def of(cls, model: LookupModel, meter: Meter) -> "Problem":
+        barren = childless(model.at_beta, _PUBLISHED_ROUNDING)
+        return cls(barren, network_of(barren.rest, meter))
+
+
+class ProposalOptions(NamedTuple):
+    """How to make a proposal. No one choice suits all models.
 
     The order takes the variables of least fill for as long as their tables stay within the limit
     to the power `greed`, and then sweeps across the rest. `is_bound` is that of `mini_buckets`.
@@ -67,19 +84,35 @@ class Recipe(NamedTuple):
     is_bound: bool
 
 
-def random_guide(
-    network: Network, recipe: Recipe, limit: int, random: np.random.Generator, meter: Meter
-) -> Guide:
+def random_proposal(
+    problem: Problem,
+    options: ProposalOptions,
+    limit: int,
+    random: np.random.Generator,
+    meter: Meter,
+) -> Proposal:
     """With mini-buckets of at most `limit` entries, in an order whose ties fall at random."""
+    barren, network = problem
     structure = network.structure
     count = structure.variable_count
     # A full shuffle would lose the regular orders that suit lattices.
     shuffled = np.roll(np.arange(count), random.integers(count))[:: random.choice([-1, 1])]
     renumbered = np.argsort(shuffled)[structure.edge_variable]
     twin = Structure(structure.cardinalities[shuffled], structure.arities, renumbered)
-    order = shuffled[InteractionGraph(twin, meter).greedy_then_sweep(int(limit**recipe.greed))]
-    buckets = mini_buckets(network, order, limit, meter, is_bound=recipe.is_bound)
-    return _guide(structure.cardinalities, buckets, order)
+    order = shuffled[InteractionGraph(twin, meter).greedy_then_sweep(int(limit**options.greed))]
+    buckets = mini_buckets(network, order, limit, meter, is_bound=options.is_bound)
+    if len(barren.variables):
+        # They are drawn last, parents first, each from its own table.
+        order = np.append(barren.variables, order[~np.isin(order, barren.variables)])
+        sizes = table_sizes(barren.arities, structure.cardinalities[barren.scopes])
+        buckets = MiniBuckets(
+            np.append(buckets.axis_start, len(buckets.axes) + np.cumsum(barren.arities)),
+            np.append(buckets.axes, barren.scopes),
+            np.append(buckets.value_start, len(buckets.values) + np.cumsum(sizes)),
+            np.append(buckets.values, barren.logs),
+            np.append(buckets.senders, np.full(len(sizes), -1)),
+        )
+    return _proposal(structure.cardinalities, buckets, order)
 
 
 def _is_split(buckets: MiniBuckets) -> Bools:
@@ -87,12 +120,12 @@ def _is_split(buckets: MiniBuckets) -> Bools:
     return np.asarray(np.bincount(buckets.senders[buckets.senders >= 0]) > 1)
 
 
-def _guide(cardinalities: Ints, buckets: MiniBuckets, order: Ints) -> Guide:
+def _proposal(cardinalities: Ints, buckets: MiniBuckets, order: Ints) -> Proposal:
     count, rank = len(order), np.argsort(order)
     held = np.flatnonzero(np.diff(buckets.axis_start))
     holders = order[np.minimum.reduceat(rank[buckets.axes], buckets.axis_start[held])]
 
-    # A forecast is inexact at a split bucket, and at all that its messages lead to.
+    # A look-ahead is inexact at a split bucket, and at all that its messages lead to.
     is_searched = _is_split(buckets).tolist()
     for sender, holder in zip(buckets.senders[held].tolist(), holders.tolist(), strict=True):
         is_searched[holder] |= sender >= 0 and is_searched[sender]
@@ -123,7 +156,7 @@ def _guide(cardinalities: Ints, buckets: MiniBuckets, order: Ints) -> Guide:
     axes[is_packed, :STRIDE] = slots[read[is_packed]]
     term_start = starts_of(np.bincount(term_steps, minlength=count))
     steps = Steps(term_start, terms, axes, buckets.values, cardinalities[variables], slots)
-    return Guide(variables, searched, steps, kept, buckets.bound)
+    return Proposal(variables, searched, steps, kept, buckets.bound)
 
 
 def _packed(cardinalities: Ints, last_read: Ints) -> tuple[Ints, Words]:
