@@ -274,9 +274,7 @@ class Controller:
         fresh = ResidualWindow(window.since, sweeps + stretch, 0.0, window.peak)
         state = _noting(state._replace(verdict=verdict.RUNNING), window=fresh)
         goal = max(tol, EXACT_RESIDUAL)
-        # The residual is infinite while zeros spread, which soon ends, except along a chain.
-        is_chain = self._rule is None and age > _FIRST_REVIEW and auto.is_rigid_chain(self.flat)
-        if (window.earlier_peak == math.inf and not is_chain) or state.residual <= goal:
+        if state.residual <= goal or (window.earlier_peak == math.inf and not self._is_chain(age)):
             return state
         fall = math.log(window.earlier_peak + goal) - math.log(window.peak)
         if fall * _MOST_SWEEPS_TO_GO > stretch * math.log(state.residual / goal):
@@ -292,6 +290,10 @@ class Controller:
         if cycle.is_closed and self._ends_cycles:
             return state._replace(limit=min(state.limit, sweeps + _PERIODS_SHOWN * cycle.period))
         return state
+
+    def _is_chain(self, age: int) -> bool:
+        """The residual is infinite while zeros spread. That is a stall only along a long chain."""
+        return self._rule is None and age > _FIRST_REVIEW and auto.is_rigid_chain(self.flat)
 
     def _escalated(self, state: BpState, age: int, tick: Tick) -> BpState:
         """With the next stage of `auto`, if the stall calls for one."""

@@ -69,7 +69,7 @@ def is_converging(messages: Messages, rule: SweepRule, sweeps: int, tick: Tick) 
 def _look_ahead(
     messages: Messages, rule: SweepRule, stride: int, tick: Tick
 ) -> tuple[bool, list[float]]:
-    """Whether the beliefs zigzag from stride to stride, and the largest residual in each."""
+    """Whether the beliefs oscillate from stride to stride, and the largest residual in each."""
     start = here = messages.beliefs()
     travelled, peaks = 0.0, []
     for later, peak in windows(messages, rule, [stride] * LONGEST_PERIOD, NEVER, tick):

@@ -19,8 +19,8 @@ _DISAGREEMENT = 0.2  # of a belief
 def fused(best: Messages, other: Messages) -> LogMessages | None:
     """`best`, with the domains in which `other` is lower. None if that is none of them, or all."""
     structure = best.flat.structure
-    differs, domains = np.empty(structure.variable_count, bool), np.arange(structure.variable_count)
-    _mark_differing(structure.state_start, best.beliefs(), other.beliefs(), differs)
+    gaps = np.maximum.reduceat(np.abs(best.beliefs() - other.beliefs()), structure.state_start[:-1])
+    differs, domains = gaps > _DISAGREEMENT, np.arange(structure.variable_count)
     if _join_domains(structure.edge_start, structure.edge_variable, differs, domains) < 2:
         return None
     ours, theirs = best.logs().answered(), other.logs().answered()
@@ -46,14 +46,6 @@ def _shares(messages: LogMessages) -> Floats:
     factors += np.bincount(structure.edge_factor, entropies[structure.edge_variable], len(factors))
     on_edges = (factors / np.maximum(structure.arities, 1))[structure.edge_factor]
     return np.bincount(structure.edge_variable, on_edges, structure.variable_count) - entropies
-
-
-@bare_kernel
-def _mark_differing(state_start: Ints, beliefs: Floats, others: Floats, differs: Bools) -> None:
-    for variable in range(len(differs)):
-        differs[variable] = False
-        for entry in range(state_start[variable], state_start[variable + 1]):
-            differs[variable] |= abs(beliefs[entry] - others[entry]) > _DISAGREEMENT
 
 
 @bare_kernel
