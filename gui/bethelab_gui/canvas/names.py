@@ -183,7 +183,8 @@ class Names:
         given = graph.factor_names
         bearers = Counter(given[np.union1d(factors, np.arange(min(len(given), 1_000)))].tolist())
         for factor in factors.tolist():
-            if not (self._layers.every_name or (given[factor] and bearers[given[factor]] == 1)):
+            is_telling = self._layers.factors and given[factor] and bearers[given[factor]] == 1
+            if not (self._layers.every_name or is_telling):
                 continue
             lines = [naming.factor(graph, factor)]
             size, gap = _size(lines, font), square_half_side(camera) + _GAP + 2

@@ -21,7 +21,7 @@ class DecodingPlot(Plot):
         self.clear()
         look, (sweeps, errors, violated) = theme(), history.T
         last, most = max(sweeps[-1], 1), max(history[:, 1:].max(), optimal or 0, 2)
-        self.keep_low(not np.ptp(history[:, 1:], axis=0).any() and optimal in (None, errors[0]))
+        self.keep_low(not np.ptp(history[:, 1:], axis=0).any())
         self.frame([0, last], [0, most], room=0.06)
         bits = "erased bits" if erasures else "wrong bits"
         lines = [(bits, look.accent, method_pen("bp", 2.5), errors)]

@@ -247,5 +247,5 @@ def _shade(experiment: Experiment, index: int) -> QColor:
     colour = look.method((EXACT if experiment.decoder == "map" else BP).name)[0]
     depth = 2 * index / (count - 1) - 1 if count > 1 else 0
     return mixed(
-        colour, look.text if depth > 0 else look.canvas, 0.5 * depth if depth > 0 else -0.4 * depth
+        colour, look.text if depth > 0 else look.canvas, 0.5 * depth if depth > 0 else -0.3 * depth
     )

@@ -50,7 +50,7 @@ class Contours:
 
 
 class ContourPlot(Plot):
-    """The map of the Bethe free energy, darkest where it is lowest."""
+    """The map of the Bethe free energy, most deeply tinted where it is lowest."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

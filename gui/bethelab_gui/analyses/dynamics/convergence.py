@@ -188,6 +188,10 @@ class View(BpView):
     def _plot(self) -> None:
         plot, curves = self.plot, [(lane.sweeps, _heights(lane)) for lane in self.lanes]
         last = max(4.0, *(sweeps[-1] for sweeps, _ in curves))
+        settled = [lane.sweeps[-1] for lane in self.lanes if lane.verdict.phase.is_fixed_point]
+        if settled and all(lane.verdict.phase is not Phase.RUNNING for lane in self.lanes):
+            last = min(last, max(1.6 * max(settled), 30))  # the rest shows only that they go on
+            curves = [(xs[xs <= last], ys[xs <= last]) for xs, ys in curves]
         plot.clear()
         plot.frame([0, 1.03 * last], np.concatenate([[1, -3], *(ys for _, ys in curves)]), room=0.1)
         room, self._names = LabelPlacer(plot, curves), []

@@ -12,6 +12,7 @@ from bethelab import FactorGraph, Status
 from bethelab.analysis.configurations import Comparison, compare, log_weight
 from bethelab.arrays import Floats, Ints
 from bethelab.model import FlatGraph
+from bethelab.run.methods import BP, EXACT
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import COMPUTING
@@ -22,6 +23,7 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.plots.labels import End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, method_pen
 from bethelab_gui.widgets.basics import row, switch
 from bethelab_gui.widgets.table import Bar, Cell, Table
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
 
 _MOST_EDGES_PLOTTED = 100_000
+_HOW_READ = "BP's state for a variable is the best one given those chosen before it."
 
 
 @dataclass(frozen=True)
@@ -77,15 +80,12 @@ class View(BpView):
         self.differing = Tile("Variables that differ", "Differing")
         self.plot = Plot("The configuration's weight by sweep", "sweeps", "ln weight")
         self.plot.count_along("bottom")
-        self._level, self._curve = self.plot.curve(), self.plot.curve()
-        self._captions = [self.plot.caption() for _ in range(2)]
-        self._head = self.plot.dots()
         titles = ["variable", "belief", "BP", "exact", ""]
         self.table = Table("Configurations", titles, [120, 0, 96, 96, 72])
         self.extras.append(self.table)
         self.body.addLayout(row(self.found, self.exact, self.differing))
         self.body.addWidget(self.plot, 1)
-        self.body.addWidget(self.table)
+        self.body.addWidget(self.table, 1)
         self.body.addStretch(0)
         self.table.pointed.connect(lambda line: workspace.hover(self._variable_at(line)))
         self.table.chosen.connect(lambda line: workspace.document.select(self._variable_at(line)))
@@ -151,6 +151,7 @@ class View(BpView):
         differing = comparison.differing if comparison else np.arange(0)
         best = answer.best.states if comparison and answer.best else None
         self._tell(answer, comparison)
+        self.note.tell("" if self.is_narrow else _HOW_READ)
         self._plot(answer, comparison.best_log_weight if comparison else math.nan)
         self.workspace.light(Selection.of(differing))
         graph, snapshot = self.workspace.graph, answer.snapshot
@@ -215,18 +216,22 @@ class View(BpView):
     def _plot(self, answer: _Reading, level: float) -> None:
         look, (sweeps, weights), now = theme(), self._weights.T, answer.snapshot.sweeps
         last = max(sweeps.max(initial=5), now)
-        self.plot.frame([0, 1.01 * last], np.append(weights, [level, answer.log_weight]), room=0.25)
-        self._level.setPen(method_pen("exact", 1.5))
-        self.plot.set_curve(self._level, np.array([0, last]), np.full(2, level))
-        self._curve.setPen(method_pen("bp", 2.2))
-        self.plot.set_curve(self._curve, sweeps, weights)
-        head = np.array([(now, answer.log_weight)] if math.isfinite(answer.log_weight) else [])
-        self._head.setData(
-            pos=head.reshape(-1, 2), size=look.px(11), brush=look.accent, pen=look.canvas
-        )
-        put, side = self.plot.set_caption, int(now > last / 2)
-        put(self._captions[0], "most probable", look.text, (last, level), (1, 1))
-        put(self._captions[1], "BP", look.accent, (now, answer.log_weight), (side, -0.1))
+        plot, best, found = self.plot, method_pen(EXACT.name, 1.5), method_pen(BP.name, 2.2)
+        ends = [
+            End("most probable", look.text, best, (last, level)),
+            End(
+                "BP", look.accent, found, (last, weights[-1] if len(weights) else answer.log_weight)
+            ),
+        ]
+        ends = [end for end in ends if math.isfinite(end.at[1])]
+        plot.clear()
+        plot.frame([0, last], np.append(weights, [level, answer.log_weight]), room=0.25)
+        make_margin(plot, [end.words for end in ends])
+        plot.curve(best, np.array([0, last]), np.full(2, level))
+        plot.curve(found, sweeps, weights)
+        if math.isfinite(answer.log_weight):
+            plot.dots([now], [answer.log_weight], 11, brush=look.accent, pen=look.canvas)
+        label_ends(plot, ends)
 
 
 def _solve(graph: FactorGraph, task: Task) -> _Best:

@@ -144,7 +144,7 @@ class View(BpView):
         deepest = math.ceil(-ys.min())
         goes_on = self.sweeps > tree.depth and tree.level[-1] == 2 * tree.depth
         # Above the root and below the leaves lies room for a node, and for the closing words.
-        floor, border = -max(deepest, 1) - (0.5 if goes_on else 0), look.px(22 if goes_on else 16)
+        floor, border = -max(deepest, 1) - (0.5 if goes_on else 0), look.px(22)
         self.plot.frame(
             [-0.02, 1.02],
             [floor, 0],

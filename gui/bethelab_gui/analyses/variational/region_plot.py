@@ -28,7 +28,9 @@ class RegionPlot(Plot):
         self.clear()
         self.frame(sides, sums)
         make_margin(self, [end.words])
-        Bars(self).show(places - 0.38, places + 0.38, sums[:-1], sums[1:], colours)
+        least = 1.5 * self.pixel_size()[1]  # so that the smallest term still shows
+        stops = sums[:-1] + np.copysign(np.maximum(np.abs(terms), least), terms)
+        Bars(self).show(places - 0.38, places + 0.38, sums[:-1], stops, colours)
         self.curve(pen, sides, np.full(2, sums[-1]))
         label_ends(self, [end])
         runs = [(kind, list(run)) for kind, run in groupby(range(len(kinds)), lambda at: kinds[at])]

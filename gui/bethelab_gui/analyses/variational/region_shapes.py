@@ -64,6 +64,8 @@ class RegionShapes:
         to_screen = QTransform(scale, 0, 0, scale, *origin.tolist())
         for index in self._shown(scene):
             term, colour = self.terms[index], self.colour(index, scene.theme)
+            if index != self.lit and not self._shape(index, scene).is_whole:
+                continue  # its pieces would lie all round the rim of a torus
             is_plain = self.lit is None and self._stands_out(index, scene)
             strength = 2.2 if index == self.lit else 1.0 if is_plain else 0.3
             dash = Qt.PenStyle.DashLine if term.counting_number < 0 else Qt.PenStyle.SolidLine
@@ -75,7 +77,7 @@ class RegionShapes:
     def paint_numbers(self, painter: QPainter, scene: Scene) -> None:
         """Those of a few regions always; those of many, where the zoom leaves them room."""
         theme, taken = scene.theme, list[QRectF]()
-        has_room = len(self.terms) <= _FEW or scene.camera.scale >= theme.px(48)
+        has_room = len(self.terms) <= _FEW or scene.camera.scale >= theme.px(100)
         for index in sorted(self._shown(scene), key=lambda index: index != self.lit):
             if index != self.lit and not (has_room and self._stands_out(index, scene)):
                 continue
