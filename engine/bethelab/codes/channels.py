@@ -88,6 +88,8 @@ class Channel(ABC):
 
 
 class _Erasures(Channel):
+    """The binary erasure channel."""
+
     name, title, noise_name, symbol = "bec", "Erasures", "erasure probability", "ε"
     typical, heavy, most, useless = 0.35, 1.0, 1.0, 1.0
 
@@ -102,6 +104,8 @@ class _Erasures(Channel):
 
 
 class _Flips(Channel):
+    """The binary symmetric channel."""
+
     name, title, noise_name, symbol = "bsc", "Bit flips", "flip probability", "p"
     typical, heavy, most, useless = 0.05, 0.3, 0.5, 0.5
 

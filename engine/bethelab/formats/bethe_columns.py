@@ -108,6 +108,8 @@ def _array(key: str, values: Any) -> NDArray[Any]:
 
 
 class _Columns:
+    """The arrays of a file, gathered from its pieces."""
+
     def __init__(self, pieces: list[Any]) -> None:
         self._pieces = {key: [_array(key, [])] for key in _COLUMNS}
         for piece in pieces:

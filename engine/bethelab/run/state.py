@@ -7,6 +7,8 @@ from bethelab.run.verdict import RUNNING, Verdict
 
 
 class Sized(Protocol):
+    """A value that knows its size in memory."""
+
     @property
     def nbytes(self) -> int: ...
 

@@ -13,6 +13,8 @@ SMALL_GRAPH = 2000  # edges
 
 
 class Point(NamedTuple):
+    """One position's values on the curves."""
+
     position: int
     message_form: float
     belief_form: float

@@ -8,6 +8,8 @@ from bethelab.model import FactorGraph
 
 
 class Phase(Enum):
+    """How a run stands: still going, or how it ended."""
+
     RUNNING = "running"
     EXACT = "exact"
     CONVERGED = "converged"

@@ -34,6 +34,8 @@ _DRAWS_AT_A_TIME = 1_000_000
 
 
 class Estimate(NamedTuple):
+    """A sampled number with its error."""
+
     value: float
     error: float  # one standard error
 

@@ -23,6 +23,8 @@ _NOISE = 2.3  # a move that breaks k factors is taken with weight (1 + k)^−2.3
 
 
 class Failure(Enum):
+    """Why no configuration was found."""
+
     GAVE_UP = "gave up"
     IMPOSSIBLE = "impossible"
 

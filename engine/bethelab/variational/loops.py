@@ -93,7 +93,8 @@ def uncrowded(loops: list[Cluster], scopes: list[Cluster], tick: Progress) -> li
             peeled.add(index)
             for other in pairs[index]:
                 holders[other].remove(index)
-                private += [other] * (len(holders[other]) == 1)
+                if len(holders[other]) == 1:
+                    private.append(other)
 
     kept, covered = [], {pair for of_factor in pairs[len(loops) :] for pair in of_factor}
     for index, loop in sorted(enumerate(loops), key=lambda each: len(each[1])):

@@ -16,6 +16,8 @@ Keys = str | QKeySequence.StandardKey
 
 @dataclass(frozen=True)
 class _Entry:
+    """An action, with its icon and its rules."""
+
     action: QAction
     icon: str
     enabled: Callable[[], object] | None

@@ -17,6 +17,8 @@ _STATE, _BAR, _BELIEF, _EXACT, _RENAME, _REMOVE = range(6)
 
 
 class _States(Table):
+    """The table of a variable's states."""
+
     def __init__(self) -> None:
         super().__init__(
             "States",

@@ -72,6 +72,8 @@ def value_cell(value: float | None) -> Cell:
 
 
 class _Model(QAbstractTableModel):
+    """Qt's view of the rows, which asks for a cell only when it is shown."""
+
     edited = Signal(int, int, str)
 
     def __init__(self, table: QTableView) -> None:
@@ -136,6 +138,8 @@ _ROLES: dict[int, Callable[[Cell], object]] = {
 
 
 class _Delegate(QStyledItemDelegate):
+    """Draws a cell, with its number rounded to fit."""
+
     def __init__(self, model: _Model) -> None:
         super().__init__(model)
         self._model = model

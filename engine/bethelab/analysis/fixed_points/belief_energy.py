@@ -113,6 +113,8 @@ def beliefs_of(snapshot: Snapshot) -> Floats:
 
 
 class _FitSpace(NamedTuple):
+    """Scratch arrays for fitting one factor's belief to its variables'."""
+
     weights: Floats
     places: Ints
     matrix: Floats

@@ -103,6 +103,8 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class ScanPoint:
+    """One curve's thermodynamics at one value of the axis."""
+
     curve: Curve
     place: int  # among the values
     model: FactorGraph

@@ -24,6 +24,8 @@ Indices = NDArray[np.uint32]
 
 
 class Lanes(Protocol):
+    """A vector of eight floats, with the arithmetic that kernels can do on it."""
+
     def __add__(self, other: "Lanes | float", /) -> "Lanes": ...
     def __sub__(self, other: "Lanes | float", /) -> "Lanes": ...
     def __mul__(self, other: "Lanes | float", /) -> "Lanes": ...
@@ -31,7 +33,7 @@ class Lanes(Protocol):
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    """numba's type for `Lanes`."""
 
 
 _LANES = _LanesType("Lanes")

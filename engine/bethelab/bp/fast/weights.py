@@ -39,6 +39,8 @@ class _WeightLayout:
 
 @dataclass(frozen=True, eq=False)
 class _WeightModel:
+    """A model's tables as weights, packed for the sweep."""
+
     layout: _WeightLayout
     plan: WeightPlan
     log_scale: float

@@ -18,6 +18,8 @@ from bethelab.progress import Meter
 
 
 class Action(IntEnum):
+    """What one step of a plan does."""
+
     MULTIPLY = auto()
     DROP = auto()
     REVERSE = auto()
@@ -41,6 +43,8 @@ class Plan:
 
 @dataclass(eq=False)
 class _Remembered:
+    """The elimination tree and plans found so far for one structure."""
+
     network: Structure
     reach: Budget
     tree: Tree | str

@@ -40,7 +40,7 @@ def solve(model: Pruned, marginals: bool, budget: Budget, meter: Meter) -> Answe
     )
     if found is None:
         return None
-    note = (
-        found.note + "; no marginals, which it gives only with no field or observation" * marginals
-    )
+    note = found.note
+    if marginals:
+        note += "; no marginals, which it gives only with no field or observation"
     return Answer(Status.EXACT, found.solver, note, found.ln_z, seconds=found.seconds)
