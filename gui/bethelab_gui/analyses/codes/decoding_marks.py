@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from bethelab.arrays import Floats
 from bethelab.codes.decoding import Decoded, assess
@@ -11,7 +11,10 @@ from bethelab.run.frames import Frame
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.batches import draw_dots, draw_lines, pen
+from bethelab_gui.canvas.boxes import fill
 from bethelab_gui.canvas.geometry import FACTOR_HALF_SIDE, VARIABLE_RADIUS, Detail
+from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
+from bethelab_gui.canvas.looks.matrix.look import MatrixLook
 from bethelab_gui.canvas.scene import Scene
 
 _MOST_SHAPES = 1_000
@@ -43,7 +46,10 @@ class DecodingMarks:
     def __call__(self, painter: QPainter, scene: Scene) -> None:
         if (decoded := self.at(scene.frame)) is None:
             return
-        if not scene.look.draws_graph:  # a matrix marks its violated checks by itself
+        if isinstance(scene.look, MatrixLook):
+            _mark_columns(painter, scene, decoded)
+            return
+        if not scene.look.draws_graph:
             bits = Selection.of(np.union1d(decoded.wrong, decoded.stopping_set))
             scene.look.paint_glow(painter, scene, bits, faded(scene.theme.bad, 0.9))
             return
@@ -68,8 +74,7 @@ class DecodingMarks:
             # A thin cross would be lost under the dots.
             draw_dots(painter, wrong, look.bad, 2.2 * radius, round_=False)
             return
-        for arm in np.array([(1, 1), (1, -1)]) * 0.9 * radius:
-            draw_lines(painter, wrong - arm, wrong + arm, pen(look.bad, 0.65 * rim))
+        _draw_crosses(painter, wrong, 0.9 * radius, pen(look.bad, 0.65 * rim))
 
     def _draw_stuck_edges(self, painter: QPainter, scene: Scene, decoded: Decoded) -> None:
         if len(decoded.stopping_set) > _MOST_EDGES:
@@ -82,6 +87,29 @@ class DecodingMarks:
             checks = scene.camera.to_screen(geometry.edge_factors[edges])
             line = pen(faded(scene.theme.bad, 0.4), scene.theme.px(4))
             draw_lines(painter, bits, checks, line)
+
+
+def _mark_columns(painter: QPainter, scene: Scene, decoded: Decoded) -> None:
+    """In the matrix, which shows violated checks and undecided bits itself."""
+    frame, bad = MatrixFrame(scene), scene.theme.bad
+    radius = min(max(0.42 * frame.pitch[0], 2.5), scene.theme.px(7))
+    for bits, are_wrong in (decoded.stopping_set, False), (decoded.wrong, True):
+        if len(bits) > _MOST_SHAPES:
+            continue
+        low, high = frame.boxes(0, bits, frame.body)
+        if frame.pitch[0] >= 2:
+            fill(painter, low, high, faded(bad, 0.15))
+        feet = np.column_stack([(low + high)[:, 0] / 2, high[:, 1] + radius + 2])
+        feet = feet[high[:, 0] > low[:, 0]]
+        if are_wrong:
+            _draw_crosses(painter, feet, 0.8 * radius, pen(bad, radius / 2.5))
+        else:
+            _draw_shapes(painter, feet, _HEXAGON * radius, bad)
+
+
+def _draw_crosses(painter: QPainter, centres: Floats, reach: float, line: QPen) -> None:
+    for arm in np.array([(1, 1), (1, -1)]) * reach:
+        draw_lines(painter, centres - arm, centres + arm, line)
 
 
 def _draw_specks(painter: QPainter, scene: Scene, decoded: Decoded) -> None:

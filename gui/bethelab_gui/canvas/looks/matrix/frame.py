@@ -54,13 +54,13 @@ def share_out(geometry: MatrixGeometry, width: int, height: int) -> tuple[Camera
     if has_tree:
         beside = inner.adjusted(0, 0, (_MOST_OF_WIDTH - 1) * inner.width(), 0)
         above = inner.adjusted(0, 0, 0, (_MOST_OF_HEIGHT - 1) * inner.height())
-        is_stacked = _fitted(geometry, above)[0] > 1.3 * _fitted(geometry, beside)[0]
+        is_stacked = _fitted(geometry, above)[0] > 1.18 * _fitted(geometry, beside)[0]
         room, tree = above if is_stacked else beside, QRectF(inner)
         across, down = sum(_fitted(geometry, room)[1:], np.zeros(2)).tolist()
         if is_stacked:
             room.setHeight(down)
-            pane.setBottom(room.bottom() + 10)
-            tree.setTop(pane.bottom() + 4)
+            pane.setBottom(room.bottom() + theme().px(16))
+            tree.setTop(pane.bottom())
         else:
             room.setWidth(max(across, 0.3 * inner.width()))
             pane.setRight(room.right() + 20)

@@ -32,7 +32,7 @@ class MatrixGeometry(Geometry):
     def __init__(self, graph: FactorGraph, look: "Look") -> None:
         self.matrix = matrix = ConstraintMatrix(graph.freeze())
         self.tree: TreeGeometry | None = None
-        self._judged = np.empty(0), np.full(graph.factor_count, Satisfaction.OPEN)
+        self._judged: tuple[Floats, Ints, Ints] | None = None
         structure, self._positions = graph.structure, graph.positions
         self.shape = np.array([structure.variable_count, len(matrix.rows)])
         columns, rows = self.shape.clip(1).tolist()
@@ -104,14 +104,19 @@ class MatrixGeometry(Geometry):
         column, row = np.floor((point - self.low) / self.pitch).tolist()
         return int(column), int(row)
 
+    def decisions(self, beliefs: Floats) -> Ints:
+        return self._judge(beliefs)[1]
+
     def satisfaction(self, beliefs: Floats | None) -> Ints:
-        """Of each factor, by the likeliest state of each variable. The last answer is kept."""
+        """Of each factor, by the likeliest state of each variable."""
         if beliefs is None:
             return np.full(self.structure.factor_count, Satisfaction.OPEN)
+        return self._judge(beliefs)[2]
+
+    def _judge(self, beliefs: Floats) -> tuple[Floats, Ints, Ints]:
+        """The last answer is kept, as each layer of a picture asks for it."""
         judged = self._judged
-        if judged[0] is not beliefs:
-            judged = self._judged = (
-                beliefs,
-                self.matrix.satisfaction(self.matrix.decisions(beliefs)),
-            )
-        return judged[1]
+        if judged is None or judged[0] is not beliefs:
+            decisions = self.matrix.decisions(beliefs)
+            judged = self._judged = beliefs, decisions, self.matrix.satisfaction(decisions)
+        return judged

@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from bethelab.arrays import Floats, Ints
 from bethelab.model import UNOBSERVED, Kind
-from bethelab.model.constraints import ConstraintMatrix, Satisfaction
+from bethelab.model.constraints import UNDECIDED, ConstraintMatrix, Satisfaction
 from bethelab_gui.base import naming
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import Theme, faded, mixed
 from bethelab_gui.canvas import shades
 from bethelab_gui.canvas.batches import draw_lines, pen
-from bethelab_gui.canvas.boxes import draw_divided, fill, fill_shaded, rectangles
+from bethelab_gui.canvas.boxes import by_state, draw_divided, fill, fill_shaded, rectangles
 from bethelab_gui.canvas.lettering import draw_text, sized_font
 from bethelab_gui.canvas.looks.matrix.frame import MatrixFrame
 from bethelab_gui.canvas.scene import Scene
@@ -44,15 +44,21 @@ def _draw_signs(
         draw_lines(painter, lines[:, 0], lines[:, 1], pen(colour, max(side / 11, 1.2)))
 
 
+def _ruling(frame: MatrixFrame) -> int:
+    """The width of the lines between cells."""
+    return round(min(max(float(frame.pitch.min()) / 14, 1), 3))
+
+
 def draw_cells(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Iterator[None]:
     """A literal has the colour of the state that makes it true, and its sign."""
     theme, geometry, pitch = scene.theme, frame.geometry, frame.pitch
     is_ruled, edges = pitch.min() >= RULED, scene.visible.edges
     edges = edges[geometry.edge_row[edges] >= 0]
-    gap = round(min(max(pitch.min() / 14, 1), 3)) if is_ruled else 0
+    gap = _ruling(frame) if is_ruled else 0
     for axis in range(2) if is_ruled else ():
-        low, high = frame.boxes(axis, frame.in_view(axis), frame.body)
-        low[:, axis] = high[:, axis] - gap
+        low, high = frame.boxes(axis, frame.in_view(axis)[:-1], frame.body, gap=gap)
+        low[:, axis] = high[:, axis]
+        high[:, axis] += gap
         fill(painter, low, high, theme.canvas)
     negated = scene.graph.freeze().edge_negated
     # Tiny cells are enlarged, but not so far that a sparse matrix looks dense.
@@ -63,7 +69,7 @@ def draw_cells(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Iterator[
         centres, wanted = scene.camera.to_screen(geometry.edge_cells[batch]), geometry.matrix.wanted
         low, high = centres - half, centres + half
         if is_ruled:
-            low, high = np.rint(low), np.rint(high) - gap
+            low, high = np.rint(low + gap / 2), np.rint(high - gap / 2)
         painter.save()
         painter.setClipRect(frame.body)
         for state, colour in ((-1, theme.factor), (0, theme.state(0)), (1, theme.state(1))):
@@ -102,51 +108,58 @@ def _violated_rows(frame: MatrixFrame, status: Ints) -> tuple[Ints, Floats]:
 
 
 def draw_heads(painter: QPainter, scene: Scene, frame: MatrixFrame, status: Ints) -> None:
-    theme, columns = scene.theme, frame.in_view(0)
+    columns = frame.in_view(0)
     gap = round(min(frame.pitch[0] / 7, 6)) if frame.pitch[0] >= RULED else 0
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     _draw_priors(painter, scene, frame, columns, gap)
+    _draw_beliefs(painter, scene, frame, columns, gap)
+    painter.restore()
+    _draw_checks(painter, scene, frame, status)
+
+
+def _draw_beliefs(
+    painter: QPainter, scene: Scene, frame: MatrixFrame, columns: Ints, gap: float
+) -> None:
+    """Each is divided from the top down. A tie is pale, and an observed one has a dark foot."""
+    theme, beliefs, starts = scene.theme, scene.beliefs, frame.geometry.structure.state_start
     low, high = frame.boxes(0, columns, frame.beliefs, gap=gap)
-    starts, beliefs = frame.geometry.structure.state_start, scene.beliefs
+    observed = scene.graph.freeze().observed[columns] != UNOBSERVED
+    fill(painter, low[observed], high[observed], theme.factor)
+    high[observed, 1] -= round(0.3 * frame.beliefs.height())
     if beliefs is None or not scene.layers.beliefs:
         fill(painter, low, high, theme.border)
-    elif scene.colouring is Colouring.BELIEF:
-        draw_divided(painter, theme, low, high, beliefs, starts, columns, axis=1)
-    else:
+        return
+    if scene.colouring is not Colouring.BELIEF:
         fill_shaded(painter, low, high, scene.variable_shades, columns)
-    observed = scene.graph.freeze().observed[columns] != UNOBSERVED
-    painter.setPen(pen(theme.text, 2.5 if gap else 0))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    if gap:
-        painter.drawRects(rectangles(low[observed], high[observed]))
-    else:
-        fill(
-            painter,
-            low[observed] * [1, 0] + [0, frame.beliefs.bottom()],
-            high[observed] + [0, 3],
-            theme.text,
-        )
-    painter.restore()
-    if gap and scene.exact is not None and scene.layers.beliefs:
-        ticks = low[~observed] + np.outer(
-            scene.exact[starts[columns[~observed]]], [0, frame.beliefs.height()]
-        )
-        ends = np.column_stack([high[~observed, 0], ticks[:, 1]])
-        draw_lines(painter, np.add(ticks, [1, 0]), ends - [1, 0], pen(theme.text, theme.px(2)))
-    _draw_checks(painter, scene, frame, status)
+        return
+    draw_divided(painter, theme, low, high, beliefs, starts, columns, axis=1)
+    is_tie = frame.geometry.decisions(beliefs)[columns] == UNDECIDED
+    fill(painter, low[is_tie], high[is_tie], faded(theme.canvas, 0.68))
+    if gap and scene.exact is not None:
+        low, high, columns = low[~observed], high[~observed], columns[~observed]
+        low[:, 1] += np.rint(scene.exact[starts[columns]] * (frame.beliefs.height() - 2))
+        high[:, 1] = low[:, 1] + 2
+        fill(painter, low, high, theme.text)
 
 
 def _draw_priors(
     painter: QPainter, scene: Scene, frame: MatrixFrame, columns: Ints, gap: float
 ) -> None:
-    """Each has the colour of the state that it favours, paler the less it does so."""
+    """Each has the colour of the state that it favours, paler the less it does so.
+
+    An observation overrules it, as that is how an erasure channel delivers a bit.
+    """
     columns = columns[frame.geometry.has_prior[columns]]
     if len(columns):
         values, starts = frame.geometry.matrix.prior_distributions(columns)
         tints = shades.of_distributions(values, starts, scene.theme)
-        boxes = frame.boxes(0, columns, frame.priors, gap=gap)
-        fill_shaded(painter, *boxes, tints, np.arange(len(columns)))
+        low, high = frame.boxes(0, columns, frame.priors, gap=gap)
+        fill_shaded(painter, low, high, tints, np.arange(len(columns)))
+        observed = scene.graph.freeze().observed[columns]
+        seen = np.flatnonzero(observed != UNOBSERVED)
+        for colour, chosen in by_state(scene.theme, observed[seen]):
+            fill(painter, low[seen[chosen]], high[seen[chosen]], colour)
 
 
 def _draw_checks(painter: QPainter, scene: Scene, frame: MatrixFrame, status: Ints) -> None:
@@ -288,7 +301,7 @@ def draw_loop(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints) 
     painter.setPen(pen(colour, width))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     half = np.maximum(frame.pitch / 2, 3)
-    painter.drawRects(rectangles(corners - half - 0.5, corners + half - 0.5))
+    painter.drawRects(rectangles(corners - half, corners + half))
     onward = np.roll(corners, -1, axis=0)
     apart = (np.abs(onward - corners) > 2 * half + 1).any(axis=1)
     rims = np.sign(onward - corners) * half
@@ -300,7 +313,8 @@ def clear_cells(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints
     centres, half = scene.camera.to_screen(frame.geometry.edge_cells[edges]), frame.pitch / 2
     painter.setPen(pen(scene.theme.edge, 1))
     painter.setBrush(QColor(scene.theme.raised))
-    painter.drawRects(rectangles(centres - half, centres + half - 1))
+    half = half - _ruling(frame) / 2
+    painter.drawRects(rectangles(np.rint(centres - half), np.rint(centres + half)))
 
 
 def draw_row_names(painter: QPainter, scene: Scene, frame: MatrixFrame, factors: Ints) -> None:

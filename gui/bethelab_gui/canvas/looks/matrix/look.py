@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
+from bethelab.model import UNOBSERVED
 from bethelab.model.constraints import ConstraintMatrix, Satisfaction
 from bethelab.model.graph import Position
 from bethelab.run.frames import Frame
@@ -16,7 +17,7 @@ from bethelab_gui.base import text
 from bethelab_gui.base.layers import LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
-from bethelab_gui.canvas import marks, messages
+from bethelab_gui.canvas import legend, marks, messages
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.boxes import fill, rectangles
 from bethelab_gui.canvas.camera import Camera
@@ -121,7 +122,8 @@ class MatrixLook(Look):
             trees.draw_factor_names(painter, scene, tree, _named_factors(scene, selection), space)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        matrix = cast(MatrixGeometry, scene.geometry).matrix
+        frame = MatrixFrame(scene)
+        matrix = frame.geometry.matrix
         status = _satisfaction(scene)[matrix.rows]
         violated, undecided = (
             int(np.count_nonzero(status == each))
@@ -131,8 +133,13 @@ class MatrixLook(Look):
         if violated:
             entries.append(LegendEntry(f"{violated:,} of {rows} violated", Symbol.SQUARE, "bad"))
         elif len(status) and not undecided:
-            entries.append(LegendEntry(f"all {rows} satisfied", Symbol.SQUARE, "factor"))
-        return [*entries, *messages.message_entries(scene), *super().legend(scene)]
+            entries.append(LegendEntry(f"all {rows} satisfied", Symbol.DOT, "good"))
+        entries += [*messages.message_entries(scene), *legend.belief_entries(scene, ticks=False)]
+        if scene.exact is not None and scene.layers.beliefs and frame.pitch[0] >= grid.RULED:
+            entries.append(LegendEntry("exact", Symbol.LINE))
+        if (scene.graph.freeze().observed != UNOBSERVED).any():
+            entries.append(LegendEntry("observed", Symbol.SQUARE, "factor"))
+        return entries
 
     def flock(self, scene: Scene, frame: Frame) -> Flock:
         return _MatrixFlock(scene, frame)

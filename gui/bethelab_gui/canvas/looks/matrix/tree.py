@@ -56,6 +56,12 @@ class TreeGeometry(Geometry):
         leaves = len(tree.levels) - len(np.unique(tree.parents[1:]))
         across = (tree.across - 0.5) * min(breadth, 4 * largest * (leaves + 1))
         self.radii = _radii(tree, across, largest)
+        # Leaves that are too small to hold their names have them behind, if there is room.
+        are_small = (tree.levels == last) & ~self.is_factor & (self.radii < _SMALLEST_NAMED)
+        has_room = not grows_down and breadth / leaves >= theme.px(12)
+        self.labelled = np.flatnonzero(
+            are_small & (has_room | np.isin(np.arange(len(across)), tree.loop))
+        )
         self.step = min((depth - 3.4 * largest) / max(last, 1), 7 * largest)
         down = (tree.levels - last / 2) * self.step - 0.5 * largest
         self.onward = np.array([0.0, 1.0] if grows_down else [1.0, 0.0])
@@ -123,6 +129,10 @@ class TreeGeometry(Geometry):
         space = FreeSpace(self.camera)
         for radius in np.unique(self.radii).tolist():
             space.take_discs(self.pixels[self.radii == radius], radius + 2)
+        highest = float((self.pixels[:, 1] - self.radii).min())
+        space.take(QRectF(0, 0, self.camera.width, highest - 4))  # the caption, and above
+        space.take(QRectF(0, 0, self.room.left() - 4, self.camera.height))
+        space.take(QRectF(0, self.room.bottom(), self.camera.width, self.camera.height))
         space.add_lines(self.pixels[1:], self.pixels[self.tree.parents[1:]])
         return space
 
@@ -215,7 +225,7 @@ def draw_branches(painter: QPainter, scene: Scene, frame: MatrixFrame, tree: Tre
     if tree.prior >= 0:
         draw_lines(painter, pixels[:1], tree.prior_pixel[None], pen(theme.edge, width))
     counts = shape.hidden.clip(0, _MOST_STUBS)
-    counts[shape.loop[[0, -1]] if len(shape.loop) else []] = 0
+    counts[np.union1d(shape.loop[:1], shape.loop[-1:])] = counts[tree.labelled] = 0
     owners = np.repeat(np.arange(len(counts)), counts)
     spread = (place_in_row(starts_of(counts)) + 0.5) / counts[owners] - 0.5
     radii = tree.radii[owners]
@@ -261,6 +271,12 @@ def draw_nodes(
             draw_dots(painter, tree.pixels[rings], theme.edge, 2 * radius + 1, round_=True)
             dots = Shades(tints.index[originals[rings]], tints.colours)
             draw_shaded_dots(painter, tree.pixels[rings], dots, 2 * radius)
+    font = sized_font(scene, theme.px(12))
+    for node in tree.labelled.tolist() if scene.layers.names else ():
+        name, metrics = naming.variable(scene.graph, originals[node]), QFontMetricsF(font)
+        size = np.array([metrics.horizontalAdvance(name), metrics.capHeight()])
+        place = tree.pixels[node] + tree.onward * (tree.radii[node] + 5 + size / 2)
+        draw_text(painter, QPointF(*place), name, font, theme.muted)
     if tree.prior >= 0:
         side, centre = 1.4 * _SQUARE * tree.radii[0], tree.prior_pixel[None]
         satisfied = np.array([Satisfaction.SATISFIED])
