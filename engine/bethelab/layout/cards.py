@@ -149,13 +149,14 @@ def _curves(centres: Floats, sizes: Floats, tails: Ints, heads: Ints, bends: Flo
     way = (end - start) / np.maximum(np.hypot(*(end - start).T), 1e-9)[:, None]
     aside = bends[:, None] * way[:, ::-1] * [-1, 1]
     middle = (start + end) / 2
-    first = _on_rim(start, sizes[tails], middle + aside)
-    last = _on_rim(end, sizes[heads], middle + aside)
+    first = on_rim(start, sizes[tails], middle + aside)
+    last = on_rim(end, sizes[heads], middle + aside)
     control = np.where(bends[:, None] == 0, (first + last) / 2, middle + aside)
     return np.stack([first, control, last], axis=1)
 
 
-def _on_rim(centres: Floats, sizes: Floats, towards: Floats) -> Floats:
+def on_rim(centres: Floats, sizes: Floats, towards: Floats) -> Floats:
+    """Where the way from each box's centre towards a point leaves the box."""
     offset = towards - centres
     reach = np.abs(offset) / np.maximum(sizes / 2, 1e-9)
     return np.asarray(centres + offset / np.maximum(reach.max(axis=1), 1e-9)[:, None])

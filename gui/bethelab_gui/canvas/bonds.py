@@ -129,7 +129,7 @@ def bond_entries(scene: Scene) -> list[LegendEntry]:
     known = {
         _Style.ATTRACTIVE: LegendEntry("attractive", Symbol.LINE, "attractive"),
         _Style.REPULSIVE: LegendEntry("repulsive", Symbol.DASHES, "repulsive"),
-        _Style.UNSIGNED: LegendEntry("neither", Symbol.LINE, "edge"),
+        _Style.UNSIGNED: LegendEntry("other bond", Symbol.LINE, "edge"),
     }
     if not styles & {_Style.ATTRACTIVE, _Style.REPULSIVE}:
         known[_Style.UNSIGNED] = LegendEntry("as wide as it is strong", Symbol.LINE, "edge")

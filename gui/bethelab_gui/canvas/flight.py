@@ -74,8 +74,7 @@ class Flock:
             np.minimum(rim * camera.node_scale / length, 0.45)
             for rim in geometry.clearances(self.messages)
         )
-        self._span = 1 - last - self._first
-        self._lengths = self._span * length
+        self._span, self._lengths = 1 - last - self._first, length
 
     def draw(self, painter: QPainter, share: float) -> None:
         if len(self.messages) == 0:
@@ -92,7 +91,7 @@ class Flock:
             self._draw_dots(painter, points, is_flying)
         else:
             grown = np.minimum(np.minimum(progress, 1 - progress) / 0.14, 1)
-            largest = np.minimum(self._largest_radius, np.maximum(0.42 * self._lengths, 7))
+            largest = np.minimum(self._largest_radius, np.maximum(0.3 * self._lengths, 7))
             radii = grown * np.maximum(largest * self.sizes, 1.3)
             headings = self._way + (1 - 2 * along) * self._bend
             headings *= (radii / np.maximum(np.hypot(*headings.T), 1e-9))[:, None]

@@ -140,6 +140,8 @@ def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
     entries = [LegendEntry(heading)]
     for state, name in enumerate(names):
         entries.append(LegendEntry(name, Symbol.SQUARE, scene.theme.state(state).name()))
+    if scene.visible.detail is Detail.HEAT_MAP:
+        entries.append(LegendEntry("undecided", Symbol.SQUARE, "undecided"))
     if ticks and scene.exact is not None and scene.visible.detail >= Detail.NODES:
         entries.append(LegendEntry(scene.exact_title, Symbol.TICK))
     return entries

@@ -187,17 +187,20 @@ def _numbers(scene: Scene, space: FreeSpace, which: Ints, arrows: Ints) -> list[
         space.take_discs(camera.to_screen(others + along * other_ways), wide)
     which, others = which[~np.isin(which, frame.unsent)], camera.to_screen(others)
     centres, ways, _ = scene.geometry.rests(which)
-    numbers = []
+    factors = scene.visible.factors[scene.geometry.has_square[scene.visible.factors]]
+    factors = factors[scene.geometry.structure.arities[factors] > 1]
+    numbers, squares = [], camera.to_screen(scene.geometry.factors[factors])
     for message, centre, way in zip(which.tolist(), camera.to_screen(centres), ways, strict=True):
         words = message_number(scene, frame, message)
         size = np.array([metrics.horizontalAdvance(words), metrics.capHeight() + 2])
         side, outward = way[::-1] * [-1, 1], way if message < count else -way
         beside = centre + side * (np.abs(side) @ size / 2 + wide + 7)
-        foreign = others[(arrows - message) % count != 0]
+        own = scene.geometry.structure.edge_factor[message % count]
+        foreign = np.vstack([others[(arrows - message) % count != 0], squares[factors != own]])
         places = [
             QPointF(*place)
             for place in beside + np.multiply.outer(_SLIDES, camera.scale * outward)
-            # It must not be taken for the number of another edge's arrow.
+            # It must not be taken for the number of another edge's arrow, or of another table.
             if (np.hypot(*(foreign - place).T) > _CLEARLY_FURTHER * math.dist(centre, place)).all()
         ]
         if box := space.claim(box_at(place, QSizeF(*size)) for place in places):

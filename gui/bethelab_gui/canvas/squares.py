@@ -110,11 +110,13 @@ def _arrowhead(centre: Floats, size: float) -> QPolygonF:
 
 
 def field_entries(scene: Scene) -> list[LegendEntry]:
-    """For the legend, where fields are drawn."""
+    """For the legend, where fields and constant factors are drawn."""
     structure, factors = scene.geometry.structure, scene.visible.factors
+    has_constants = (structure.arities[factors] == 0).any()
+    entries = [LegendEntry("constant factor", Symbol.SQUARE, "factor")] if has_constants else []
     factors = factors[structure.arities[factors] == 1]
     if len(factors) == 0 or not scene.layers.factors:
-        return []
+        return entries
     variables = structure.edge_variable[structure.edge_start[factors]]
     is_binary = (structure.cardinalities[variables] == 2).any()
-    return [LegendEntry("field", Symbol.ARROWHEAD if is_binary else Symbol.DOT, "muted")]
+    return [LegendEntry("field", Symbol.ARROWHEAD if is_binary else Symbol.DOT, "muted"), *entries]

@@ -161,8 +161,11 @@ class Player(QObject):
         self._land()
 
     def step_back(self, unit: Step | None = None) -> None:
-        size = self.step_length(unit)
-        self.go_to((self._departure() - 1) // size * size)
+        """A message that was sent by hand is a step of its own."""
+        last = self._departure() - 1
+        by_hand = any(i.position == last and i.message is not None for i in self.interventions)
+        size = 1 if by_hand and unit is None else self.step_length(unit)
+        self.go_to(last // size * size)
 
     def go_to(self, position: int) -> None:
         self._ground()

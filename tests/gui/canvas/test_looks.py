@@ -80,6 +80,24 @@ def test_selecting_stepping_and_editing_work_in_each_look(lab, name):
     assert lab.canvas.scene.look.name == name
 
 
+@pytest.mark.parametrize("name", LOOKS)
+def test_messages_are_sent_by_hand_and_taken_back_one_by_one_in_each_look(lab, name):
+    lab.show(with_look(families.grid(2, 3, J=0.5, h=0.2), name))
+    lab.keys("Home", "W")
+    graph, count = lab.graph, 2 * lab.graph.structure.edge_count
+
+    def sent():
+        return set(range(count)) - set(lab.workspace.frame.unsent.tolist())
+
+    lab.double_click(lab.message(4))
+    lab.click(lab.message(count // 2 + 5))
+    lab.keys("Return")
+    assert sent() == {4, count // 2 + 5}
+    assert lab.graph is graph
+    lab.keys("Left")
+    assert sent() == {4}
+
+
 def test_a_new_tile_hides_no_other(lab):
     lab.show(with_look(families.grid(3, 3), "pixels"))
     lab.double_click(lab.pixel((0.55, 0.55)))

@@ -25,6 +25,7 @@ from bethelab_gui.canvas.looks.factors import text_boxes
 from bethelab_gui.canvas.looks.look import Drag, Look
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import saturated
+from bethelab_gui.workspace import Colouring
 
 _FEWEST_VARIABLES = 900
 _SAMPLED = 2_000
@@ -127,6 +128,10 @@ class PixelsLook(EdgesLook):
                 colour = LIGHT.raised if is_dark else LIGHT.text
                 draw_text(painter, box.center(), name, _font(scene), colour)
             self.paint_selected(painter, scene)
+        elif _is_blank(scene):
+            middle = QPointF(*scene.camera.to_screen(np.mean(scene.geometry.box, axis=0)))
+            words = f"{scene.graph.variable_count:,} sites, all undecided so far"
+            draw_text(painter, middle, words, scene.theme.font(16), scene.theme.muted)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
         entries = [
@@ -172,6 +177,14 @@ def _sites(positions: Floats) -> Floats:
     positions = np.nan_to_num(positions)
     offset = np.median(np.round(positions[:_SAMPLED], 6) % 1, axis=0)
     return np.asarray(np.round(positions - offset) + offset)
+
+
+def _is_blank(scene: Scene) -> bool:
+    """Whether the picture is one plain grey, as it is before the first sweep."""
+    is_start = scene.frame is not None and scene.frame.sweeps < 1 and scene.beliefs is not None
+    if not (is_start and scene.layers.beliefs and scene.colouring is Colouring.BELIEF):
+        return False
+    return not (scene.variable_shades.index.any() or _shows_bonds(scene) or _shows_walls(scene))
 
 
 def _shows_bonds(scene: Scene) -> bool:

@@ -60,6 +60,7 @@ class CardGeometry(Geometry):
             centres, sizes, structure.edge_variable[~self.is_own], ends[~self.is_own]
         )
         self.is_arrow = ~self.is_own & (ends < graph.variable_count)
+        self._end_at_tabs()
         self.edge_variables, self.edge_factors = self.curves[:, 0], self.curves[:, 2]
         middles = cards.along(self.curves, 0.5)
         self.edge_low = np.minimum(np.minimum(self.edge_variables, self.edge_factors), middles)
@@ -76,6 +77,13 @@ class CardGeometry(Geometry):
         hosts = self.hosts[tabs]
         factors[tabs] = variables[hosts] + self.sizes[hosts] * [0.5, -0.5] - [TAB, 0.15 * TAB]
         factors[tabs, 0] -= 1.3 * TAB * place_in_row(starts_of(np.bincount(hosts)))
+
+    def _end_at_tabs(self) -> None:
+        """An arrow whose head would be hidden by its table's tab ends at that tab."""
+        tabs, (_, controls, tips) = self.edge_factors, self.curves.transpose(1, 0, 2)
+        backwards = (controls - tips) / np.maximum(np.hypot(*(controls - tips).T), 1e-9)[:, None]
+        hidden = self.is_arrow & (np.abs(tips + TAB / 2 * backwards - tabs).max(axis=1) < TAB)
+        tips[hidden] = cards.on_rim(tabs[hidden], np.full(2, TAB), controls[hidden])
 
     def position_at(self, point: Floats) -> Floats:
         return point * self._shrink

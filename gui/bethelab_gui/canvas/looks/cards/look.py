@@ -75,7 +75,8 @@ class CardsLook(Look):
     def fitted(self, geometry: Geometry, width: int, height: int) -> Camera:
         largest = max(min(width, height) / (2 if theme().presenting else 3.6), 130)
         margins = canvas_margins(height)
-        if Camera(width, height).fitted(*geometry.box, margins, largest).scale < _EASY_SCALE:
+        scale = Camera(width, height).fitted(*geometry.box, margins, largest).scale
+        if 0.8 * _SMALLEST_FONT / cards.FONT < scale < _EASY_SCALE:
             margins.setTop(8)  # The letters need the room more than a passing hint does.
         return Camera(width, height).fitted(*geometry.box, margins, largest)
 
@@ -146,10 +147,10 @@ class CardsLook(Look):
             return super().legend(scene)
         is_close, entries = scene.visible.detail >= Detail.NODES, messages.message_entries(scene)
         what = "max-marginals" if is_max_product(scene.graph.settings) else "beliefs"
-        if scene.graph.variable_count:
-            entries.append(
-                LegendEntry(f"Bars: {what}" if is_close else "Zoom in to read the cards")
-            )
+        if not is_close:
+            entries += [*super().legend(scene), LegendEntry("Zoom in to read the cards")]
+        elif scene.graph.variable_count:
+            entries.append(LegendEntry(f"Bars: {what}"))
         if scene.exact is not None and is_close:
             entries.append(LegendEntry(scene.exact_title, Symbol.TICK))
         if (scene.graph.freeze().observed != UNOBSERVED).any():

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from bethelab.arrays import Floats, Ints
 from bethelab.model import UNOBSERVED, Kind
 from bethelab.model.constraints import UNDECIDED, ConstraintMatrix, Satisfaction
-from bethelab_gui.base import naming
+from bethelab_gui.base import naming, text
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import Theme, faded, mixed
 from bethelab_gui.canvas import shades
@@ -250,6 +250,19 @@ def draw_band_labels(painter: QPainter, scene: Scene, frame: MatrixFrame) -> Non
         if band.height() and band.width() and band.left() > width + 8:
             centre = QPointF(band.left() - 6 - width / 2, band.center().y())
             draw_text(painter, centre, words, font, scene.theme.muted)
+
+
+def draw_row_count(painter: QPainter, scene: Scene, frame: MatrixFrame) -> None:
+    """Upright beside the heads of the rows, to say what they are."""
+    matrix, font = frame.geometry.matrix, sized_font(scene, scene.theme.px(12))
+    words, metrics = text.counted(len(matrix.rows), row_noun(matrix)), QFontMetricsF(font)
+    x = frame.checks.left() - 6 - metrics.height() / 2
+    if x > metrics.height() / 2 and metrics.horizontalAdvance(words) < frame.checks.height():
+        painter.save()
+        painter.translate(x, frame.checks.center().y())
+        painter.rotate(-90)
+        draw_text(painter, QPointF(), words, font, scene.theme.muted)
+        painter.restore()
 
 
 def row_noun(matrix: ConstraintMatrix) -> str:

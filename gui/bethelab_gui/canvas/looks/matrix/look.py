@@ -102,7 +102,10 @@ class MatrixLook(Look):
             in_view = frame.geometry.matrix.rows[frame.in_view(1)]
             has_name = in_view[np.not_equal(scene.graph.factor_names[in_view], np.array(None))]
             named = in_view if scene.layers.every_name else _named_factors(scene, selection)
-            grid.draw_row_names(painter, scene, frame, np.union1d(named, has_name))
+            if len(named := np.union1d(named, has_name)):
+                grid.draw_row_names(painter, scene, frame, named)
+            else:
+                grid.draw_row_count(painter, scene, frame)
         painter.save()
         painter.setClipRect(frame.body.adjusted(-3, -3, 3, 3))
         if scene.visible.detail >= Detail.NODES:
@@ -188,9 +191,11 @@ class MatrixLook(Look):
         return None
 
     def double_click_command(self, scene: Scene, pixel: QPointF) -> Command | None:
-        """It changes a cell."""
+        """It changes a cell, unless the cells show their messages: then it sends one."""
         frame = MatrixFrame(scene)
         if frame.pitch.min() < grid.RULED or not frame.body.contains(pixel):
+            return None
+        if scene.layers.every_message and grid.part_in_matrix(frame, pixel):
             return None
         column, row = frame.geometry.cell_at(scene.camera.to_model(pixel))
         if not (0 <= column < frame.geometry.shape[0] and 0 <= row < frame.geometry.shape[1]):
