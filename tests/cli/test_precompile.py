@@ -19,6 +19,16 @@ assert before
 for graph in (example.build() for example in EXAMPLES if example.name != "lattice"):
     for name in "belief_propagation", "exact", "mean_field", "kikuchi":
         getattr(bethelab, name)(graph)
+    bethelab.gibbs(graph, sweeps=120, chains=5)
+    bethelab.estimate(graph, 0.1)
+    for method in "gibbs", "estimate":
+        run = bethelab.begin(graph, bethelab.RunSettings(method=method, max_sweeps=10))
+        run.seek(3)
+        run.snapshot()
+# Too wide for the particles to hold every configuration.
+wide = bethelab.families.ksat(100, 3.5), bethelab.families.grid(12, 12, model="potts", states=5)
+for graph in *wide, bethelab.families.grid(40, 40, h=0.1, model="spin-glass"):
+    bethelab.estimate(graph, 0.5)
 print(sorted(name for name, _ in signatures() - before))
 """
 

@@ -33,6 +33,9 @@ def test_exit_codes(cli, grid):
     cli("make", "grid", "rows=40", "columns=40", "h=0.1", "-o", "large.uai")
     large = cli("thermo", "large.uai", "--json")
     assert (large.code, large.json["status"], large.json["energy"]) == (3, "too-large", None)
+    auto = cli("thermo", "large.uai", "--json", "--method", "auto", "--beta", 0.1, "--seconds", 0.5)
+    assert (auto.code, auto.json["method"], auto.json["status"]) == (0, "estimate", "estimated")
+    assert 0 < auto.json["ln_z_error"] < 0.1
     assert cli("thermo", grid, "--beta", "nan").code == 2
 
 

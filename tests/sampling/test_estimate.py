@@ -2,9 +2,11 @@ import itertools
 import json
 import math
 import pickle
+import time
 
 import numpy as np
 import pytest
+from benchmarks.sampling_models import hard_core, known_model, potts_complete
 
 import bethelab
 from bethelab import Cancelled, FactorGraph, InputError, RunSettings, families
@@ -65,6 +67,20 @@ def test_a_phase_beyond_a_first_order_transition_is_found_or_owned_up_to():
         assert (found.status, found.ln_z_error) == ("not-converged", None)
 
 
+def test_a_phase_that_is_heavy_by_its_entropy_is_found_or_owned_up_to():
+    """The ten ordered phases of this mean-field Potts model hold a third of Z."""
+    graph, ln_z = known_model(potts_complete, 16)
+    found = bethelab.estimate(graph, 1, seed=16)
+    assert found.status == "not-converged" or abs(found.ln_z - ln_z) < 3 * found.ln_z_error
+
+
+def test_a_phase_of_the_same_energy_is_not_missed():
+    """Particles that may not be neighbours fill either sublattice. A proposal can see just one."""
+    graph, ln_z = known_model(hard_core, 1)
+    found = bethelab.estimate(graph, 1, seed=1)
+    assert abs(found.ln_z - ln_z) < 3 * found.ln_z_error
+
+
 def test_a_bayesian_network_too_wide_for_any_bucket_is_drawn_parents_first():
     graph, random = FactorGraph(), np.random.default_rng(0)
     graph.add_variables([f"v{index}" for index in range(120)], 3)
@@ -93,6 +109,16 @@ def test_a_seed_repeats_and_more_time_narrows_the_bar():
     assert (first.ln_z, first.ln_z_error) == (again.ln_z, again.ln_z_error)
     assert first.ln_z != other.ln_z
     assert bethelab.estimate(graph, 1.5).ln_z_error < first.ln_z_error / 1.5
+
+
+def test_the_clock_plays_no_part(monkeypatch):
+    graph = families.torus(8, 8, J=2.0, h=0.2, model="spin-glass")
+    calm = bethelab.estimate(graph, 0.2)
+    for clock in "perf_counter", "monotonic", "process_time":
+        monkeypatch.setattr(time, clock, itertools.count(step=60.0).__next__)
+    busy = bethelab.estimate(graph, 0.2, progress=lambda share: None)
+    assert (busy.ln_z, busy.ln_z_error) == (calm.ln_z, calm.ln_z_error)
+    assert busy.marginals.array.tolist() == calm.marginals.array.tolist()
 
 
 def test_stepping_gives_the_numbers_of_the_function():

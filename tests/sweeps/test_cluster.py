@@ -109,7 +109,9 @@ def test_without_dask_the_message_says_how_to_get_it(scheduler, monkeypatch):
 def test_the_cluster_writes_the_very_file_that_this_computer_does(scheduler, tmp_path):
     save(families.grid(3, 3, h=0.1, model="spin-glass"), tmp_path / "glass.uai")
     command = ["sweep", str(tmp_path / "glass.uai"), "--beta", "0:2:5", "seed=1,2"]
+    command += [f"--method={name}" for name in ("bp", "exact", "estimate", "gibbs")]
+    command += ["--seconds=0.2", "--max-sweeps=500"]
     assert main([*command, "-o", str(tmp_path / "here.csv")]) == 0
     assert main([*command, "-o", str(tmp_path / "there.csv"), "--scheduler", scheduler]) == 0
     here = (tmp_path / "here.csv").read_text()
-    assert here.count("\n") == 21 and (tmp_path / "there.csv").read_text() == here
+    assert here.count("\n") == 41 and (tmp_path / "there.csv").read_text() == here

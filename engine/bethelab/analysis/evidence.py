@@ -17,10 +17,7 @@ from bethelab.model import FactorGraph, FlatGraph, RunSettings
 from bethelab.model.variables import Observations
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Result, Status
-from bethelab.run.methods import ESTIMATE, EXACT, METHODS
-
-AUTO = "auto"
-"""As a method: exact, or `estimate` for any Z that is too large for it."""
+from bethelab.run.methods import AUTO, ESTIMATE, EXACT, METHODS
 
 _METHODS = (AUTO, "exact", "bp", "estimate")
 _ALL_SAMPLING, _LEAST_SAMPLING = 10.0, 0.5  # seconds for all the Z together, and for each

@@ -39,6 +39,16 @@ def number(value: float | None, decimals: int = 10) -> str:
     return f"{value + 0.0:.{decimals}f}" if plain else f"{value:.2e}"
 
 
+def with_error(value: float, error: float) -> str:
+    """The error to two digits, and the value to the same place.
+
+    >>> with_error(-15.0306613326, 0.00134), with_error(2.0, 0.0)
+    ('-15.0307 ± 0.0013', '2.0000000000 ± 0.0000000000')
+    """
+    decimals = max(0, 1 - math.floor(math.log10(max(error, 2e-9))))
+    return f"{value:.{decimals}f} ± {error:.{decimals}f}"
+
+
 def print_table(rows: Sequence[Sequence[str]], alignment: str) -> None:
     """`alignment` has a < or a > for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from bethelab.cli.model_options import add_beta, add_json, add_model, add_seconds, read_model
-from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
+from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar, with_error
 from bethelab.markup import counted
 from bethelab.model import SCHEDULES, FactorGraph, RunSettings
 from bethelab.model.settings import STARTS
@@ -99,8 +99,8 @@ def _print_energies(results: list[Result]) -> None:
         else:
             note = "" if result.note == CONVERGED.text else result.note  # the status says it
             value = number(result.free_energy)
-            if result.ln_z_error is not None:
-                value, sweeps = f"{value} ± {result.ln_z_error:.2g}", ""
+            if result.ln_z is not None and result.ln_z_error is not None:
+                value, sweeps = with_error(0.0 - result.ln_z, result.ln_z_error), ""
             rows.append([_title(result), value, result.status + sweeps, note])
     energies = [result.free_energy for result in results if result.free_energy is not None]
     if len(energies) == 2:

@@ -12,6 +12,7 @@ from bethelab.cli.model_options import (
     read_model,
 )
 from bethelab.cli.output import exit_code, number, print_json, print_table, progress_bar
+from bethelab.run.methods import AUTO
 
 _TITLES = {
     "ln_z": "ln Z",
@@ -27,7 +28,8 @@ _TITLES = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_beta(parser)
-    parser.add_argument("--method", choices=ALL_METHODS, default="exact", help="default: exact")
+    words = "default: exact; auto samples where that is too large"
+    parser.add_argument("--method", choices=(AUTO, *ALL_METHODS), default="exact", help=words)
     parser.add_argument(
         "--max-sweeps", type=int, default=MAX_SWEEPS, metavar="N", help=MAX_SWEEPS_HELP
     )

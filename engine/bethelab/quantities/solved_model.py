@@ -40,7 +40,7 @@ class SolvedModel:
 
     @cached_property
     def thermodynamics(self) -> "Thermodynamics":
-        return bethelab.thermodynamics(self.graph, progress=self.progress)
+        return bethelab.thermodynamics(self.graph, method="exact", progress=self.progress)
 
     @property
     def mean_field(self) -> Result:

@@ -150,6 +150,9 @@ METHODS = {
 }
 """From the crudest up, as on the ladder."""
 
+AUTO = "auto"
+"""In place of a method's name, where an analysis takes it: exact, or if too large, `estimate`."""
+
 STEPPED = tuple(name for name, method in METHODS.items() if method.steps)
 """The iterative methods, which the window can step."""
 

@@ -54,6 +54,7 @@ class Annealer:
     title = "annealed importance sampling"
     batch_size, wanted, fewest = 32, 192, 64
     least_effort, most_effort, enough_spread = 1, 2**22, 0.05
+    most_discord = math.inf  # A chain is meant to end in one phase.
 
     def __init__(self, model: LookupModel) -> None:
         self.model = model

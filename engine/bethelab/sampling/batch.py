@@ -1,7 +1,7 @@
 """Batches of independent, unbiased estimates of Z, and what they say when pooled."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -20,6 +20,7 @@ class Batch:
     The averages are the `marginals`, and the mean and the variance of the `energy`. `likeliest` is
     a configuration of low energy. `least_variance` is what one estimate's relative variance is
     taken to be at least, for events too rare to have shown. `seconds` is the nominal time taken.
+    `discord` is at least the variance of any one marginal between the batches that were joined.
     """
 
     ln_weights: Floats
@@ -29,6 +30,7 @@ class Batch:
     likeliest: States
     least_variance: float
     seconds: float
+    discord: float = field(default=0.0, kw_only=True)
 
     @property
     def count(self) -> int:
@@ -73,6 +75,7 @@ class Batch:
         share = 0.0 if totals[1] == -math.inf else math.exp(totals[1] - np.logaddexp.reduce(totals))
         step = other.energy - self.energy
         within = (1 - share) * self.energy_variance + share * other.energy_variance
+        gap = float(np.abs(other.marginals - self.marginals).max())
         return replace(
             self,
             ln_weights=np.concatenate([self.ln_weights, other.ln_weights]),
@@ -82,6 +85,7 @@ class Batch:
             likeliest=(other if share > 0.5 else self).likeliest,
             least_variance=max(self.least_variance, other.least_variance),
             seconds=self.seconds + other.seconds,
+            discord=(1 - share) * (self.discord + share * gap * gap) + share * other.discord,
         )
 
 
@@ -105,7 +109,8 @@ class Sampler(Protocol):
     """A source of batches. The more `effort` goes into each estimate, the less they spread.
 
     With a spread of `enough_spread`, more estimates serve better than more effort. `wanted` of them
-    are planned for, and the error of fewer than `fewest` is not trusted.
+    are planned for, and the error of fewer than `fewest` is not trusted. Nor is that of estimates
+    whose discord passes both `most_discord` and their spread: each has seen a phase of its own.
     """
 
     title: str
@@ -115,6 +120,7 @@ class Sampler(Protocol):
     enough_spread: float
     wanted: int
     fewest: int
+    most_discord: float
 
     def seconds(self, effort: int, earlier: Batch | None) -> float:
         """The nominal time that a batch will take."""

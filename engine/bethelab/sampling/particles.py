@@ -70,6 +70,7 @@ class ParticleSampler:
     title = "sequential Monte Carlo from mini-buckets"
     batch_size, wanted, fewest = 3, 30, 18
     least_effort, enough_spread = 64, -1.0  # More particles always serve better.
+    most_discord = 0.12  # Two phases that share no state give 0.25.
 
     def __init__(self, model: LookupModel, problem: Problem, options: ProposalOptions) -> None:
         self.model, self._problem, self._options = model, problem, options

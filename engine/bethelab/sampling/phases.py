@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bethelab.arrays import Floats
+from bethelab.model import Structure
 from bethelab.progress import Tick
 from bethelab.sampling.annealing import Annealer
 from bethelab.sampling.batch import Batch
 from bethelab.sampling.model import States
+from bethelab.sampling.sweepers import Counts
 
 _READINGS = 4
 _FAR = 5.0  # standard deviations of the energy
@@ -59,6 +61,17 @@ def find_phases(
     annealer.strict.sweep(states, np.ones(half), random, tick)
     counts, energies = annealer.measure(states, half, _READINGS, random, tick)
     is_allowed = np.isfinite(energies).all(axis=0)
-    energies, shares = model.beta * energies[:, is_allowed], counts[:, is_allowed] / half
-    entropies = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
+    energies = model.beta * energies[:, is_allowed]
+    entropies = _most_entropy(model.structure, counts[:, is_allowed], half)
     return Phases(energies.max(axis=0), entropies - energies.mean(axis=0))
+
+
+def _most_entropy(structure: Structure, counts: Counts, sweeps: int) -> Floats:
+    """Σᵢ Sᵢ of each chain, by Fano's bound: a few sweeps show only how often a variable strays.
+
+    The term in 1/sweeps makes up for the entropy that a short sample understates.
+    """
+    stays = np.maximum.reduceat(counts, structure.state_start[:-1]) / sweeps
+    strays, others = 1 - stays, np.log(structure.cardinalities - 1)[:, None]
+    either = -stays * np.log(stays) - strays * np.log(np.where(strays > 0, strays, 1))
+    return np.asarray((either + strays * others + (strays > 0) / sweeps).sum(axis=0))

@@ -6,6 +6,7 @@ none can be far too high, and a sampler that comes out lower than another has mi
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -28,6 +29,7 @@ _GOOD_ENOUGH = 0.01**2  # a variance in one second: if annealing promises it, it
 # Of lognormal weights within these limits, about 1 sample in 100 is three errors out.
 _SPREAD_BY_LN_COUNT, _MOST_ERROR = 0.4, 0.45
 _UNLIKELY = 5.0  # An unbiased estimate is e⁵ times too high less than once in e⁵.
+_LEAST_PHASE = 0.1  # of Z, that one sampler must find where another finds none
 _HOPELESS = 15.0  # nats below their mean, past which estimates count as equally bad
 
 
@@ -62,21 +64,40 @@ class Candidate(NamedTuple):
         typical = float(np.median(batch.ln_weights)) - _UNLIKELY / 2
         return max(batch.ln_z - min(margin, _UNLIKELY), typical)
 
+    def has_missed_a_phase(self, candidates: Iterable["Candidate"]) -> bool:
+        """Whether the marginals show that it has, though its estimates of Z agree.
+
+        Either each estimate has seen a different phase, or it all but lacks a state on which
+        another sampler has found much weight: Z times a marginal is unbiased too.
+        """
+        own = self.batch
+        if self.is_exact or not self.is_steady:
+            return False
+        if own.discord > max(self.sampler.most_discord, own.spread):
+            return True
+        most = math.exp(_UNLIKELY) * own.marginals + max(_LEAST_PHASE, 3 * own.error)
+        return any(
+            (other.marginals * math.exp(min(other.ln_z - own.ln_z, _UNLIKELY)) > most).any()
+            for _, _, other in candidates
+        )
+
     def promised_variance(self, floor: float, seconds: float) -> float:
         """Of ln Z after this much more time, if ln Z is known to lie above `floor`.
 
         On average a log weight falls short of ln Z by half its variance, and that falls in step
-        with the effort. But a sampler that is far short as a whole is given up.
+        with the effort. But a sampler that falls far shorter than its spread explains is given up.
         """
         batch = self.batch
         missed = max(0.0, floor - batch.ln_z)
-        if missed > _UNLIKELY / 2:
+        unexplained = max(0.0, missed - min(batch.spread, _HOPELESS) / 2)
+        if unexplained > _UNLIKELY / 2:
             return math.inf
         spread = 2 * (missed - batch.deviations(_HOPELESS).mean()) + batch.least_variance
+        spread *= 1 + 3 / batch.count  # A few estimates can agree by luck.
         count = batch.count * (1 + seconds / batch.seconds)
         growth = max(1.0, count / self.sampler.wanted)
         spread, count = spread / growth, count / growth
-        return float(spread * (1 + spread) / count + (missed / growth) ** 2)
+        return float(spread * (1 + spread) / count + (unexplained / growth) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +212,12 @@ class SamplerSelection:
             max(each.surely_below for each in candidates),
             max(self.budget - now.spent, 0.0),
         )
-        variances = [candidate.promised_variance(floor, left) for candidate in candidates]
+        variances = [
+            math.inf
+            if candidate.has_missed_a_phase(candidates)
+            else candidate.promised_variance(floor, left)
+            for candidate in candidates
+        ]
         return 0 if variances[0] < _GOOD_ENOUGH / self.budget else int(np.argmin(variances))
 
 
@@ -228,6 +254,6 @@ def objection(now: Ranking, beta: float) -> str:
     for other in others:
         if abs(beta * (other.batch.energy - batch.energy)) > reach_of(batch, beta):
             missed.append(other.batch.ln_z)
-    if max(missed) > batch.ln_z + math.log(batch.error):
+    if max(missed) > batch.ln_z + math.log(batch.error) or best.has_missed_a_phase(others):
         return "there is another phase, which the samples have missed"
     return ""

@@ -110,9 +110,21 @@ def test_a_run_that_does_not_converge_claims_no_heat_capacity():
 
 
 def test_a_model_that_is_too_large_says_so():
-    found = thermodynamics(families.grid(40, 40, h=0.1))
+    found = thermodynamics(families.grid(40, 40, h=0.1), method="exact")
     assert (found.status, found.energy) == (Status.TOO_LARGE, None)
     assert "exact needs" in found.note
+
+
+def test_by_default_a_model_that_is_too_large_is_sampled():
+    """So hot a glass follows the series ln Z = N ln 2 + Σ ln cosh J, but for its triangles."""
+    count, J, shares = 60, 0.005, []
+    graph, pairs = families.complete(count, J=J, model="spin-glass"), math.comb(count, 2)
+    found = thermodynamics(graph, seconds=0.5, progress=shares.append)
+    assert (found.method, found.status) == ("estimate", Status.ESTIMATED)
+    series = count * math.log(2) + pairs * math.log(math.cosh(J))
+    assert abs(found.ln_z - series) < 3 * found.ln_z_error < 0.01
+    assert found.energy == pytest.approx(-pairs * J * math.tanh(J), abs=0.01)
+    assert shares == sorted(shares)
 
 
 @pytest.mark.parametrize("method", METHODS)

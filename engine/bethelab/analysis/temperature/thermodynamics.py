@@ -20,7 +20,16 @@ from bethelab.exact.answer import SECONDS, Budget
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
-from bethelab.run.methods import BP, ESTIMATE, KIKUCHI, MEAN_FIELD, STEPPED, method_named, method_of
+from bethelab.run.methods import (
+    AUTO,
+    BP,
+    ESTIMATE,
+    KIKUCHI,
+    MEAN_FIELD,
+    STEPPED,
+    method_named,
+    method_of,
+)
 from bethelab.run.snapshot import RunSnapshot
 
 if TYPE_CHECKING:
@@ -34,6 +43,7 @@ MAX_SWEEPS = 10_000  # 1% from a critical temperature, a run takes thousands
 _EXACT_STEP, _BRANCH_STEP = 0.02, 2e-5  # as shares of the scale of β
 _WORST_ROUNDING = 1e-4
 _EXACT_PASSES = 11  # in units of one ln Z: three for the marginals, and eight values beside β
+_FIRST_SHARE = 0.25  # of the progress, for the exact ln Z at β itself
 _WAY_BACK = 1 / 8  # what that leaves elimination for the marginals, as a share of the budget
 _FINE_TOL = 1e-12  # for a run that starts beside its fixed point, and is to find just that one
 
@@ -77,7 +87,7 @@ def thermodynamics(
     graph: FactorGraph,
     *,
     beta: float | None = None,
-    method: str = "exact",
+    method: str = AUTO,
     schedule: str = "auto",
     damping: float = 0.0,
     seed: int = 0,
@@ -87,6 +97,8 @@ def thermodynamics(
     progress: Progress = silent,
 ) -> Thermodynamics:
     """ln Z and what follows from it, for the energy E = −Σₐ ln fₐ.
+
+    By default the method is exact, or `estimate` where that is too large.
 
     With a `warm_start`, an earlier answer of the same method for the same variables and scopes,
     an approximate method stays on that branch for as long as it is stable. `seconds` is the budget
@@ -99,11 +111,16 @@ def thermodynamics(
     (-9.24367, 5.787327, 11.701541)
     """
     flat = graph.freeze(beta)
-    is_sampled = method_named(method, ALL_METHODS).samples
+    is_sampled = method == AUTO or method_named(method, ALL_METHODS).samples
     settings = RunSettings(schedule, damping, seed=seed, max_sweeps=max_sweeps)
-    if method == "exact":
-        seconds = SECONDS if seconds is None else seconds
-        return exact_thermodynamics(flat, seconds, seconds, progress)
+    if method in (AUTO, "exact"):
+        budget = SECONDS if seconds is None else seconds
+        found = exact_thermodynamics(flat, budget, budget, progress)
+        if method != AUTO or found.status is not Status.TOO_LARGE:
+            return found
+        # With no limit on its time, exact can still lack the memory.
+        method, seconds = ESTIMATE.name, None if seconds == math.inf else seconds
+        progress = stage(progress, _FIRST_SHARE, 1)
     if is_sampled:
         return _sampled(graph, flat, replace(settings, method=method), seconds, progress)
     if warm_start is not None and warm_start.method != method:
@@ -171,7 +188,9 @@ def exact_thermodynamics(
 
     beta = flat.beta
     way_back = _WAY_BACK * in_all / Budget(seconds=seconds).seconds
-    answer = solve(flat, seconds=seconds, way_back=way_back, progress=stage(progress, 0, 0.25))
+    answer = solve(
+        flat, seconds=seconds, way_back=way_back, progress=stage(progress, 0, _FIRST_SHARE)
+    )
     found = Thermodynamics("exact", answer.status, beta, answer.ln_z, note=answer.note)
     if answer.ln_z is None:
         return found
@@ -185,7 +204,7 @@ def exact_thermodynamics(
     if (needed := _EXACT_PASSES * answer.seconds) > in_all:
         cost = f"a budget of {math.ceil(needed)} s, not {in_all:g} s"
         return replace(found, note=f"ln Z alone: energy, entropy and heat capacity need {cost}")
-    share = 0.25
+    share = _FIRST_SHARE
 
     def ln_z(near: float) -> float:
         nonlocal share
