@@ -8,6 +8,7 @@ import numba
 import bethelab
 from bethelab.cli.main import main
 from bethelab.families.examples import EXAMPLES
+from bethelab.variational.edge_weights import reweightings
 
 def signatures():
     kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
@@ -19,6 +20,11 @@ assert before
 for graph in (example.build() for example in EXAMPLES if example.name != "lattice"):
     for name in "belief_propagation", "exact", "mean_field", "kikuchi":
         getattr(bethelab, name)(graph)
+    if graph.variable_count <= 200:
+        for name in "exact", "mean_field", "kikuchi", "tree_reweighted", "bethe_minimum", "bounds":
+            getattr(bethelab, name)(graph).factor_beliefs[:1]
+        reweightings(graph, 2)
+        bethelab.sample(graph, 2)
     bethelab.gibbs(graph, sweeps=120, chains=5)
     bethelab.estimate(graph, 0.1)
     for method in "gibbs", "estimate":

@@ -5,7 +5,6 @@ bound which touches F there, and the inner loop minimises it. So F can only fall
 """
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -76,6 +75,11 @@ class DoubleLoopRun(VariationalRun[Notes]):
         self._model = ReweightedModel(
             self.flat, self._pruned.possible, edge_weights, self.settings.tol
         )
+
+    @property
+    def edge_weights(self) -> Floats:
+        """ρₐ for each factor."""
+        return self._model.flat.edge_weights
 
     # Starts
 
@@ -184,5 +188,5 @@ class DoubleLoopRun(VariationalRun[Notes]):
         residuals = model.sweep(point.copy(), model.log_beliefs(point))
         terms = free_energy, energy, self.flat.beta * energy - free_energy
         beliefs = np.exp(model.log_beliefs(point))
-        shown = self._shown(state, beliefs, residuals, terms, model.to_factor(point))
-        return replace(shown, joint_beliefs=partial(model.factor_beliefs, point))
+        joint = partial(model.factor_beliefs, point)
+        return self._shown(state, beliefs, residuals, terms, model.to_factor(point), joint)

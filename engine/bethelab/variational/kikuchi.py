@@ -204,4 +204,5 @@ class KikuchiRun(VariationalRun[Acceleration]):
         if phase in (Phase.EXACT, Phase.CONVERGED):
             free_energy = terms.lagrangian
         sums = free_energy, terms.energy, terms.entropy
-        return self._shown(state, terms.beliefs, model.at_variables(changes), sums, logs)
+        residuals, joint = model.at_variables(changes), model.joint_beliefs(logs)
+        return self._shown(state, terms.beliefs, residuals, sums, logs, joint)

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import replace
+from functools import partial, reduce
 from numbers import Integral
 
 import numpy as np
 
-from bethelab.arrays import Floats
+from bethelab.arrays import Floats, Ints
 from bethelab.errors import InputError
 from bethelab.exact.pruning import Pruned, prune
-from bethelab.model import FactorGraph, FlatGraph, RunSettings
+from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure, limits
+from bethelab.model.stacked import along_axes
 from bethelab.progress import Progress, Tick, silent, stage, throttled
 from bethelab.result import Result
 from bethelab.run import verdict as verdicts
@@ -203,7 +205,16 @@ class MeanFieldRun(VariationalRun[None]):
         residuals = np.zeros(self.flat.structure.variable_count)
         residuals[self._model.free] = self._descent.residuals(q)
         beliefs = self._model.original_marginals(q[1])
-        return self._shown(state, beliefs, residuals, self._descent.terms(q))
+        joint = partial(_products, self.flat.structure, beliefs)
+        return self._shown(state, beliefs, residuals, self._descent.terms(q), joint_beliefs=joint)
+
+
+def _products(structure: Structure, beliefs: Floats, factors: Ints) -> Floats:
+    """bₐ = ∏ qᵢ for factors of one shape, stacked."""
+    size = structure.cardinalities[structure.scopes(factors[:1])[0]].prod(dtype=float)
+    limits.within(limits.TABLE_ENTRIES, size, "entries in one table")
+    marginals = along_axes(structure, factors, beliefs)
+    return reduce(np.multiply, marginals) if marginals else np.ones(len(factors))
 
 
 def _is_among(chances: Floats, others: list[Floats]) -> bool:

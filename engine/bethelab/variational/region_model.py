@@ -1,6 +1,8 @@
 """A model on its regions: the sweeps of generalised BP, and the Kikuchi free energy."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +138,31 @@ class RegionModel:
         logs -= np.repeat(np.log(totals), sizes)
         return chances, logs, peaks + np.log(totals)
 
+    def _at_factors(self, chances: Floats) -> Floats:
+        """bₐ for each factor with a scope, as the marginal of its cluster's belief."""
+        within = np.zeros(self.tables.factors.start[-1])
+        kernels.collect(self.tables.factors, chances, within)
+        return within
+
+    def joint_beliefs(self, state: Floats) -> Callable[[Ints], Floats]:
+        """A function that gives bₐ for factors of one shape, stacked."""
+        structure = self.flat.structure
+
+        @cache
+        def everywhere() -> Floats:
+            found = self._cluster_chances(state, silent)
+            assert found is not None
+            return self._at_factors(found[0])
+
+        def stacked(factors: Ints) -> Floats:
+            shape = structure.cardinalities[structure.scopes(factors[:1])[0]]
+            if not len(shape):
+                return np.ones(len(factors))
+            rows = np.flatnonzero(structure.arities).searchsorted(factors)
+            return everywhere()[elements_of(self.tables.factors.start, rows)].reshape(-1, *shape)
+
+        return stacked
+
     def free_energies(self, state: Floats, regions: Regions, tick: Progress) -> list[float]:
         """F_R = β⟨E_R⟩ − S_R for each region that counts, where E_R has the factors within R.
 
@@ -144,8 +171,7 @@ class RegionModel:
         found, structure = self._cluster_chances(state, tick), self.flat.structure
         assert found is not None
         chances, factors = found[0], self.tables.factors
-        within = np.zeros(factors.start[-1])
-        kernels.collect(factors, chances, within)
+        within = self._at_factors(chances)
         logs = np.where(within > 0, _factor_logs(self.flat, factors.start, tick), 0.0)
         means = np.add.reduceat(within * logs, factors.start[:-1]).tolist()
         holders = holders_of(

@@ -95,6 +95,7 @@ class VariationalRun(Timeline[RunState[Floats, _Notes], VariationalSnapshot]):
         residuals: Floats | None = None,
         terms: tuple[float, float, float] | None = None,
         messages: Floats | None = None,
+        joint_beliefs: Callable[[Ints], Floats] | None = None,
     ) -> VariationalSnapshot:
         """`terms` are F, U and S. The defaults are those of a contradiction."""
         structure = self.flat.structure
@@ -112,4 +113,5 @@ class VariationalRun(Timeline[RunState[Floats, _Notes], VariationalSnapshot]):
             entropy,
             np.empty(0) if messages is None else messages,
             self._layout,
+            joint_beliefs,
         )
