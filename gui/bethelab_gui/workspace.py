@@ -21,6 +21,7 @@ from bethelab_gui.base.notices import Notices
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.document import Command, Document
 from bethelab_gui.playback.lower_fixed_point import LowerFixedPoint
+from bethelab_gui.playback.minimum_level import MinimumLevel
 from bethelab_gui.playback.player import Player
 from bethelab_gui.playback.reference import Reference
 from bethelab_gui.playback.view_state import ViewState
@@ -63,6 +64,7 @@ class Workspace(QObject):
         self.player = Player(self.document, self.jobs)
         self.reference = Reference(self.document, self.jobs)
         self.lower = LowerFixedPoint(self.document, self.player, self.jobs)
+        self.minimum = MinimumLevel(self.document, self.player, self.jobs)
         self.hovered = NO_SELECTION
         self.lit = NO_SELECTION
         self.underlays: dict[object, Underlay] = {}
@@ -82,6 +84,7 @@ class Workspace(QObject):
         self.document.answers_expired.connect(self._await_answers)
         self.player.frame_changed.connect(self._answered)
         self.reference.changed.connect(self._answered)
+        self.minimum.changed.connect(self._answered)
 
     @property
     def graph(self) -> FactorGraph:
@@ -141,6 +144,7 @@ class Workspace(QObject):
             curve=self.player.curve,
             previous_curve=self.player.ghost,
             lower_free_energy=self.lower.free_energy,
+            bethe_minimum=self.minimum.free_energy,
             exact=self.exact,
             band=self.band,
             sampled=None if method_of(self.graph.settings).has_error_bar else self.sampled,

@@ -52,7 +52,11 @@ QUESTIONS = {
     ),
     "How is the free energy estimated?": (
         Analysis("loops.terms", "Terms of F"),
-        Analysis("variational.ladder", "Free energy ladder"),
+        Analysis(
+            "variational.ladder",
+            "Free energy ladder",
+            {"compare": ("rungs", "all", "weights"), "slider": 0.0},
+        ),
         Analysis("variational.regions", "Kikuchi regions"),
     ),
     "Where does BP settle, if at all?": (

@@ -76,7 +76,7 @@ def gives_exact_away(result: Result, workspace: Workspace) -> bool:
     return workspace.exact_hidden and result.status is Status.EXACT
 
 
-def exponential(logarithm: float | None, *, whole: bool = False) -> str:
+def exponential(logarithm: float | None, *, whole: bool = False, digits: int = 4) -> str:
     """e to this power, also far outside the range of a float.
 
     >>> exponential(math.log(85), whole=True), exponential(-2000 * math.log(2))
@@ -85,7 +85,10 @@ def exponential(logarithm: float | None, *, whole: bool = False) -> str:
     if logarithm is None:
         return text.NOTHING
     if _LARGEST_LOG < abs(logarithm) < math.inf:
-        power = math.floor(logarithm / math.log(10) + 2.2e-5)  # 9.9996 must not round to 10.000
-        return f"{math.exp(logarithm - power * math.log(10)):.3f}e{power}".replace("-", "−")
+        carry = 0.22 * 10.0**-digits  # 9.9996 must not round to 10.000
+        power = math.floor(logarithm / math.log(10) + carry)
+        mantissa = math.exp(logarithm - power * math.log(10))
+        return f"{mantissa:.{digits - 1}f}e{power}".replace("-", "−")
     value = math.exp(logarithm)
-    return f"{value:,.0f}" if (whole or value >= 1000) and value < 5e8 else text.short(value)
+    is_whole = (whole or value >= 10 ** (digits - 1)) and value < 5e8
+    return f"{value:,.0f}" if is_whole else text.short(value, digits)

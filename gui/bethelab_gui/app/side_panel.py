@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QTabBar, QTabWidget
 
+from bethelab.run.methods import method_of
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import appearance, theme
@@ -165,7 +166,7 @@ class SidePanel(QTabWidget):
 def _has_nothing_to_plot(workspace: Workspace) -> bool:
     """Whether F stays level as far as the run is known, with no gap or band to show."""
     player, exact = workspace.player, workspace.exact
-    if workspace.plots_residual or workspace.band:
+    if workspace.plots_residual or workspace.band or method_of(workspace.graph.settings).samples:
         return False
     forms = [player.curve.message_form]
     if workspace.plots_belief_form:

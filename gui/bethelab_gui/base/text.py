@@ -40,6 +40,14 @@ def within(value: float, error: float, *, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z.{_decimals_within(error)}f}".replace("-", "−")
 
 
+def with_error(value: float, error: float | None) -> str:
+    """
+    >>> with_error(-2.2041, 0.02), with_error(-2.2041, None)
+    ('−2.204 ± 0.020', '−2.2041')
+    """
+    return number(value) if error is None else f"{within(value, error)} {plus_minus(error)}"
+
+
 def _decimals_within(error: float) -> int:
     return min(max(1 - math.floor(math.log10(max(error, 1e-4))), 0), 4)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from bethelab import FactorGraph, Status
 from bethelab.analysis.evidence import Evidence
-from bethelab.run.methods import BP, is_max_product, method_of
+from bethelab.run.methods import BETHE_MINIMUM, BP, is_max_product, method_of
 from bethelab.run.verdict import Phase
 from bethelab_gui.base import text
 from bethelab_gui.document import commands
@@ -155,6 +155,8 @@ class Readout(QWidget):
         self.verdict, self.note = label(wrap=True), label(role="muted", wrap=True)
         self._cure: Callable[[], object] | None = None
         self.cure = button("", lambda: self._cure and self._cure())
+        tip = "Descend on the Bethe free energy, which converges where BP does not"
+        self.descend = button("Find the minimum", self._descend, tip)
         grid = QGridLayout()
         grid.setVerticalSpacing(0)
         grid.setHorizontalSpacing(12)
@@ -163,7 +165,7 @@ class Readout(QWidget):
                 each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
                 grid.addWidget(each, line, index)
             grid.setColumnStretch(index, (9, 9, 8)[index])
-        status = row(self.verdict, self.cure)
+        status = row(self.verdict, self.cure, self.descend)
         status.setStretch(0, 1)
         self.setLayout(column(grid, status, self.note, spacing=3))
         self.layout().setContentsMargins(12, 8, 12, 4)  # type: ignore[union-attr]
@@ -192,6 +194,7 @@ class Readout(QWidget):
         caption_text, self._cure = self._find_cure()
         self.cure.setText(caption_text)
         self.cure.setVisible(self._cure is not None)
+        self.descend.setVisible(workspace.minimum.is_wanted)
         news = exact is not None and exact.status is not Status.EXACT
         repeats = frame is not None and frame.verdict.phase is Phase.CONTRADICTION
         notes = [text.sentence(exact.note)] if exact and news and not repeats else []
@@ -205,6 +208,11 @@ class Readout(QWidget):
             "\n".join([*notes, *_meaning_of_z(workspace), *_unusual(workspace.graph)])
         )
         self.note.setVisible(bool(self.note.text()))
+
+    def _descend(self) -> None:
+        self._workspace.edit(commands.set_run(method=BETHE_MINIMUM.name))
+        self._workspace.player.reset()
+        self._workspace.player.run_to_end()
 
     def _find_cure(self) -> tuple[str, Callable[[], object] | None]:
         """The one thing that most needs doing, as a button."""

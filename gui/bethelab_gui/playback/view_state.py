@@ -20,6 +20,7 @@ class ViewState:
     curve: Curve
     previous_curve: Curve  # of the run before the last edit
     lower_free_energy: float | None  # of a fixed point below the frame's, if one is known
+    bethe_minimum: float | None  # its F, if BP has failed to settle on this model
     exact: Result | None  # None while it is hidden, as `band` and `sampled` are
     band: tuple[float, float] | None
     sampled: RunSnapshot | None  # the estimate so far, where exact is too large

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab.arrays import Floats
 from bethelab.run.frames import Curve
-from bethelab.run.methods import METHODS, Method
+from bethelab.run.methods import BETHE_MINIMUM, METHODS, Method
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.playback.view_state import ViewState
@@ -46,7 +46,7 @@ class FreeEnergyFigure(QWidget):
         layout.addWidget(self.residual, 2)
         self.setLayout(layout)
         self.truth, self._ribbon = TrueLine(self.energy), Ribbon(self.energy)
-        names = ("ghost", "gap", "belief", "ahead", "done")
+        names = ("ghost", "minimum", "gap", "belief", "ahead", "done")
         self.curves = {name: self.energy.curve() for name in names} | {"exact": self.truth.line}
         self._captions = {name: self.energy.caption() for name in (*self.curves, "band", "empty")}
         self._residuals = self.residual.curve(), self.residual.curve()
@@ -78,7 +78,8 @@ class FreeEnergyFigure(QWidget):
         belief = curve if wanted and method.has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
         exact = TrueLine.level(state)
-        truths = TrueLine.heights(state)
+        minimum = _or_nan(state.bethe_minimum)
+        truths = [*TrueLine.heights(state), minimum]
         if not state.graph.variable_count + state.graph.factor_count:
             curve, value, exact, truths = Curve(), math.nan, math.nan, []
             state = replace(state, exact=None)
@@ -103,6 +104,7 @@ class FreeEnergyFigure(QWidget):
         lines = {
             "done": (curve.sweeps, curve.message_form),
             "exact": (np.array([0, self._last_sweep]), np.array([exact, exact])),
+            "minimum": (np.array([0, self._last_sweep]), np.array([minimum, minimum])),
             "belief": (belief.sweeps, belief.belief_form),
             "ghost": (ghost.sweeps, ghost.message_form),
         }
@@ -137,6 +139,7 @@ class FreeEnergyFigure(QWidget):
         self._line("ahead", method_pen(self._method, 1.6, 0.3), *lines["done"])
         self._line("done", method_pen(self._method, 2.6), done.sweeps, done.message_form)
         self._line("belief", line_pen(colour, 1.6, Qt.PenStyle.DotLine), *lines["belief"])
+        self._line("minimum", method_pen(BETHE_MINIMUM.name, 2), *lines["minimum"])
         has_errors = METHODS[self._method].has_error_bar
         errors = done.residual if has_errors else np.full(len(done), math.nan)
         self._ribbon.show(done.sweeps, done.message_form, errors, colour)
@@ -171,6 +174,9 @@ class FreeEnergyFigure(QWidget):
         )
         write("exact", self.truth.words(state, is_brief=self._is_brief), true_colour, truth)
         write("done", title, colour, along(*lines["done"], above=above))
+        level = "" if self._is_brief else f" {text.number(state.bethe_minimum)}"
+        lowest = along(*lines["minimum"], above=False)
+        write("minimum", BETHE_MINIMUM.label + level, look.method(BETHE_MINIMUM.name)[0], lowest)
         write("belief", "belief form", colour, along(*lines["belief"], above=above))
         before = "last run" if len(lines["ghost"][0]) > 1 else ""
         write("ghost", before, look.muted, along(*lines["ghost"], above=True))
@@ -179,6 +185,7 @@ class FreeEnergyFigure(QWidget):
         )
         floor = max(state.band[0], self._heights[0]) if state.band and is_in_sight else math.nan
         band = along(lines["exact"][0], np.array([floor, floor]), above=False)
+        band = band if state.sampled is None else band[::-1]  # The error bar stands at the right.
         write("band", "−ln Z lies in this band", look.muted, band)
 
         value, exact = gap

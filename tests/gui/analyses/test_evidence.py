@@ -63,3 +63,18 @@ def test_data_too_unlikely_for_a_float_and_data_that_cannot_occur(lab):
     lab.workspace.edit(Command("Forbid", lambda graph: graph.set_table(0, [[0, 1], [1, 1]])))
     lab.settle()
     assert view.tiles["exact"].meaning.text() == "these data cannot occur"
+
+
+def test_it_is_sampled_and_says_so_when_exact_is_too_large(lab, monkeypatch):
+    monkeypatch.setattr("bethelab.analysis.evidence._ALL_SAMPLING", 0)
+    graph = families.complete(45, J=0.02, model="spin-glass")
+    graph.observe(0, 1)  # With no field, either state has the chance ½.
+    lab.show(graph)
+    view = lab.analyse("evidence")
+    tile, found = view.tiles["exact"], view.findings.whole(0, "exact")
+    assert abs(found.ln_probability - math.log(0.5)) < 3 * found.error < 0.05
+    assert (tile.accessibleName(), tile.number.text()[0]) == ("P(data), sampled", "≈")
+    assert "±" in tile.meaning.text()
+    view.keep_copy()
+    lab.settle()
+    assert view.verdict.text() == "The samples cannot tell the two models apart."

@@ -143,3 +143,17 @@ def test_the_slider_puts_the_curves_own_beliefs_on_the_canvas(lab, monkeypatch):
     found = view.scan.points[Curve("bp")][place].found
     assert abs(found.magnetisation) > 0.9
     assert spins.mean() == pytest.approx(found.magnetisation)
+
+
+def test_the_truth_is_sampled_and_says_so_where_exact_is_too_large(lab, monkeypatch):
+    monkeypatch.setattr(temperature, "SAMPLING_SECONDS", 1.0)
+    monkeypatch.setattr(temperature, "scan_values", lambda *_: [0.0, 0.5, 1.0])
+    lab.show(families.complete(45, J=0.02, h=1e-3, model="spin-glass"))
+    view = lab.analyse("temperature")
+    view.show_quantity("free_energy")
+    second_order = 45 * math.log(2) + math.comb(45, 2) * 0.02**2 / 2
+    assert view.plot.lines[Curve("estimate")][-1] == pytest.approx(-second_order, abs=0.04)
+    reading = view.readings["exact"].text()
+    assert reading.startswith("sampled") and "±" in reading
+    lab.workspace.hide_exact(True)
+    assert Curve("estimate") not in view.plot.lines

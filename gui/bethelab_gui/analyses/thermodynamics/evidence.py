@@ -10,6 +10,7 @@ import numpy as np
 
 from bethelab import FactorGraph, InputError, Status, formats
 from bethelab.analysis.evidence import (
+    AUTO,
     BayesFactor,
     Evidence,
     is_bayesian_network,
@@ -17,7 +18,7 @@ from bethelab.analysis.evidence import (
     with_observations,
 )
 from bethelab.errors import AmbiguousFormat
-from bethelab.run.methods import BP, EXACT
+from bethelab.run.methods import BP, ESTIMATE, EXACT
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.analyses.wording import exponential
@@ -39,7 +40,7 @@ _MOST_STEPS = 12
 _MOST_EDGES_IN_STEPS = 5_000
 
 _METHODS = EXACT.name, BP.name
-"""In the order of the tiles and of the table's columns."""
+"""In the order of the tiles and of the table's columns. Exact is sampled where it is too large."""
 
 _Lane = tuple[int, str]
 """0 for the open model or 1 for the second, and a method."""
@@ -57,6 +58,19 @@ class Findings:
 
     def whole(self, model: int, method: str) -> Evidence | None:
         return self.lanes.get((model, method), {}).get(self.steps[-1])
+
+    def method(self, lane: _Lane) -> str:
+        """The lane's own, or `estimate` if any of its values was sampled."""
+        is_sampled = any(each.method == ESTIMATE.name for each in self.lanes.get(lane, {}).values())
+        return ESTIMATE.name if is_sampled else lane[1]
+
+    def name(self, lane: _Lane) -> str:
+        return ("2nd: " if lane[0] else "") + METHOD_NAMES[self.method(lane)]
+
+    def errors(self, lane: _Lane) -> list[float]:
+        """The standard error of each of the `logs`."""
+        found = (self.lanes[lane].get(step) for step in self.steps)
+        return [0.0, *((each and each.error) or 0.0 for each in found)]
 
     def logs(self, lane: _Lane) -> list[float]:
         """ln P with no observation, and after each step. NaN where it is not known."""
@@ -82,10 +96,7 @@ class View(AnalysisView):
         self.choose = button("Compare…", self._choose_file, "Compare with a model from a file")
         self.forget = button("Forget", partial(self.compare_with, None), "Drop the second model")
         self.controls.addLayout(row(self.keep, self.choose, self.forget, STRETCH))
-        self.tiles = {
-            method: Tile(f"P(data), {METHOD_NAMES[method]}", f"P, {METHOD_NAMES[method]}")
-            for method in _METHODS
-        }
+        self.tiles = {method: Tile("P(data)") for method in _METHODS}
         self.factor = Tile("Bayes factor")
         self.verdict = Note()
         self.plot = Plot("Evidence as the data come in", "observations taken in", "ln P(data)")
@@ -163,7 +174,7 @@ class View(AnalysisView):
             lane: running_evidence(
                 models[lane[0]],
                 [dict(observations[:step]) for step in reversed(steps)],
-                method=lane[1],
+                method=AUTO if lane[1] == EXACT.name else lane[1],
                 progress=interim,
             )
             for lane in lanes
@@ -187,8 +198,10 @@ class View(AnalysisView):
         self.findings = found
         methods = [BP.name] if self.workspace.exact_hidden else list(_METHODS)
         for method, tile in self.tiles.items():
+            name = METHOD_NAMES[whole.method if (whole := found.whole(0, method)) else method]
+            tile.rename(f"P(data), {name}", f"P, {name}")
             if method in methods:
-                _tell(tile, found.whole(0, method))
+                _tell(tile, whole)
             else:
                 tile.tell(wording.HIDDEN)
         self._draw_factor(found, methods)
@@ -234,11 +247,17 @@ class View(AnalysisView):
         ln_factor = factor.ln_factor or 0.0
         other = f"; Bethe {exponential(factors[BP.name].ln_factor)}" if len(factors) > 1 else ""
         doubt = Status.NOT_CONVERGED in (factor.first.status, factor.second.status)
-        _tell_with_doubt(self.factor, exponential(ln_factor), METHOD_NAMES[method] + other, doubt)
+        source = METHOD_NAMES[method]
+        if factor.error is not None:
+            source = f"ln K = {text.with_error(ln_factor, factor.error)}, sampled"
+        _tell_with_doubt(self.factor, _chance(ln_factor, factor.error), source + other, doubt)
         models = "this model", f"the second ({self.second[1]})"
         better, worse = models if ln_factor >= 0 else models[::-1]
         if doubt:
             self.verdict.tell("BP did not converge, so this factor is no verdict.", role="warning")
+            return
+        if factor.error is not None and not factor.strength:
+            self.verdict.tell("The samples cannot tell the two models apart.", role="")
             return
         self.verdict.tell(
             f"{factor.strength.capitalize()} evidence for {better} over {worse}."
@@ -252,7 +271,7 @@ class View(AnalysisView):
         logs = {lane: np.array(found.logs(lane)) for lane in lanes}
         plot.clear()
         plot.frame(steps, np.concatenate([[0], *logs.values()]))
-        make_margin(plot, list(map(_lane_name, lanes)))
+        make_margin(plot, list(map(found.name, lanes)))
         # Each step goes by its observation, where there is room for that.
         names = ["none", *(self._step_name(step) for step in range(len(found.steps)))]
         if max(map(text_width, names)) * plot.pixel_size()[0] > np.diff(steps).min():
@@ -260,29 +279,32 @@ class View(AnalysisView):
         name_columns(plot, steps, names)
         ends = []
         for lane, heights in reversed(logs.items()):
-            colour, known = theme().method(lane[1])[0], np.isfinite(heights)
-            pen = method_pen(lane[1], 1.5 if lane[0] else 2.2, 0.55 if lane[0] else 1)
+            colour, known = theme().method(found.method(lane))[0], np.isfinite(heights)
+            pen = method_pen(found.method(lane), 1.5 if lane[0] else 2.2, 0.55 if lane[0] else 1)
             plot.curve(pen, steps, heights)
             style: dict[str, Any] = (
                 {"symbol": "s", "brush": faded(colour, 0.55)} if lane[0] else {"brush": colour}
             )
             plot.dots(steps[known], heights[known], **style)
-            ends.append(End(_lane_name(lane), colour, pen, (steps[-1], heights[known][-1])))
+            ends.append(End(found.name(lane), colour, pen, (steps[-1], heights[known][-1])))
         label_ends(plot, ends)
 
     def _fill_table(self, found: Findings, lanes: list[_Lane]) -> None:
         """P(data) = ∏ P(an observation | those before it)."""
-        titles = ["P of each, given those above", *map(_lane_name, lanes)]
+        titles = ["P of each, given those above", *map(found.name, lanes)]
 
         def cell(step: int, column: int) -> Cell | str:
             if column:
                 before, after = found.logs(lanes[column - 1])[step : step + 2]
-                return numeric(exponential(after - before))
+                error = math.hypot(*found.errors(lanes[column - 1])[step : step + 2])
+                return numeric(_chance(after - before, error or None))
             return self._step_name(step)
 
         self.table.fill_grid(len(found.steps), len(titles), cell, titles.__getitem__, None)
         header = self.table.horizontalHeader()
-        header.setDefaultSectionSize(theme().px(88))
+        header.setDefaultSectionSize(
+            max([theme().px(88), *(text_width(t) + 16 for t in titles[1:])])
+        )
         header.setSectionResizeMode(0, header.ResizeMode.Stretch)
         self.table.fit_height(self.table_rows)
 
@@ -315,8 +337,8 @@ def _tell(tile: Tile, found: Evidence | None) -> None:
         tile.tell("0", "these data cannot occur", "bad")
     else:
         doubt = found.status is Status.NOT_CONVERGED
-        words = f"ln P = {text.number(found.ln_probability)}"
-        _tell_with_doubt(tile, exponential(found.ln_probability), words, doubt)
+        words = f"ln P = {text.with_error(found.ln_probability, found.error)}"
+        _tell_with_doubt(tile, _chance(found.ln_probability, found.error), words, doubt)
 
 
 def _tell_with_doubt(tile: Tile, number: str, meaning: str, doubt: bool) -> None:
@@ -326,5 +348,12 @@ def _tell_with_doubt(tile: Tile, number: str, meaning: str, doubt: bool) -> None
         tile.tell(number, meaning)
 
 
-def _lane_name(lane: _Lane) -> str:
-    return f"2nd: {METHOD_NAMES[lane[1]]}" if lane[0] else METHOD_NAMES[lane[1]]
+def _chance(logarithm: float, error: float | None) -> str:
+    """A sampled number is marked as rough, and keeps two digits.
+
+    >>> _chance(math.log(0.12345), None), _chance(math.log(0.12345), 0.02)
+    ('0.1235', '≈ 0.12')
+    """
+    if error is None or not math.isfinite(logarithm):
+        return exponential(logarithm)
+    return f"≈ {exponential(logarithm, digits=2)}"

@@ -8,6 +8,7 @@ import pyqtgraph as pg
 
 from bethelab import Status
 from bethelab.analysis.temperature.scan import Axis, Curve, ScanPoint
+from bethelab.analysis.temperature.thermodynamics import METHODS
 from bethelab.arrays import Floats
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import faded, theme
@@ -86,7 +87,7 @@ class ScanPlot(Plot):
         self.lines = {curve: scan.heights(curve, quantity) for curve in curves}
         self.frame(values, _bulk(np.concatenate([[], *self.lines.values()])), room=0.07)
         if not self.is_thumbnail:
-            make_margin(self, list(METHOD_NAMES.values()))
+            make_margin(self, [METHOD_NAMES[method] for method in METHODS])
             self._draw_marks(scan)
         ends = {}
         for curve, heights in self.lines.items():
@@ -100,7 +101,9 @@ class ScanPlot(Plot):
                     at = values[-1], heights[known[-1]]
                     ends[curve.method] = End(METHOD_NAMES[curve.method], colour, pen, at)
                 spots = [(each, "x", 8) for each in np.intersect1d(unsettled, known)]
-                spots += [(each, "o", 6) for each in _alone(settled)]
+                is_sampled = curve.method == "estimate"
+                dotted = np.flatnonzero(np.isfinite(settled)) if is_sampled else _alone(settled)
+                spots += [(each, "o", 6) for each in dotted]
                 self._draw_spots(heights, colour, spots + self._arrows(curve, settled))
         label_ends(self, list(ends.values()))
 

@@ -38,7 +38,9 @@ _AXES = {
     Axis.COUPLING: "coupling J",
 }
 _SMALL, _LARGE, _MOST_WITH_BELIEFS, _MOST_EDGES = 2_000, 20_000, 60_000, 300_000
-_EXACT_SECONDS = 1.0
+_SAMPLED = Curve("estimate")
+_EXACT_SECONDS = 1.0  # for each point
+SAMPLING_SECONDS = 30.0  # for all the points that are too large for that
 
 
 class View(AnalysisView):
@@ -98,7 +100,7 @@ class View(AnalysisView):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
         self.where = label()
-        self.readings = {method: Fitted() for method in METHOD_NAMES}
+        self.readings = {method: Fitted() for method in METHODS}
         self.extras += self.thumbnails
         self.body.addWidget(choosing := holder(strip))
         self.body.addWidget(self.plot, 7)
@@ -209,6 +211,7 @@ class View(AnalysisView):
             methods=[each for each in METHODS if each != "kikuchi" or edges <= _LARGE],
             hurried=edges > _SMALL,
             seconds=_EXACT_SECONDS,
+            sampling_seconds=SAMPLING_SECONDS / len(values) if edges <= _LARGE else 0.0,
             progress=interim,
         ):
             if point.found.status is Status.CONTRADICTION:
@@ -291,10 +294,9 @@ class View(AnalysisView):
     @property
     def _curves(self) -> list[Curve]:
         """Exact goes last, to lie on top."""
-        hidden = "exact" if self.workspace.exact_hidden else None
-        curves = (
-            (curve for curve in self.scan.points if curve.method != hidden) if self.scan else ()
-        )
+        hidden = ("exact", _SAMPLED.method) if self.workspace.exact_hidden else ()
+        points = self.scan.points if self.scan else {}
+        curves = (curve for curve in points if curve.method not in hidden)
         return sorted(curves, key=lambda curve: (curve.method == "exact", curve))
 
     def _draw(self, found: Scan) -> None:
@@ -329,18 +331,32 @@ class View(AnalysisView):
         assert self.scan
         self.plot.show_cursor(self.scan.values[place])
         self.where.setText(f"{self.scan.axis.value} = {text.short(self.scan.values[place])}")
+        is_sampled = place in self.scan.points.get(_SAMPLED, {}) and _SAMPLED in self.plot.lines
         for method, reading in self.readings.items():
+            if method == "exact" and is_sampled:
+                method = _SAMPLED.method
             curves = sorted((c for c in self.plot.lines if c.method == method), reverse=True)
             heights = [float(self.plot.lines[curve][place]) for curve in curves]
             shown = list(dict.fromkeys(text.number(height, 3) for height in heights))
             if len(shown) == 2:
                 shown = [text.short(height, 3) for height in heights]
+            if method == _SAMPLED.method and shown != [text.NOTHING]:
+                shown = [self._sampled_reading(place)]
             if self.job.task and not any(place in self.scan.points[curve] for curve in curves):
                 shown = [wording.PENDING]
             if shown != [text.NOTHING] and any(place in self.scan.unsettled(c) for c in curves):
                 shown[-1] += "?"
             reading.setText(f"{METHOD_NAMES[method]} {' ⇄ '.join(shown)}" if curves else "")
             reading.setVisible(bool(curves))
+
+    def _sampled_reading(self, place: int) -> str:
+        """Only F has an error bar."""
+        assert self.scan
+        height = float(self.plot.lines[_SAMPLED][place])
+        error = self.scan.points[_SAMPLED][place].found.ln_z_error
+        if error is not None and self.quantity is QUANTITIES[0]:
+            return text.with_error(height, error)
+        return f"≈ {text.short(height, 3)}"
 
     def _remarks(self, found: Scan) -> Iterator[str]:
         lines = self.plot.lines
@@ -357,6 +373,8 @@ class View(AnalysisView):
             if lacking := next((each for each in answers if each.ln_z is None), None):
                 name, note = METHOD_NAMES[curve.method], lacking.note
                 yield wording.full_sentence(note if name in note else f"{name}: {note}")
+        if _SAMPLED in lines:
+            yield "Where exact is too large, the dots are sampled."
         yield from self.warnings()
 
     def warnings(self) -> Iterator[str]:

@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import bethelab
-from bethelab import FactorGraph, Result, Status
+from bethelab import FactorGraph, InputError, Result, Status
+from bethelab.run.methods import METHODS, STEPPED
 from bethelab.run.verdict import Phase
-from bethelab_gui.analyses import wording
+from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
+from bethelab_gui.analyses.variational.ladder_weights import STEPS, SUMMARY, WeightsPage
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
@@ -19,13 +22,17 @@ from bethelab_gui.document import commands
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import METHOD_NAMES, swatch
 from bethelab_gui.plots.plot import method_pen
+from bethelab_gui.widgets.basics import choice, label
 from bethelab_gui.widgets.table import Cell, Table, numeric
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab.analysis.ladder import Rung
+    from bethelab.variational.edge_weights import Reweighting
 
-_ROWS = ("mean-field", "bp", "kikuchi", "exact")
+_PAGES = {"rungs": "The main rungs", "all": "Every method", "weights": "Edge weights"}
+_MAIN_RUNGS = "mean-field", "trw", "bp", "kikuchi"
+_SLOWEST = "trw", "bethe-minimum"
 _NAMES = {method: name[0].upper() + name[1:] for method, name in METHOD_NAMES.items()}
 
 
@@ -56,18 +63,48 @@ class View(AnalysisView):
             (0, 100, 100, 148, 64),
             spare=(4, 3),
         )
+        self.weights, self.page = WeightsPage(workspace), "rungs"
+        self.page_choice = choice(
+            "What to compare", _PAGES.values(), lambda index: self.turn_to(list(_PAGES)[index])
+        )
+        self.controls.addWidget(label("Compare"))
+        self.controls.addWidget(self.page_choice)
+        self.controls.addStretch(1)
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)
-        self.body_controls.append(self.table)
+        self.body.addWidget(self.weights, 1)
         self._asked: object = None
         self._timing = Job(workspace.jobs)
         self._timed: tuple[Result | None, float | None] = None, None
-        self._rows = dict.fromkeys(_ROWS, _Row())
-        self.table.chosen.connect(lambda row, _: self.step(_ROWS[row]))
-        self.table.pointed.connect(lambda row: self.plot.stress(_ROWS[row] if row >= 0 else None))
+        self._rows: dict[str, _Row] = {}
+        self.table.chosen.connect(lambda index, _: self.step(list(self._rows)[index]))
+        self.table.pointed.connect(lambda index: self.plot.stress([*self._rows, None][index]))
         self.plot.chosen.connect(self.step)
         workspace.answers_changed.connect(self._follow_answers)
         self._reference: object = None
+        self._sampling_error: float | None = None  # of the F that the gaps are taken from
+
+    def options(self) -> Options:
+        return {"compare": self.page, "slider": self.weights.share}
+
+    def set_options(self, options: Options) -> None:
+        self.weights.move_to(float(options["slider"]))
+        self.turn_to(str(options["compare"]))
+
+    def turn_to(self, page: str) -> None:
+        self.page = page
+        self.page_choice.setCurrentIndex(list(_PAGES).index(page))
+        self._summary.setText(SUMMARY if page == "weights" else self.summary)
+        self.model_changed()
+
+    def arrange(self) -> None:
+        super().arrange()
+        self._show_page(weights=self.page == "weights")
+
+    def _show_page(self, *, weights: bool) -> None:
+        self.weights.setVisible(weights)
+        self.plot.setVisible(not weights)
+        self.table.setVisible(not (weights or self.is_bare))
 
     def step(self, method: str) -> None:
         """Play this method on the canvas, from its start."""
@@ -87,26 +124,35 @@ class View(AnalysisView):
 
     def recompute(self) -> None:
         graph, self._asked = self.workspace.graph, self._question()
+        methods = STEPPED if self.page == "all" else _MAIN_RUNGS
+        draw = partial(self._draw, methods)
 
-        def work(task: Task) -> "list[Rung]":
+        def climb(task: Task) -> "list[Rung]":
             from bethelab.analysis.ladder import ladder
 
             rungs: list[Rung] = []
-            interim = self.interim(task, self._draw)
+            interim = self.interim(task, draw)
             interim.offer(rungs)
-            for rung in ladder(graph, interim, _ROWS[:-1]):
+            # The double loops can take long, so they go last.
+            for rung in ladder(graph, interim, sorted(methods, key=_SLOWEST.__contains__)):
                 rungs = [*rungs, rung]
                 interim.offer(rungs)
             return rungs
 
-        self.compute(work, self._draw)
+        if self.page == "weights":
+            self.compute(partial(_reweightings, graph), self._draw_weights)
+        else:
+            self.compute(climb, draw)
 
     def _question(self) -> object:
         graph = self.workspace.graph
-        return graph.freeze(), graph.settings.seed, graph.settings.clusters
+        return graph.freeze(), graph.settings.seed, graph.settings.clusters, self.page
+
+    def _truths(self) -> object:
+        return self.workspace.exact, self.workspace.band, self.workspace.sampled
 
     def _follow_answers(self) -> None:
-        if self._reference != (self.workspace.exact, self.workspace.band):
+        if self._reference != self._truths():
             self.redraw()
         elif self.isVisible():
             self._mark_the_run()
@@ -117,26 +163,42 @@ class View(AnalysisView):
         is_stuck = frame is not None and frame.verdict.phase is Phase.UNSTABLE
         self.plot.mark(method, sweeps, free_energy, "unstable: N nudges it" if is_stuck else "")
 
-    def _draw(self, rungs: "list[Rung]") -> None:
-        from bethelab.analysis.ladder import gap, worst_error
+    def _draw_weights(self, way: "list[Reweighting]") -> None:
+        self._reference = self._truths()
+        self._show_page(weights=True)
+        self.weights.show_way(way)
+        self.note.tell(*(() if self.is_narrow else self.weights.remarks()))
 
-        exact, band = self._reference = self.workspace.exact, self.workspace.band
-        self._rows = dict.fromkeys(_ROWS, _Row()) | {"exact": _Row(exact, self._exact_seconds())}
+    def _draw(self, methods: Sequence[str], rungs: "list[Rung]") -> None:
+        from bethelab.analysis.ladder import Rung, gap, worst_error
+
+        self._reference, workspace = self._truths(), self.workspace
+        self._show_page(weights=False)
+        truth = exact = workspace.exact
+        self._rows = dict.fromkeys(methods, _Row())
+        if workspace.sampled and workspace.sampled.ln_z_error is not None:
+            truth = workspace.sampled.result(workspace.graph)
+            rungs = [rung for rung in rungs if rung.result.method != truth.method]
+            rungs.append(Rung(truth, math.nan))
         levels = []
         for rung in rungs:
-            result, row = rung.result, _Row(rung.result, rung.seconds)
-            if exact is not None:
-                row = replace(row, gap=gap(result, exact), error=worst_error(result, exact))
-            self._rows[result.method] = row
+            result, line = rung.result, _Row(rung.result, rung.seconds)
+            if truth is not None and result is not truth:
+                line = replace(line, gap=gap(result, truth), error=worst_error(result, truth))
+            self._rows[result.method] = line
             if result.free_energy is not None:
-                has_settled = result.status is not Status.NOT_CONVERGED
-                levels.append(Level(result.method, result.free_energy, rung.curve, has_settled))
+                has_settled = result.status is not Status.NOT_CONVERGED or result is truth
+                level = Level(result.method, result.free_energy, rung.curve, has_settled)
+                levels.append(replace(level, error=result.ln_z_error))
+        self._rows["exact"] = _Row(exact, self._exact_seconds())
         if exact is not None and exact.free_energy is not None:
             levels.append(Level("exact", exact.free_energy))
+        self._sampling_error = truth.ln_z_error if truth else None
+        band = workspace.band if self._sampling_error is None else None
         self.plot.show_levels(levels, band, self._rows["mean-field"].gap)
         self._mark_the_run()
-        self.table.fill(len(_ROWS), self._cell)
-        self.table.fit_height(len(_ROWS))
+        self.table.fill(len(self._rows), self._cell)
+        self.table.fit_height(len(self._rows))
         self.note.tell(*(() if self.is_narrow else self._remarks()))
 
     def _exact_seconds(self) -> float | None:
@@ -153,7 +215,7 @@ class View(AnalysisView):
         self.redraw()
 
     def _cell(self, index: int, column: int) -> Cell:
-        method = _ROWS[index]
+        method = list(self._rows)[index]
         row, is_stepped = self._rows[method], method == self.workspace.graph.settings.method
         if column == 0:
             words = f"{_NAMES[method]} ▸" if is_stepped else _NAMES[method]
@@ -174,7 +236,18 @@ class View(AnalysisView):
         spent = "" if row.result.status is Status.TOO_LARGE else _duration(row.seconds)
         if method == "exact":
             return [shown, "", "", spent]
-        gap = _small(row.gap, signed=method != "mean-field")
+        if METHODS[method].samples:
+            value, error = row.result.free_energy, row.result.ln_z_error
+            if value is not None and error is not None:
+                shown = text.within(value, error)
+                if row.gap is None:
+                    return [shown, text.plus_minus(error), "", spent]
+            elif row.result.status in (Status.ESTIMATED, Status.NOT_CONVERGED, Status.CONVERGED):
+                shown = text.NOTHING if value is None else f"{text.short(value)}?"
+        is_signed, error = method != "mean-field", row.result.ln_z_error or self._sampling_error
+        gap = _small(row.gap, signed=is_signed)
+        if error and row.gap is not None and math.isfinite(row.gap):
+            gap = text.within(row.gap, error, signed=is_signed)
         if method == "mean-field" and row.gap is not None and not self.is_narrow:
             gap = f"KL = {gap}"
         return [shown, gap, _small(row.error), spent]
@@ -189,10 +262,13 @@ class View(AnalysisView):
                 *(blind if unaware else []),
             ]
         remarks = []
-        if self._rows["mean-field"].gap is not None:
-            remarks.append("Mean field's gap is KL(q‖p), so it is never negative.")
+        if self._sampling_error is not None:
+            remarks.append("Gaps and errors are taken from the sampled values.")
+        elif self._rows["mean-field"].gap is not None:
+            remarks.append("Mean field is never below the truth, nor tree-reweighted BP above.")
         for result in results:
             is_plain = result.status is Status.CONVERGED and result.method != "kikuchi"
+            is_plain |= result.status is Status.ESTIMATED or result.ln_z_error is not None
             if is_plain or wording.gives_exact_away(result, self.workspace):
                 continue
             name, note = _NAMES[result.method], result.note
@@ -202,8 +278,17 @@ class View(AnalysisView):
             remarks.append(wording.full_sentence(note))
         if band := self.workspace.band:
             low, high = (text.number(end, signed=math.isinf(end)) for end in band)
-            remarks.append(f"F surely lies between {low} (mini-buckets) and {high} (mean field).")
+            remarks.append(f"F surely lies between {low} and {high}.")
         return remarks
+
+
+def _reweightings(graph: FactorGraph, task: Task) -> "list[Reweighting]":
+    from bethelab.model.topology import is_forest
+    from bethelab.variational.edge_weights import reweightings
+
+    if is_forest(graph.structure):
+        raise InputError("this graph has no loops, so every edge weight is 1 and Bethe is exact")
+    return reweightings(graph, STEPS, progress=task)
 
 
 def _retimed(graph: FactorGraph, seconds: float, task: Task) -> float:
@@ -220,6 +305,8 @@ def _small(value: float | None, *, signed: bool = False) -> str:
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return wording.PENDING
+    if math.isnan(seconds):
+        return ""
     if seconds >= 1:
         return f"{seconds:.1f} s"
     return f"{1000 * seconds:.{int(seconds < 0.01)}f} ms"

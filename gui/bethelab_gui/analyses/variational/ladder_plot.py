@@ -25,6 +25,7 @@ class Level:
     free_energy: float
     curve: Floats = field(default_factory=lambda: np.empty((0, 2)))
     has_settled: bool = True
+    error: float | None = None  # of a sampled F
 
 
 class LadderPlot(Plot):
@@ -97,7 +98,7 @@ class LadderPlot(Plot):
         longest = max([10.0, *(level.curve[-1, 0] for level in self.levels if len(level.curve))])
         self._end = end = 1.08 * math.log1p(longest)
         heights = self._heights()
-        self.frame([0, end], heights, room=0.1)
+        self.frame([0, end], heights, room=0.06)
         ends = [self._end_of(level) for level in self.levels]
         make_margin(self, [each.words for each in ends])
         ticks = [(math.log1p(tick), f"{tick:,}") for tick in _TICKS if math.log1p(tick) < end]
@@ -124,7 +125,7 @@ class LadderPlot(Plot):
             return []
         low, high = min(ends), max(ends)
         spread = high - low if high - low > 1e-6 * (1 + abs(low)) else 1.0
-        return list(ways[np.isfinite(ways)].clip(low - 0.3 * spread, high + 0.8 * spread))
+        return list(ways[np.isfinite(ways)].clip(low - 0.05 * spread, high + 0.3 * spread))
 
     @property
     def _is_wide(self) -> bool:
@@ -133,7 +134,9 @@ class LadderPlot(Plot):
 
     def _end_of(self, level: Level) -> End:
         method, words = level.method, METHOD_NAMES[level.method]
-        if self._is_wide:
+        if level.error is not None:
+            words += f" {text.plus_minus(level.error)}"
+        elif self._is_wide:
             words += f" {text.number(level.free_energy)}"
         if not level.has_settled:
             words += ", unsettled"
