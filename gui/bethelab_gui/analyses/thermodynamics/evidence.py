@@ -10,7 +10,6 @@ import numpy as np
 
 from bethelab import FactorGraph, InputError, Status, formats
 from bethelab.analysis.evidence import (
-    AUTO,
     BayesFactor,
     Evidence,
     is_bayesian_network,
@@ -18,7 +17,7 @@ from bethelab.analysis.evidence import (
     with_observations,
 )
 from bethelab.errors import AmbiguousFormat
-from bethelab.run.methods import BP, ESTIMATE, EXACT
+from bethelab.run.methods import AUTO, BP, ESTIMATE, EXACT
 from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.analyses.wording import exponential
