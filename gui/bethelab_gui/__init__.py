@@ -1,1 +1,5 @@
-"""The Bethe Lab window. All maths is in the `bethelab` engine."""
+"""The Bethe Lab window, and its pictures from Python. All maths is in the `bethelab` engine."""
+
+from bethelab_gui.scripting import animation, picture, show
+
+__all__ = ["animation", "picture", "show"]

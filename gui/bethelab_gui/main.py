@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import pickle
 import sys
 import threading
 import time
@@ -11,11 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from bethelab import InputError, RunSettings
+from bethelab import FactorGraph, InputError, RunSettings
 from bethelab.families.examples import EXAMPLES
 from bethelab.model.graph import LOOK_NAMES
 from bethelab_gui.analyses import ANALYSES
-from bethelab_gui.export.kinds import SUFFIXES, VIEW_WHATS, WHATS, kind_for
+from bethelab_gui.export.drawing_process import need_no_display
+from bethelab_gui.export.kinds import HANDOUTS, SUFFIXES, VIEW_WHATS, WHATS, kind_for
 
 _CLEARING_UP_SECONDS = 0.4
 
@@ -28,7 +30,21 @@ class _CommandParser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
-    code = launch(sys.argv[1:])
+    _leave(launch(sys.argv[1:]))
+
+
+def show_piped() -> NoReturn:
+    """The other end of `bethelab_gui.show`, which writes its model to this process's input."""
+    _leave(_show(_parser().parse_args([]), pickle.load(sys.stdin.buffer)))
+
+
+def require_display(instead: str) -> None:
+    displays = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
+    if sys.platform == "linux" and not displays & set(os.environ):
+        raise InputError(f"there is no display to open a window on; {instead} works without one")
+
+
+def _leave(code: int) -> NoReturn:
     # A cancelled export needs a moment to delete its unfinished file.
     deadline = time.monotonic() + _CLEARING_UP_SECONDS
     while threading.active_count() > 1 and time.monotonic() < deadline:
@@ -108,15 +124,13 @@ def _is_lesson(options: argparse.Namespace) -> bool:
     return options.file is not None and options.file.suffix.lower() == ".lesson"
 
 
-def _show(options: argparse.Namespace) -> int:
+def _show(options: argparse.Namespace, graph: FactorGraph | None = None) -> int:
     if options.what or options.theme or options.select:
         raise InputError("--what, --theme and --select go with --export")
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & set(
-        os.environ
-    ):
-        raise InputError("there is no display to open a window on; --export works without one")
+    require_display("--export")
     from PySide6.QtCore import QSettings, Qt
 
+    from bethelab.layout import ensure_positions
     from bethelab_gui.app.application import application
     from bethelab_gui.app.precompiling import Precompiler
     from bethelab_gui.canvas.looks import with_look
@@ -134,7 +148,9 @@ def _show(options: argparse.Namespace) -> int:
             lambda: workspace.player.go_to_sweep(options.sweeps),
             Qt.ConnectionType.SingleShotConnection,
         )
-    if options.scene:
+    if graph is not None:
+        window.files.show_model(ensure_positions(graph), "From Python")
+    elif options.scene:
         window.lesson.open(options.file, options.scene - 1)
     elif options.file:
         window.files.open(options.file, options.format)
@@ -150,14 +166,34 @@ def _show(options: argparse.Namespace) -> int:
     return code
 
 
+def _is_handout(options: argparse.Namespace) -> bool:
+    """A whole lesson, with no option that speaks of one picture."""
+    of_picture = options.scene, options.sweeps, options.view, options.what, options.select
+    is_whole = all(each is None for each in (*of_picture, options.look))
+    return _is_lesson(options) and is_whole and options.export.suffix.lower() in HANDOUTS
+
+
+def _export_handout(options: argparse.Namespace) -> int:
+    need_no_display()
+    from bethelab.formats import atomic_write
+    from bethelab.progress import silent
+    from bethelab_gui.export.headless import own_application
+    from bethelab_gui.export.pages.handout import handout
+
+    with own_application(dark=options.theme == "dark"), atomic_write(options.export) as file:
+        file.write(handout(options.file, options.export.suffix, silent))
+    return 0
+
+
 def _export(options: argparse.Namespace) -> int:
+    if _is_handout(options):
+        return _export_handout(options)
     kind = kind_for(options.export, options.what or ("analysis" if options.view else None))
     if kind.what == "analysis" and not (options.view or _is_lesson(options)):
         raise InputError("--what analysis needs --view NAME")
     if options.view and kind.what not in VIEW_WHATS:
         raise InputError(f"--view goes with --what {', '.join(VIEW_WHATS)}")
-    if sys.platform == "linux":
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    need_no_display()
     from bethelab_gui.canvas.looks import with_look
     from bethelab_gui.export import headless
 

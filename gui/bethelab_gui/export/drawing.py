@@ -189,6 +189,8 @@ class _Engine(QPaintEngine):
         scale = 1 / screen_ratio() if pen.isCosmetic() else abs(transform.determinant()) ** 0.5
         pen.setWidthF(pen.widthF() * scale or 1)
         pen.setCosmetic(False)
+        if pen.brush().style() is Qt.BrushStyle.NoBrush:  # a formula's, which a PDF would draw
+            pen.setStyle(Qt.PenStyle.NoPen)
         placed, fill = transform.map(path), QBrush(brush)
 
         def draw(painter: QPainter) -> None:

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from bethelab_gui.export.picture import Pixels
-
-RATE = 25
-"""Ticks a second."""
+from bethelab_gui.export.replay import RATE
 
 Film = Iterable[tuple[Pixels, int]]
 """Pictures, each with the number of ticks for which it stays."""

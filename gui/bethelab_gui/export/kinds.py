@@ -8,6 +8,8 @@ from bethelab import InputError
 
 STILLS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
 FILMS = {".gif": "GIF animation", ".mp4": "MP4 video"}
+PAGES = {".html": "Web page"}
+HANDOUTS = PAGES | {".pdf": "PDF handout"}
 _TABLES = {".csv": "CSV table"}
 
 
@@ -27,9 +29,9 @@ KINDS = {
     for kind in (
         ExportKind("scene", "&What is in front…", "scene", STILLS),
         ExportKind("picture", "&Picture of graph and plot…", "both", STILLS),
-        ExportKind("animation", "&Animation…", "both", FILMS),
-        ExportKind("canvas", "&Graph alone…", "canvas", STILLS | FILMS),
-        ExportKind("plot", "P&lot alone…", "plot", STILLS | FILMS),
+        ExportKind("animation", "&Animation…", "both", FILMS | PAGES),
+        ExportKind("canvas", "&Graph alone…", "canvas", STILLS | FILMS | PAGES),
+        ExportKind("plot", "P&lot alone…", "plot", STILLS | FILMS | PAGES),
         ExportKind("analysis", "Plots of the a&nalysis…", "analysis", STILLS),
         ExportKind("trace", "&Trace as CSV…", "trace", _TABLES),
         ExportKind("marginals", "Ma&rginals as CSV…", "marginals", _TABLES),

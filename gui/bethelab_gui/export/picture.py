@@ -1,11 +1,13 @@
 """A sheet as a bitmap, or as true vector SVG or PDF. Any thread can do this."""
 
 import re
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize, QSizeF
 from PySide6.QtGui import QColor, QFont, QImage, QPageSize, QPainter, QPainterPath, QPdfWriter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
@@ -16,6 +18,8 @@ from bethelab_gui.export.sheet import Sheet
 
 Pixels = NDArray[np.uint8]
 """Rows, columns, and red, green, blue and a byte that is not used."""
+
+Paint = Callable[[QPainter], object]
 
 SHARPNESS = 2
 _DOTS_AN_INCH = 96
@@ -68,30 +72,35 @@ def write(sheet: Sheet, path: Path, progress: Progress) -> None:
 
             pixels = pixels_of(image_of(sheet, SHARPNESS, progress))[..., :3]
             Image.fromarray(pixels).save(file, "PNG", dpi=(SHARPNESS * _DOTS_AN_INCH,) * 2)
+        elif suffix == ".svg":
+            file.write(svg_of(sheet.size, partial(sheet.paint, progress=progress)).encode())
         else:
-            file.write((_svg if suffix == ".svg" else _pdf)(sheet, progress))
+            page = QSizeF(sheet.size) * (72 / _DOTS_AN_INCH)
+            file.write(pdf_of(page, [partial(sheet.paint, progress=progress)]))
         progress(1)
 
 
-def _svg(sheet: Sheet, progress: Progress) -> bytes:
+def svg_of(size: QSize, paint: Paint) -> str:
     buffer, device = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # Tiny cannot clip
     device.setOutputDevice(buffer)
     device.setResolution(_DOTS_AN_INCH)
-    device.setSize(sheet.size)
-    device.setViewBox(QRect(QPoint(), sheet.size))
+    device.setSize(size)
+    device.setViewBox(QRect(QPoint(), size))
     device.setTitle("Bethe Lab")
     with Painter(device) as painter:
-        sheet.paint(painter, progress)
+        paint(painter)
     markup = _NOT_IN_XML.sub("\ufffd", bytes(buffer.data().data()).decode())
     # Qt opens a group at every change of state, used or not, and names no font to fall back on.
     markup = re.sub(r"<g [^<>]*>\s*</g>\s*", "", markup)
-    return re.sub(r'(<[^<>]* font-family="[^"<>]*)"', r'\1, sans-serif"', markup).encode()
+    return re.sub(r'(<[^<>]* font-family="[^"<>]*)"', r'\1, sans-serif"', markup)
 
 
-def _pdf(sheet: Sheet, progress: Progress) -> bytes:
+def pdf_of(points: QSizeF, pages: Iterable[Paint], title: str = "") -> bytes:
+    """Pages of this size in points. They are painted in pixels."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    device, points = QPdfWriter(buffer), QSizeF(sheet.size) * (72 / _DOTS_AN_INCH)
+    device = QPdfWriter(buffer)
+    device.setTitle(title)
     device.setResolution(_DOTS_AN_INCH)
     device.setCreator("Bethe Lab")
     device.setPageSize(
@@ -99,5 +108,8 @@ def _pdf(sheet: Sheet, progress: Progress) -> bytes:
     )
     device.setPageMargins(QMarginsF())
     with Painter(device) as painter:
-        sheet.paint(painter, progress)
+        for number, paint in enumerate(pages):
+            if number:
+                device.newPage()
+            paint(painter)
     return bytes(buffer.data().data())

@@ -98,6 +98,11 @@ class Subject:
         phase = self.frame.verdict.phase
         return phase in (Phase.EXACT, Phase.CONVERGED) and self.state.lower_free_energy is None
 
+    @property
+    def shows_run(self) -> bool:
+        """Whether the run's plot is in front, and neither a view nor a message's formula."""
+        return not self.view and (self.scene.selection.message is None or not self.frame.bp)
+
     def replay(self, task: Task) -> AnyRun:
         """The same run again, on a timeline of its own."""
         return Runner(self.state.graph, self.start).ready(self.interventions, task)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from bethelab import save
 from bethelab.formats import atomic_write
 from bethelab_gui.base.jobs import Job, Jobs, Task
 from bethelab_gui.export import picture
-from bethelab_gui.export.kinds import FILMS, STILLS, ExportKind
+from bethelab_gui.export.kinds import FILMS, PAGES, STILLS, ExportKind
 from bethelab_gui.export.run_sheet import RunLayout
 from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.export.subject import Subject
@@ -38,7 +38,7 @@ def start(
     work: Callable[[Task], None]
     if suffix in STILLS:
         work = partial(picture.write, sheet_of(subject, kind.what), path)
-    elif suffix in FILMS:
+    elif suffix in FILMS | PAGES:
         _ = subject.frame  # refuses now if there is no run
         layout = RunLayout(subject, kind.what)
         work = partial(_write_film, subject, layout, path)
@@ -60,7 +60,7 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
     if what == "formula":
         return formula_sheet(subject)
     if what == "scene":
-        return _scene_sheet(subject)
+        return reduce(Sheet.beside, scene_sheets(subject))
     layout = RunLayout(subject, what)
     try:
         return layout.sheet(subject)
@@ -68,16 +68,16 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
         layout.close()
 
 
-def _scene_sheet(subject: Subject) -> Sheet:
-    """The graph beside the view in front, the message in focus, or else the run's plot."""
+def scene_sheets(subject: Subject) -> list[Sheet]:
+    """The graph, and beside it the view in front, the message in focus, or else the run's plot."""
     if subject.view and not subject.view.follows_model:
-        return analysis_sheet(subject)
+        return [analysis_sheet(subject)]
     if subject.view:
         graph = sheet_of(subject, "canvas")
-        return graph.beside(analysis_sheet(subject)) if has_picture(subject.view) else graph
-    if subject.scene.selection.message is not None and subject.frame.bp:
-        return sheet_of(subject, "canvas").beside(formula_sheet(subject))
-    return sheet_of(subject, "both")
+        return [graph, analysis_sheet(subject)] if has_picture(subject.view) else [graph]
+    if subject.shows_run:
+        return [sheet_of(subject, "both")]
+    return [sheet_of(subject, "canvas"), formula_sheet(subject)]
 
 
 def recipe_of(subject: Subject) -> "Recipe":
@@ -96,8 +96,9 @@ def recipe_of(subject: Subject) -> "Recipe":
 
 def _write_film(subject: Subject, layout: RunLayout, path: Path, task: Task) -> None:
     from bethelab_gui.export import animation
+    from bethelab_gui.export.pages import run_page
 
-    animation.write(subject, layout, path, task)
+    (run_page if path.suffix.lower() in PAGES else animation).write(subject, layout, path, task)
 
 
 def _write_trace(subject: Subject, path: Path, task: Task) -> None:

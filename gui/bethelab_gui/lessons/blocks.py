@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bethelab_gui.base import text
-from bethelab_gui.lessons.lesson import Question
+from bethelab_gui.lessons.lesson import LessonScene, Question, Values
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.lessons.prose import Paragraph, Words
 from bethelab_gui.lessons.reading import LETTERS
@@ -25,9 +25,11 @@ class Block:
 
 
 def scene_blocks(player: LessonPlayer) -> list[Block]:
+    return blocks_of(player.scene) if player.scene else []
+
+
+def blocks_of(scene: LessonScene) -> list[Block]:
     """The text, the things to try, and the question with its choices."""
-    if (scene := player.scene) is None:
-        return []
     blocks = [Block(each) for each in scene.text]
     blocks += [Block(each, "Try:", "good") for each in scene.things_to_try]
     if question := scene.question:
@@ -41,16 +43,19 @@ def working_blocks(player: LessonPlayer, *, exact_hidden: bool) -> list[Block]:
     """The answer and how it is found, once these are shown."""
     if player.question is None or not player.shows_working:
         return []
-    answer = (Words(HIDDEN),) if exact_hidden else _answer(player.question, player)
-    first, *rest = player.question.working or [()]
+    return answer_blocks(player.question, player.numbers.values, exact_hidden=exact_hidden)
+
+
+def answer_blocks(question: Question, values: Values, *, exact_hidden: bool = False) -> list[Block]:
+    answer = (Words(HIDDEN),) if exact_hidden else _answer(question, values)
+    first, *rest = question.working or [()]
     return [Block((*answer, Words(". "), *first), "Answer:", "good"), *map(Block, rest)]
 
 
-def _answer(question: Question, player: LessonPlayer) -> Paragraph:
+def _answer(question: Question, values: Values) -> Paragraph:
     if question.answer:
         return (question.answer,)
-    if not player.can_judge:
+    if not question.can_be_judged(values):
         return (Words(text.NOTHING),)
-    values = player.numbers.values
     right = [LETTERS[index] for index, each in enumerate(question.choices) if each.holds(values)]
     return (Words(" and ".join(right) or "none of them"),)

@@ -77,6 +77,9 @@ class Question:
         sides = [side for choice in self.choices for side in choice.sides]
         return [each.request for each in (self.answer, *sides) if isinstance(each, Number)]
 
+    def can_be_judged(self, values: Values) -> bool:
+        return all(isinstance(values.get(each), int | float) for each in self.needs)
+
     def accepts(self, given: float, values: Values) -> bool:
         """`given` is a number, or the index of a choice. All that it `needs` must have a value."""
         if self.answer is None:

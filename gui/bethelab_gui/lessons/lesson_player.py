@@ -178,9 +178,7 @@ class LessonPlayer(QObject):
     @property
     def can_judge(self) -> bool:
         """False while the answer is being computed, and if the edited model has none."""
-        return self.question is not None and all(
-            isinstance(self.numbers.values.get(each), int | float) for each in self.question.needs
-        )
+        return self.question is not None and self.question.can_be_judged(self.numbers.values)
 
     @property
     def is_right(self) -> bool | None:

@@ -1,11 +1,13 @@
 """The numbers that a scene quotes, always those of the model now in the window."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bethelab import FactorGraph, InputError
+from bethelab.progress import Progress
 from bethelab.quantities import Meter, Request
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base.jobs import Job, Task
@@ -59,13 +61,9 @@ class LiveNumbers(QObject):
     def _work(
         self, graph: FactorGraph, rival: FactorGraph | None, wanted: list[Request], task: Task
     ) -> None:
-        meter = Meter(graph, rival, task.check)
-        for index, request in enumerate(wanted):
-            task(index / len(wanted))
-            try:
-                task.publish(self._arrive, request, meter.measure(request))
-            except InputError as error:
-                task.publish(self._arrive, request, error.cause)
+        for done, (request, value) in enumerate(measured(graph, rival, wanted, task.check), 1):
+            task.publish(self._arrive, request, value)
+            task(done / len(wanted))
 
     def _arrive(self, request: Request, value: float | str) -> None:
         self.values[request] = value
@@ -83,6 +81,18 @@ class LiveNumbers(QObject):
         for request in self._scene.requests if self._scene else ():
             self.values.setdefault(request, "the work was cancelled")
         self._finished(None)
+
+
+def measured(
+    graph: FactorGraph, rival: FactorGraph | None, wanted: list[Request], progress: Progress
+) -> Iterator[tuple[Request, float | str]]:
+    """Each number in turn, or the reason why it has no value."""
+    meter = Meter(graph, rival, progress)
+    for request in wanted:
+        try:
+            yield request, meter.measure(request)
+        except InputError as error:
+            yield request, error.cause
 
 
 def is_same_model(one: FactorGraph, other: FactorGraph) -> bool:

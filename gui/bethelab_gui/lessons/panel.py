@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from bethelab import InputError
-from bethelab.quantities import naming
+from bethelab.quantities import arithmetic
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.lessons.blocks import scene_blocks, working_blocks
@@ -117,9 +117,9 @@ class LessonPanel(QFrame):
 
     def _submit(self) -> None:
         try:
-            self.player.answer(naming.number(self.box.text().strip()))
+            self.player.answer(arithmetic.value_of(self.box.text()))
         except InputError:
-            self._say("Type a number, like 0.25", "warning")
+            self._say("Type a number, like 0.25 or 2.6/4", "warning")
         if self.player.is_right:
             self._canvas.setFocus()
 

@@ -31,7 +31,7 @@ from bethelab_gui.lessons.prose import Number, Paragraph, Words
 
 PENDING = "…"
 _BETWEEN_CHOICES = 8 * " "
-_FORMULA_SCALE = 1.16  # the formulas' type looks smaller than the text's
+FORMULA_SCALE = 1.16  # the formulas' type looks smaller than the text's
 _NO_BREAK, _MAY_BREAK = "\xa0", "\u200b"
 
 
@@ -171,6 +171,11 @@ class ProseView(QTextEdit):
                 if (box := self.box_of(each)).intersects(QRectF(0, top, width, height)):
                     each.renderer.render(painter, box)
 
+    def paint_formulas(self, painter: QPainter) -> None:
+        """All of them, where they lie in the document."""
+        for each in self.formulas:
+            each.renderer.render(painter, self.box_of(each))
+
     def box_of(self, placed: Placed) -> QRectF:
         block = self.document().findBlock(placed.position)
         corner = self.document().documentLayout().blockBoundingRect(block).topLeft()
@@ -213,7 +218,7 @@ class ProseView(QTextEdit):
     def _fitted(self, formula: TypesetFormula) -> list[Piece]:
         """In pixels. One that is too wide is broken, and shrinks only if a piece is still so."""
         room = max(self.viewport().width() - self.text_size() // 2, 50)
-        scale = _FORMULA_SCALE * self.text_size() / SET_AT
+        scale = FORMULA_SCALE * self.text_size() / SET_AT
         pieces = formula.pieces if formula.whole.box.width() * scale > room else (formula.whole,)
         scale = min(scale, room / max(1, *(each.box.width() for each in pieces)))
         scale = min(scale, self.tallest_formula() / max(formula.whole.box.height(), 1))

@@ -1,16 +1,21 @@
 """What the actions of the Export submenu do."""
 
+from contextlib import closing
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication, QImage
 
 from bethelab import InputError
+from bethelab.formats import atomic_write
 from bethelab_gui.app.shell import Shell
-from bethelab_gui.base.jobs import Job
+from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.export import picture, writing
-from bethelab_gui.export.kinds import KINDS, ExportKind, kind_for
+from bethelab_gui.export.drawing_process import DrawingProcess
+from bethelab_gui.export.kinds import HANDOUTS, KINDS, ExportKind, kind_for
+from bethelab_gui.export.pages.handout import handout
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files import prompts
+from bethelab_gui.lessons.lesson import Lesson
 from bethelab_gui.playback.runner import END
 
 
@@ -69,3 +74,18 @@ class Exporter:
             shell.canvas.camera if as_on_screen else None,
             side.front_view,
         )
+
+
+def write_handout(shell: Shell, lesson: Lesson) -> None:
+    """Of the lesson as its file has it, in the light theme."""
+    path = prompts.ask_where_to_save(shell.window, "Export the lesson", lesson.title, HANDOUTS)
+    if path is None:
+        return
+
+    def write(task: Task) -> None:
+        with closing(DrawingProcess()) as process, atomic_write(path) as file:
+            file.write(process.call(partial(handout, lesson.path, path.suffix), task))
+
+    notices = shell.workspace.notices
+    job = Job(shell.workspace.jobs, f"Writing {path.name}", writes=True)
+    job.start(write, lambda _: notices.tell(f"Wrote {path}"), notices.report)

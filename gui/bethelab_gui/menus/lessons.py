@@ -30,8 +30,16 @@ def build(shell: Shell, player: LessonPlayer) -> None:
     in_lesson("&Reset scene", player.reset, "Ctrl+Home")
     in_lesson("&Close the lesson", player.close)
     menu.addSeparator()
+    in_lesson("Export as a &handout…", partial(_export_handout, shell, player), name="handout")
     add("&Add this as a scene", player.add_scene)
     add("Re&load the lesson", player.reload, enabled=lambda: player.is_users_own)
+
+
+def _export_handout(shell: Shell, player: LessonPlayer) -> None:
+    from bethelab_gui.menus.exporter import write_handout  # it would delay the first paint
+
+    assert player.lesson
+    write_handout(shell, player.lesson)
 
 
 def _show_gallery(shell: Shell) -> None:

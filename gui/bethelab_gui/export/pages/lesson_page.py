@@ -1,0 +1,126 @@
+"""A lesson as one web page: its words, pictures that play, and questions that check themselves."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from html import escape
+
+from bethelab.progress import Progress
+from bethelab_gui.export.pages.document import document
+from bethelab_gui.export.pages.figures import run_figure, still_figure
+from bethelab_gui.export.run_sheet import RunLayout
+from bethelab_gui.export.scene_workspace import SceneWorkspace
+from bethelab_gui.export.writing import scene_sheets
+from bethelab_gui.lessons.blocks import HIDDEN, Block, answer_blocks, blocks_of
+from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
+from bethelab_gui.lessons.lesson import Lesson, LessonScene, Question, Values
+from bethelab_gui.lessons.prose import Number, Span, Words
+from bethelab_gui.lessons.prose_view import FORMULA_SCALE, shown
+from bethelab_gui.playback.runner import END
+
+_ROOM = 2_500_000  # bytes, for the recordings of all the scenes
+
+
+def lesson_page(lesson: Lesson, progress: Progress) -> bytes:
+    sections, room = [], _ROOM // len(lesson.scenes)
+    for number, scene in enumerate(lesson.scenes, 1):
+        sections.append(_section(number, scene, room))
+        progress(number / len(lesson.scenes))
+    return document(
+        lesson.title, f"<main><h1>{escape(lesson.title)}</h1>{''.join(sections)}</main>"
+    )
+
+
+def _section(number: int, scene: LessonScene, room: int) -> str:
+    """A scene that hides the exact answer has a still picture until that is revealed."""
+    is_hidden = scene.setup.exact_hidden
+    with SceneWorkspace(scene, "scene") as workspace:
+        values, figure = workspace.measure(), ""
+        if is_hidden:
+            figure = still_figure(scene_sheets(workspace.subject()), scene.title)
+            workspace.hide_exact(False)
+            workspace.wait()
+        whole = _figure(workspace, scene.title, room)
+    figure = f"{figure}<template>{whole}</template>" if is_hidden else whole
+    blocks, told = blocks_of(scene), len(scene.text)
+    words = _paragraphs(blocks[:told], values, is_hidden)
+    asked = told + len(scene.things_to_try)
+    tries = [replace(each, lead="Try in Bethe Lab:") for each in blocks[told:asked]]
+    rest = _paragraphs(tries, values, is_hidden)
+    if scene.question:
+        rest += _question(scene.question, blocks[asked:], values, is_hidden)
+    elif is_hidden:
+        rest += "<details><summary>Show the exact answer</summary></details>"
+    heading = f"<h2><span>{number}</span>{escape(scene.title)}</h2>"
+    return f'<section id="scene-{number}">{heading}{words}{figure}{rest}</section>\n'
+
+
+def _figure(workspace: SceneWorkspace, title: str, room: int) -> str:
+    subject = workspace.subject()
+    if not subject.shows_run:
+        return still_figure(scene_sheets(subject), title)
+    layout = RunLayout(subject, "both")
+    try:
+        return workspace.answer_of(partial(run_figure, replace(subject, stop=END), layout, room))
+    finally:
+        layout.close()
+
+
+def _question(question: Question, blocks: list[Block], values: Values, is_hidden: bool) -> str:
+    """The page is told the right answer, and only compares."""
+    asking, *choices = blocks
+    if not question.can_be_judged(values):
+        inputs = _paragraphs(choices, values, is_hidden)
+    elif question.answer:
+        answer = float(values[question.answer.request])
+        within = f"within {question.tolerance:g}" if question.tolerance else ""
+        inputs = (
+            f'<p><input data-answer="{answer!r}" data-within="{question.tolerance!r}"'
+            ' aria-label="Your answer" placeholder="Your answer" autocomplete="off">'
+            f' <button class="check">Check</button> <output>{within}</output></p>'
+        )
+    else:
+        buttons = (
+            f'<button class="choice" data-right="{int(choice.holds(values))}">'
+            f"{_line(block, values, is_hidden)}</button>"
+            for choice, block in zip(question.choices, choices, strict=True)
+        )
+        inputs = f"{''.join(buttons)}<p><output></output></p>"
+    working = _paragraphs(answer_blocks(question, values), values, False)
+    return (
+        f'<div class="question">{_paragraphs([asking], values, is_hidden)}{inputs}'
+        f"<details><summary>Show the working</summary>{working}</details></div>"
+    )
+
+
+def _paragraphs(blocks: Iterable[Block], values: Values, is_hidden: bool) -> str:
+    return "".join(f"<p>{_line(block, values, is_hidden)}</p>" for block in blocks)
+
+
+def _line(block: Block, values: Values, is_hidden: bool) -> str:
+    lead = f'<b style="color:var(--{block.colour})">{escape(block.lead)}</b> ' if block.lead else ""
+    return lead + "".join(_span(span, values, is_hidden) for span in block.paragraph)
+
+
+def _span(span: Span, values: Values, is_hidden: bool) -> str:
+    if isinstance(span, Words):
+        return f"<em>{escape(span.text)}</em>" if span.stressed else escape(span.text)
+    if isinstance(span, Number):
+        words, tip = map(escape, shown(span, values, exact_hidden=False))
+        if shown(span, values, exact_hidden=is_hidden)[0] == HIDDEN:
+            return f'<b class="number" data-value="{words}">{HIDDEN}</b>'
+        return f'<b class="number" title="{tip}">{words}</b>'
+    return _formula(span)
+
+
+def _formula(formula: TypesetFormula) -> str:
+    """In pieces, between which a narrow screen breaks the line."""
+    kind = "displayed" if formula.displayed else "inline"
+    pieces = "".join(map(_piece, formula.pieces))
+    return f'<span class="{kind}" role="math" aria-label="{escape(formula.latex)}">{pieces}</span>'
+
+
+def _piece(piece: Piece) -> str:
+    scale, box = FORMULA_SCALE / SET_AT, piece.box
+    style = f"width:{box.width() * scale:.3f}em;vertical-align:{-box.bottom() * scale:.3f}em"
+    return piece.coloured("currentColor").decode().replace("<svg ", f'<svg style="{style}" ', 1)

@@ -1,0 +1,114 @@
+"""A workspace with no window, set up as a scene says, to take exports from."""
+
+import sys
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QWidget
+
+from bethelab import InputError
+from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.analyses.view import AnalysisView
+from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_for
+from bethelab_gui.controls.focus import in_focus
+from bethelab_gui.export.kinds import VIEW_WHATS
+from bethelab_gui.export.subject import Subject
+from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.lessons.lesson import LessonScene, Values
+from bethelab_gui.lessons.numbers import measured
+from bethelab_gui.lessons.scene_setup import set_view, set_workspace
+from bethelab_gui.playback.runner import END
+from bethelab_gui.workspace import Workspace
+
+_Answer = TypeVar("_Answer")
+_VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
+_QUIET_MS = 250
+
+
+class SceneWorkspace(Workspace):
+    """A context, within which the scene stands with all its work done.
+
+    `what` is the content to be exported. `sweeps` and `view` take the place of the scene's own.
+    """
+
+    def __init__(
+        self, scene: LessonScene, what: str, *, sweeps: int | None = None, view: str | None = None
+    ) -> None:
+        super().__init__()
+        self._scene, self._what, self._sweeps = scene, what, sweeps
+        self._view_name = (view or scene.setup.view) if what in VIEW_WHATS else None
+        self._view: AnalysisView | None = None
+        self._holder = QWidget()
+        self._faults: list[BaseException] = []
+
+    def __enter__(self) -> Self:
+        self.jobs.failed.connect(self.fail)
+        sys.excepthook = lambda _kind, error, _trace: self.fail(error)  # a slot's, or Ctrl+C
+        self.document.replace(self._scene.graph, "")
+        set_workspace(self, self._scene.setup)
+        if self._sweeps is not None:
+            self.player.go_to_sweep(self._sweeps)
+        self.wait()
+        if self.player.problem:
+            raise InputError(self.player.problem)
+        self._stop = self.player.position or (END if self._sweeps is None else 0)
+        if self._view_name:
+            self._open_view(self._view_name)
+        elif self._what == "analysis":
+            raise InputError("this scene has no view: add --view NAME")
+        if self._what == "formula" and in_focus(self).message is None:
+            raise InputError("say which message, as in --select 'x1 -> f0'")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.jobs.close()
+        self._holder.hide()
+
+    def subject(self) -> Subject:
+        graph = self._scene.graph
+        geometry = geometry_of(graph, look_for(self.layers, automatic_look(graph)))
+        return Subject.of(self, geometry, self._stop, view=self._view)
+
+    def measure(self) -> Values:
+        """The numbers that the scene quotes."""
+        scene = self._scene
+        given = scene.graph, scene.rival[0] if scene.rival else None, scene.requests
+        return self.answer_of(lambda task: dict(measured(*given, task.check)))
+
+    def fail(self, error: BaseException) -> None:
+        self._faults.append(error)
+        self.jobs.close()
+
+    def wait(self) -> None:
+        """Until all work is done. A view may pause between its jobs, so it must also be quiet."""
+        while True:
+            self.jobs.wait()
+            if self._faults:
+                raise self._faults[0]
+            if self._view:
+                QTimer.singleShot(_QUIET_MS, (pause := QEventLoop()).quit)
+                pause.exec()
+            if not self.jobs.active:
+                return
+
+    def answer_of(self, work: Callable[[Task], _Answer]) -> _Answer:
+        """Do this work in a job, and wait for it."""
+        answers: list[_Answer] = []
+        Job(self.jobs).start(work, answers.append)
+        self.wait()
+        return answers[0]
+
+    def _open_view(self, name: str) -> None:
+        analysis, setup = ANALYSES[name], self._scene.setup
+        view = self._view = analysis.view()(self, FileActions(self._holder, self))
+        view.setParent(self._holder)
+        view.set_options(setup.view_options if name == setup.view else analysis.defaults)
+        is_beside_graph = self._what == "scene" and view.follows_model
+        view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
+        self._holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self._holder.show()
+        if name == setup.view:
+            set_view(view, self._scene)
+        self.wait()
