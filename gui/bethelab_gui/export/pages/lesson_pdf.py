@@ -39,8 +39,8 @@ def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
             picture = _picture(reduce(Sheet.beside, scene_sheets(workspace.subject())))
         heading, told = _heading(f"{number}  {scene.title}", 18), len(scene.text)
         words = [_paragraph(each, values, scene.setup.exact_hidden) for each in blocks_of(scene)]
-        *leading, last = [heading, *words[:told], picture, *words[told:]]
-        boxes += [*(replace(each, leads=True) for each in leading), last]
+        own = [heading, *words[:told], picture, *words[told:]]
+        boxes += [replace(each, leads=each is not own[-1]) for each in own]
         if question := scene.question:
             answers = answer_blocks(question, values)
             key += [heading, *(_paragraph(each, values, False) for each in answers)]
