@@ -219,7 +219,8 @@ def test_messages_fly_in_a_gif_and_the_timeline_stays(lab, export):
     go_to(lab, 1)
     frame = lab.workspace.frame
     film = ImageSequence.all_frames(Image.open(export("animation", "out.gif")))
-    first, flying, last = (np.asarray(film[at].convert("RGB"), int) for at in (0, 8, -1))
+    # The first half sweep changes no message, so the first flight starts from the second picture.
+    first, flying, last = (np.asarray(film[at].convert("RGB"), int) for at in (1, 9, -1))
     assert lab.workspace.frame is frame
     assert (first != flying)[:, :700].any()
     assert (first == flying)[:, 720:].all()
