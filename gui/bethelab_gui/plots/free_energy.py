@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab.arrays import Floats
 from bethelab.run.frames import Curve
-from bethelab.run.methods import BETHE_MINIMUM, METHODS, Method
+from bethelab.run.methods import BETHE_MINIMUM, METHODS
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, faded, theme
 from bethelab_gui.playback.view_state import ViewState
@@ -66,7 +66,7 @@ class FreeEnergyFigure(QWidget):
         self.energy.set_titles(
             "" if has_residual else x_title, "" if self._is_brief else "free energy F"
         )
-        self.residual.set_titles(x_title, _residual_title(method))
+        self.residual.set_titles(x_title, "standard error" if method.samples else "residual")
         curve, ghost = state.curve, Curve() if method.samples else state.previous_curve
         now = frame.sweeps if frame else 0.0
         if not self._scrubbing:
@@ -256,12 +256,6 @@ class FreeEnergyPlot(FreeEnergyFigure):
             self._pending = False
             self._pause.start()
             self.redraw()
-
-
-def _residual_title(method: Method) -> str:
-    if not method.samples:
-        return "residual"
-    return "standard error" if method.has_error_bar else "error of beliefs"
 
 
 def _with_near(heights: Floats, edges: tuple[float, ...]) -> Floats:

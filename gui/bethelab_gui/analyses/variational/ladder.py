@@ -13,7 +13,7 @@ from bethelab.run.methods import METHODS, STEPPED
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
-from bethelab_gui.analyses.variational.ladder_weights import STEPS, SUMMARY, WeightsPage
+from bethelab_gui.analyses.variational.ladder_weights import STEPS, WeightsPage
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
@@ -48,8 +48,8 @@ class _Row:
 
 class View(AnalysisView):
     summary = (
-        "Each method estimates F = −ln Z from larger pieces than the last: single variables,"
-        " factors, clusters. Click one to step it on the canvas."
+        "F = −ln Z, estimated from single variables (mean field), spanning trees (TRW),"
+        " factors (Bethe) or clusters (Kikuchi)."
     )
     activity = "Comparing the methods"
     stage_share = 0.62
@@ -70,6 +70,8 @@ class View(AnalysisView):
         self.controls.addWidget(label("Compare"))
         self.controls.addWidget(self.page_choice)
         self.controls.addStretch(1)
+        self._hint = label("Click a method to step it", "muted")
+        self.controls.addWidget(self._hint)
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)
         self.body.addWidget(self.weights, 1)
@@ -94,7 +96,6 @@ class View(AnalysisView):
     def turn_to(self, page: str) -> None:
         self.page = page
         self.page_choice.setCurrentIndex(list(_PAGES).index(page))
-        self._summary.setText(SUMMARY if page == "weights" else self.summary)
         self.model_changed()
 
     def arrange(self) -> None:
@@ -103,6 +104,7 @@ class View(AnalysisView):
 
     def _show_page(self, *, weights: bool) -> None:
         self.weights.setVisible(weights)
+        self._hint.setVisible(not (weights or self.is_narrow))
         self.plot.setVisible(not weights)
         self.table.setVisible(not (weights or self.is_bare))
 

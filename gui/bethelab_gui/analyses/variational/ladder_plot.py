@@ -125,7 +125,7 @@ class LadderPlot(Plot):
             return []
         low, high = min(ends), max(ends)
         spread = high - low if high - low > 1e-6 * (1 + abs(low)) else 1.0
-        return list(ways[np.isfinite(ways)].clip(low - 0.05 * spread, high + 0.3 * spread))
+        return list(ways[np.isfinite(ways)].clip(low - 0.05 * spread, high + 0.4 * spread))
 
     @property
     def _is_wide(self) -> bool:
@@ -134,6 +134,8 @@ class LadderPlot(Plot):
 
     def _end_of(self, level: Level) -> End:
         method, words = level.method, METHOD_NAMES[level.method]
+        if method == "trw":  # Its full name would take the curves' room.
+            words = "TRW"
         if level.error is not None:
             words += f" {text.plus_minus(level.error)}"
         elif self._is_wide:

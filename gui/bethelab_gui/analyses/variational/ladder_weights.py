@@ -12,7 +12,7 @@ from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.plots.label_placement import LabelPlacer, Place, along
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.plots.true_line import TrueLine
-from bethelab_gui.widgets.basics import column, label, row
+from bethelab_gui.widgets.basics import column, holder, label, row
 from bethelab_gui.widgets.dial import Slider
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
     from bethelab.variational.edge_weights import Reweighting
 
 STEPS = 20
-SUMMARY = (
-    "F = U − Σ Sᵢ + Σ ρₐ Iₐ counts each factor's mutual information ρ times."
-    " Weights from spanning trees give a bound, and ρ = 1 is Bethe."
-)
 
 
 class WeightsPage(QWidget):
@@ -40,8 +36,9 @@ class WeightsPage(QWidget):
         self.slider = Slider("Edge weights, from the spanning trees' to Bethe's")
         self.slider.setRange(0, STEPS)
         self.slider.setPageStep(STEPS // 4)
+        self._tiles = holder(row(self.weight, self.value, self.gap))
         layout = column(
-            row(self.weight, self.value, self.gap),
+            self._tiles,
             self.plot,
             row(label("Trees"), self.slider, label("Bethe")),
             spacing=8,
@@ -63,7 +60,7 @@ class WeightsPage(QWidget):
         self._draw()
 
     def remarks(self) -> list[str]:
-        said = []
+        said = ["F = U − Σ Sᵢ + Σ ρₐ Iₐ counts each factor's mutual information ρ times."]
         if self.crossing is not None:
             said.append("Some weights give the true F, but only the truth tells which.")
         if self._unsettled:
@@ -125,6 +122,11 @@ class WeightsPage(QWidget):
             write(words, look.method(true_method)[0], along(across, level, above=True))
         ring = line_pen(look.accent, 2)
         plot.dots([self.share], [heights[place]], 16, pen=ring, brush=None)
+        self._tiles.setHidden(look.presenting)
+        if look.presenting:
+            words = f"gap {text.number(heights[place] - truth, 2, signed=True)}"
+            middle = self.share, (heights[place] + truth) / 2
+            write(words, look.warning, [(middle, (side, 0.5)) for side in (-0.1, 1.1)])
         self._tell(self.way[place], heights[place] - truth, error)
 
     def _tell(self, here: "Reweighting", gap: float, error: float | None) -> None:
