@@ -6,6 +6,7 @@ All are made in other processes, so this one never imports Qt.
 import html
 import os
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -63,7 +64,9 @@ class Picture(_Export):
         self._save(Path(path), STILLS)
 
     def _repr_svg_(self) -> str:
-        return self._text("picture.svg")
+        """Smaller than the file, to fit a notebook's column."""
+        svg = self._text("picture.svg")
+        return re.sub(r'"([\d.]+)mm"', lambda size: f'"{0.75 * float(size[1]):g}mm"', svg, count=2)
 
 
 class Animation(_Export):
@@ -76,7 +79,7 @@ class Animation(_Export):
     def _repr_html_(self) -> str:
         """The exported page in a frame, which keeps its style apart from the notebook's."""
         page = html.escape(self._text("Belief propagation.html"))
-        style = "width:100%;max-width:1200px;height:min(700px,30vw + 220px);border:0"
+        style = "width:100%;max-width:1200px;aspect-ratio:7/4;border:0"
         return (
             f'<div><iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe></div>'
         )
