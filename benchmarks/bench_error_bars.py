@@ -27,7 +27,7 @@ def report(name, count, found):
     row(name, count, len(found), *(int(np.sum(np.array(found) <= most)) for most in (1, 3)))
 
 
-def main(first=1000, seconds=5.0):
+def main(first=1000, seconds=1.0):
     title = f"Error bars at seconds={seconds:g}, from seed {first}"
     heading(title, "family", "models", "`estimated`", "within one error", "within three")
     everything = []

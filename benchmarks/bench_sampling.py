@@ -1,16 +1,13 @@
-"""The sampled ln Z on a large glass and on public problems, and Gibbs against `dwave-samplers`."""
+"""The sampled ln Z on a large glass, and Gibbs against `dwave-samplers`."""
 
-import json
-import os
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import bethelab
 from benchmarks.timing import against, heading, race, row, use_one_core
-from bethelab import Result, families
+from bethelab import families
 
 CHAINS = 64
 
@@ -24,11 +21,6 @@ def glass(side, field):
     return J + J.T, field * random.normal(size=sites.size)
 
 
-def timed(graph, **options) -> tuple[Result, float]:
-    start = time.process_time()
-    return bethelab.estimate(graph, **options), time.process_time() - start
-
-
 def large_glass():
     title = "A 50×50 spin glass at β = 1 (target: an error of at most 0.1 within 10 s)"
     heading(title, "fields", "`seconds`", "status", "ln Z", "error", "s")
@@ -39,21 +31,10 @@ def large_glass():
     }
     for name, graph in models.items():
         for seconds in 5, 10:
-            found, taken = timed(graph, seconds=seconds)
+            start = time.process_time()
+            found = bethelab.estimate(graph, seconds)
+            taken = time.process_time() - start
             row(name, seconds, found.status.value, f"{found.ln_z:.2f}", found.ln_z_error, taken)
-
-
-def competition():
-    if not (reference := os.environ.get("BETHELAB_REFERENCE_DATA")):
-        return
-    title = "UAI 2014, by default (target: within 1, but for formulas)"
-    heading(title, "problem", "status", "ln Z", "off by", "error", "s")
-    folder = Path(reference, "competition")
-    for entry in json.loads((folder / "expected.json").read_text()):
-        evidence = folder / entry["evidence"] if "evidence" in entry else None
-        found, taken = timed(bethelab.load(folder / entry["file"], evidence))
-        off = None if None in (found.ln_z, entry["ln_z"]) else found.ln_z - entry["ln_z"]
-        row(entry["file"], found.status.value, found.ln_z, off, found.ln_z_error, taken)
 
 
 def gibbs():
@@ -85,5 +66,4 @@ def gibbs():
 if __name__ == "__main__":
     use_one_core()
     large_glass()
-    competition()
     gibbs()

@@ -95,7 +95,7 @@ def test_states_are_observed_by_name_or_index_and_names_cannot_drive_the_termina
         ("run p.uai --beta nan", "beta"),
         ("run p.uai --method guess", "invalid choice"),
         ("convert p.uai p.docx", ".docx"),
-        ("convert cut.uai p.bif", "read but not written"),
+        ("convert cut.uai p.net", "read but not written"),
         ("convert p.uai ./p.uai --observe 0=1", "would replace the input"),
         ("make cube -o c.uai", "the families are chain"),
         ("make ring size=3 -o c.uai", "it has n, J"),

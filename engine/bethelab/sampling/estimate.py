@@ -97,7 +97,9 @@ class EstimateRun(SampledRun[_State]):
                 self._rounds[0].ended(verdicts.contradiction() if model is None else _FIXED)
             )
             return
+        progress(0.0)
         annealer = Annealer(model)
+        progress(0.0)
         needed = _FEWEST_BATCHES * annealer.seconds(annealer.least_effort)
         if needed > max(seconds, 1.0):
             raise TooLargeError(f"sampling needs at least {math.ceil(needed)} s, not {seconds:g} s")

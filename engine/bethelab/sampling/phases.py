@@ -62,16 +62,19 @@ def find_phases(
     counts, energies = annealer.measure(states, half, _READINGS, random, tick)
     is_allowed = np.isfinite(energies).all(axis=0)
     energies = model.beta * energies[:, is_allowed]
-    entropies = _most_entropy(model.structure, counts[:, is_allowed], half)
-    return Phases(energies.max(axis=0), entropies - energies.mean(axis=0))
+    entropies = []
+    for chain in np.flatnonzero(is_allowed):
+        entropies.append(_most_entropy(model.structure, counts[:, chain], half))
+        tick()
+    return Phases(energies.max(axis=0), np.array(entropies) - energies.mean(axis=0))
 
 
-def _most_entropy(structure: Structure, counts: Counts, sweeps: int) -> Floats:
-    """Σᵢ Sᵢ of each chain, by Fano's bound: a few sweeps show only how often a variable strays.
+def _most_entropy(structure: Structure, counts: Counts, sweeps: int) -> float:
+    """Σᵢ Sᵢ of one chain, by Fano's bound: a few sweeps show only how often a variable strays.
 
     The term in 1/sweeps makes up for the entropy that a short sample understates.
     """
-    stays = np.maximum.reduceat(counts, structure.state_start[:-1]) / sweeps
-    strays, others = 1 - stays, np.log(structure.cardinalities - 1)[:, None]
-    either = -stays * np.log(stays) - strays * np.log(np.where(strays > 0, strays, 1))
-    return np.asarray((either + strays * others + (strays > 0) / sweeps).sum(axis=0))
+    strays = 1 - np.maximum.reduceat(counts, structure.state_start[:-1]) / sweeps
+    has_strayed = strays > 0
+    p, others = strays[has_strayed], structure.cardinalities[has_strayed] - 1
+    return float((p * np.log(others / p) - (1 - p) * np.log1p(-p) + 1 / sweeps).sum())
