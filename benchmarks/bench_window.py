@@ -75,7 +75,7 @@ def main() -> None:
                 "first paint ÷ an empty pyqtgraph window's (target ≤ 1.5)": first_paint(env)
             }
             measured |= scenario("first_launch", env | {"NUMBA_CACHE_DIR": home})
-            for name in ("animation", "heat_map", "slider", "long_work", "long_play"):
+            for name in ("looks", "heat_map", "slider", "long_work", "long_play"):
                 measured |= scenario(name, env)
             for what, value in measured.items():
                 results.setdefault(what, []).append(float(value))

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,27 +25,33 @@ from bethelab_gui.window import MainWindow
 app = application()
 window = MainWindow(engine_waits_for_paint=True)
 workspace, player, canvas = window.workspace, window.workspace.player, window.canvas
+next_look = window.commands["next look"].trigger
+turns: list[float] = []  # of each `run_until`, the most processor time between two ticks
 
 
-def run_until(done: Callable[[], object], each_tick: Callable[[], object] = lambda: None) -> float:
+def run_until(
+    done: Callable[[], object], each_tick: Callable[[], object] = lambda: None, tick: int = 4
+) -> float:
     """Run the event loop, and return its longest stall in milliseconds."""
-    loop, beats = QEventLoop(), [time.perf_counter()]
+    loop, beats = QEventLoop(), [(time.perf_counter(), time.thread_time())]
 
     def beat() -> None:
-        beats.append(time.perf_counter())
+        beats.append((time.perf_counter(), time.thread_time()))
         loop.quit() if done() else each_tick()
 
-    timer = QTimer(interval=4, timerType=Qt.TimerType.PreciseTimer)
+    timer = QTimer(interval=tick, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(beat)
     timer.start()
     loop.exec()
     timer.stop()
-    return 1000 * float(np.diff(beats).max())
+    stall, computed = np.diff(beats, axis=0).max(axis=0).tolist()
+    turns.append(computed)
+    return 1000 * stall
 
 
-def run_for(seconds: float, each_tick: Callable[[], object] = lambda: None) -> float:
+def run_for(seconds: float, each_tick: Callable[[], object] = lambda: None, tick: int = 4) -> float:
     end = time.perf_counter() + seconds
-    return run_until(lambda: time.perf_counter() > end, each_tick)
+    return run_until(lambda: time.perf_counter() > end, each_tick, tick)
 
 
 def settle(action: Callable[[], object] = lambda: None) -> float:
@@ -54,10 +61,12 @@ def settle(action: Callable[[], object] = lambda: None) -> float:
     return run_until(lambda: started and not workspace.jobs.active and workspace.settled)
 
 
-def rate(signal, seconds: float, each_tick: Callable[[], object] = lambda: None) -> float:
+def rate(
+    signal, seconds: float, each_tick: Callable[[], object] = lambda: None, tick: int = 4
+) -> float:
     count = []
     connection = signal.connect(lambda: count.append(0))
-    run_for(seconds, each_tick)
+    run_for(seconds, each_tick, tick)
     signal.disconnect(connection)
     return len(count) / seconds
 
@@ -72,27 +81,60 @@ def first_launch() -> dict[str, float]:
     return {"longest stall in ms, first launch with nothing compiled (target ≤ 100)": stall}
 
 
-def animation() -> dict[str, float]:
-    results = {}
-    lattice = families.grid(45, 45, J=0.4, h=0.05, model="spin-glass")
-    formula = families.ksat(n=850, alpha=4)
-    for name, graph, look in (
-        ("45×45 lattice", lattice, "factors"),
-        ("45×45 lattice", lattice, "edges"),
-        ("random 3-SAT", formula, "factors"),
+def network(layers: int, width: int) -> FactorGraph:
+    """A Bayesian network in which each variable has two parents in the layer above."""
+    graph, random = FactorGraph(), np.random.default_rng(0)
+    for index in range(layers * width):
+        graph.add_variable(f"x{index}")
+    children = np.arange(width, layers * width)
+    parents = children - width, children // width * width - width + (children + 1) % width
+    graph.add_factors(np.arange(width)[:, None], random.dirichlet([1, 1], width))
+    tables = random.dirichlet([0.3, 0.3], (len(children), 2, 2))
+    graph.add_factors(np.column_stack([*parents, children]), tables)
+    for leaf in children[-width:].tolist():
+        graph.observe(leaf, leaf % 2)
+    return graph
+
+
+def frame_cost(seconds: float, each_tick: Callable[[], object] = lambda: None) -> float:
+    """Milliseconds that the window's thread computes for each picture of the canvas."""
+    start = time.thread_time()
+    frames = seconds * rate(canvas.painted, seconds, each_tick, tick=16)
+    return 1000 * (time.thread_time() - start) / frames
+
+
+def looks() -> dict[str, float]:
+    """Each look at 10⁴ edges. Sixty frames a second leave 16.7 ms for each."""
+    lattice = families.grid(45, 45, J=3, h=0.05, model="spin-glass")
+    formula, results, stalls = families.ksat(n=850, alpha=4), {}, []
+    for look, name, graph in (
+        ("factors", "lattice", lattice),
+        ("factors", "3-SAT", formula),
+        ("edges", "lattice", lattice),
+        ("pixels", "lattice", lattice),
+        ("cards", "network", network(48, 70)),
+        ("matrix", "3-SAT", formula),
     ):
-        show(with_look(graph, look))
+        show(with_look(ensure_positions(graph), look))
+        what = f"{look}, {name} of {graph.structure.edge_count:,} edges"
+        turns.clear()
+        player.set_speed(256 if look == "pixels" else 1.25)  # Nothing flies in a heat map.
         player.play()
-        what = f"frames a second, messages on {graph.structure.edge_count:,} edges, {name}, {look}"
-        results[f"{what} (target 60)"] = rate(canvas.painted, 4)
-        player.pause()
-    show(with_look(families.grid(45, 45, J=3, h=0.05, model="spin-glass"), "pixels"))
-    player.set_speed(256)
-    player.play()
-    results["new frames a second, 45×45 lattice, pixels (target 60)"] = rate(canvas.painted, 2)
-    player.pause()
-    stall = max(max(settle(window.commands["next look"].trigger), run_for(0.6)) for _ in range(3))
-    return results | {"longest stall in ms, changing its look (target ≤ 100)": stall}
+        results[f"ms a frame playing, {what} (target ≤ 16.7)"] = frame_cost(3)
+        settle(player.pause)
+        results[f"ms a frame panning, {what}"] = frame_cost(1, lambda: canvas.pan(QPointF(1, 0)))
+        for action in [partial(canvas.zoom, 1.5)] * 8 + [canvas.fit, next_look]:
+            QTimer.singleShot(10, action)
+            run_for(0.3)
+        stalls.append(1000 * max(turns))
+        if os.environ.get("V"):
+            print(
+                what,
+                [round(1000 * t) for t in sorted(turns)[-5:]],
+                list(results.values())[-2:],
+                file=sys.stderr,
+            )
+    return results | {"most ms in one turn, with zooms and changes of look (≤ 100)": max(stalls)}
 
 
 def heat_map() -> dict[str, float]:

@@ -11,7 +11,8 @@ from bethelab.arrays import Floats
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import Shades
 
-MOST_SMOOTH = 3_000
+_MOST_SMOOTH = 3_000
+_RIM = 0.75  # pixels
 
 
 def pen(colour: str | QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -37,14 +38,23 @@ def draw_curves(
 
 
 def draw_dots(
-    painter: QPainter, points: Floats, colour: str | QColor, size: float, *, round_: bool
+    painter: QPainter,
+    points: Floats,
+    colour: str | QColor,
+    size: float,
+    *,
+    round_: bool,
+    rim: str = "",
 ) -> None:
+    """A round dot can have a thin `rim` of another colour."""
     if round_ and len(points) > 40 and is_raster(painter):
         ratio = painter.device().devicePixelRatioF()
-        disc = _disc(QColor(colour).rgba(), round(size * ratio * 2) / 2, ratio)
+        disc = _disc(QColor(colour).rgba(), round(size * ratio * 2) / 2, ratio, rim)
         for x, y in (points - disc.width() / ratio / 2).tolist():
             painter.drawImage(QPointF(x, y), disc)
         return
+    if round_ and rim:
+        draw_dots(painter, points, rim, size + 2 * _RIM, round_=True)
     cap = Qt.PenCapStyle.RoundCap if round_ else Qt.PenCapStyle.SquareCap
     painter.setPen(QPen(QColor(colour), size, Qt.PenStyle.SolidLine, cap))
     if len(points):
@@ -53,30 +63,36 @@ def draw_dots(
 
 
 @lru_cache(maxsize=512)
-def _disc(rgba: int, pixels: float, ratio: float) -> QImage:
+def _disc(rgba: int, pixels: float, ratio: float, rim: str) -> QImage:
     """Stamping a picture is several times quicker than stroking a round point."""
-    side = 2 * (int(pixels) // 2 + 1)  # even, so that discs of any size land on one centre
+    outer = pixels / 2 + (_RIM * ratio if rim else 0)
+    side = 2 * (int(outer) + 1)  # even, so that discs of any size land on one centre
     image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
+        if rim:
+            painter.setBrush(QColor(rim))
+            painter.drawEllipse(QPointF(side, side) / 2, outer, outer)
         painter.setBrush(QColor.fromRgba(rgba))
         painter.drawEllipse(QPointF(side, side) / 2, pixels / 2, pixels / 2)
     image.setDevicePixelRatio(ratio)
     return image
 
 
-def draw_shaded_dots(painter: QPainter, points: Floats, shades: Shades, size: float) -> None:
+def draw_shaded_dots(
+    painter: QPainter, points: Floats, shades: Shades, size: float, rim: str = ""
+) -> None:
     """Round while they are few; past that, square, which is ten times quicker."""
-    smooth = len(points) <= MOST_SMOOTH or not is_raster(painter)
+    smooth = len(points) <= _MOST_SMOOTH or not is_raster(painter)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
     order = np.argsort(shades.index, kind="stable")
     stops = np.cumsum(np.bincount(shades.index)).tolist()
     for colour, start, stop in zip(shades.colours, [0, *stops], stops, strict=False):
         if stop > start:
-            draw_dots(painter, points[order[start:stop]], colour, size, round_=smooth)
+            draw_dots(painter, points[order[start:stop]], colour, size, round_=smooth, rim=rim)
     painter.restore()
 
 

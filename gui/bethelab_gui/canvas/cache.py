@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from bethelab.caching import cached_property
 from bethelab_gui.canvas import painting
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import Detail
@@ -14,6 +15,7 @@ from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Underlay
 
 _SECONDS_AT_A_TIME = 0.015
+_SECONDS_OF_REST = 0.06
 _MOST_EDGES_AT_ONCE = 600
 
 
@@ -37,10 +39,14 @@ class _ModelPicture:
 
     def __init__(self, scene: Scene, ratio: float) -> None:
         self.scene, self._ratio, self.finished = scene, ratio, False
-        self._image = blank_image(scene.camera, ratio, opaque=False)
+        self.asked_at, self.is_slow = time.perf_counter(), False
         self._is_blank = scene.visible.detail is Detail.HEAT_MAP  # until it has drawn a batch
         self._painter = QPainter()
         self._batches: Iterator[None] = scene.look.paint_model(self._painter, scene)
+
+    @cached_property
+    def _image(self) -> QImage:
+        return blank_image(self.scene.camera, self._ratio, opaque=False)
 
     def fits(self, scene: Scene, ratio: float) -> bool:
         own = self.scene
@@ -64,6 +70,7 @@ class _ModelPicture:
             for _ in self._batches:
                 self._is_blank = False
                 if time.perf_counter() > deadline:
+                    self.is_slow = True
                     return
             self.finished = True
         finally:
@@ -97,6 +104,14 @@ class PictureCache:
     def unfinished(self) -> bool:
         return self._model is not None and not self._model.finished
 
+    @property
+    def rest(self) -> float:
+        """Seconds until drawing goes on. A slow picture waits for the camera to stand still."""
+        model, last = self._model, self._stand_in
+        if not (model and last and last.is_slow) or model.scene.camera == last.scene.camera:
+            return 0
+        return max(model.asked_at + _SECONDS_OF_REST - time.perf_counter(), 0)
+
     def invalidate(self) -> None:
         self._stale = True
 
@@ -124,7 +139,7 @@ class PictureCache:
             self._model = _ModelPicture(scene, ratio)
         if self._stand_in and not self._stand_in.can_stand_in(scene):
             self._stand_in = None
-        if not self._model.finished:
+        if not (self._model.finished or self.rest):
             self._model.draw_more()
             if self._model.finished:
                 self._stand_in = self._model

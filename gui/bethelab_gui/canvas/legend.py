@@ -123,12 +123,13 @@ def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
             LegendEntry("0", Symbol.SQUARE, shades.colours[0].name()),
             LegendEntry(text.short(shades.largest, 2), Symbol.SQUARE, shades.colours[-1].name()),
         ]
-    sample = range(0, graph.variable_count, graph.variable_count // 50 + 1)
-    most = max(map(graph.cardinality, sample))
-    shown = range(min(most, _MOST_SWATCHES))
+    sample = slice(None, None, graph.variable_count // 50 + 1)
+    counts = graph.structure.cardinalities[sample].tolist()
     namings = {
-        tuple(graph.state_name(i, s) for s in shown if s < graph.cardinality(i)) for i in sample
+        tuple(names[state] if names else str(state) for state in range(min(count, _MOST_SWATCHES)))
+        for names, count in set(zip(graph.state_names[sample], counts, strict=True))
     }
+    most = max(counts)
     longest = max(namings, key=len)
     heading = "Max-marginal" if is_max_product(graph.settings) else "Belief"
     names = [text.clipped(name, 10) for name in longest]

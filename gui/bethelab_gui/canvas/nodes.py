@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from bethelab.arrays import Floats
 from bethelab.model import UNOBSERVED
 from bethelab_gui.base.theme import mixed
-from bethelab_gui.canvas.batches import MOST_SMOOTH, draw_dots, draw_shaded_dots, pen
+from bethelab_gui.canvas.batches import draw_dots, draw_shaded_dots, pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS
 from bethelab_gui.canvas.scene import Scene
@@ -102,8 +102,6 @@ def dot_size(camera: Camera) -> float:
 def draw_variable_dots(painter: QPainter, scene: Scene, size: float) -> None:
     variables = scene.visible.variables
     points = scene.camera.to_screen(scene.geometry.variables[variables])
-    if len(points) <= MOST_SMOOTH:
-        draw_dots(painter, points, scene.theme.edge, size + 1.5, round_=True)
     observed = scene.graph.freeze().observed[variables] != UNOBSERVED
     draw_dots(painter, points[observed], scene.theme.factor, size + 4, round_=False)
-    draw_shaded_dots(painter, points, scene.variable_shades.of(variables), size)
+    draw_shaded_dots(painter, points, scene.variable_shades.of(variables), size, scene.theme.edge)

@@ -267,7 +267,8 @@ class Canvas(QWidget):
         if self._transition and self._transition.finished:
             self._transition = None
         if self._cache.unfinished or self._transition:
-            self._again.start(0 if self._cache.unfinished else _FRAME_MS)
+            is_drawing = self._cache.unfinished and not self._cache.rest
+            self._again.start(0 if is_drawing else _FRAME_MS)
         self.painted.emit()
 
     def _write_advice(self, painter: QPainter, words: str) -> None:

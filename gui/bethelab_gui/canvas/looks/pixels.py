@@ -93,6 +93,7 @@ class PixelsLook(EdgesLook):
                 np.mod(camera.to_screen(cells.corner), camera.scale) - gap / 2 - camera.scale
             )
             paper = QColor(scene.theme.canvas)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             for step in range(math.ceil(max(camera.width, camera.height) / camera.scale) + 2):
                 painter.fillRect(QRectF(left + step * camera.scale, 0, gap, camera.height), paper)
                 painter.fillRect(QRectF(0, top + step * camera.scale, camera.width, gap), paper)

@@ -81,7 +81,10 @@ class MatrixFrame:
     def __init__(self, scene: Scene) -> None:
         self.geometry = geometry = cast(MatrixGeometry, scene.geometry)
         self.camera = camera = scene.camera
-        _, self.pane, self.tree_room = share_out(geometry, camera.width, camera.height)
+        size = camera.width, camera.height, theme().scale
+        if geometry.rooms is None or geometry.rooms[0] != size:
+            geometry.rooms = size, share_out(geometry, camera.width, camera.height)[1:]
+        self.pane, self.tree_room = geometry.rooms[1]
         self.pitch = geometry.pitch * camera.scale
         self._corner = camera.to_screen(geometry.low)
         names, priors, beliefs, checks = _head_sizes(bool(geometry.has_prior.any()), camera.scale)

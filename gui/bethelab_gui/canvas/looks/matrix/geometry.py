@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import QRectF
 
 from bethelab import FactorGraph
 from bethelab.arrays import Floats, Ints
@@ -32,6 +33,7 @@ class MatrixGeometry(Geometry):
     def __init__(self, graph: FactorGraph, look: "Look") -> None:
         self.matrix = matrix = ConstraintMatrix(graph.freeze())
         self.tree: TreeGeometry | None = None
+        self.rooms: tuple[object, tuple[QRectF, QRectF]] | None = None  # for the last canvas size
         self._judged: tuple[Floats, Ints, Ints] | None = None
         structure, self._positions = graph.structure, graph.positions
         self.shape = np.array([structure.variable_count, len(matrix.rows)])

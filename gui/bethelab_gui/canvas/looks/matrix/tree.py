@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from bethelab.arrays import Floats, Ints, place_in_row, starts_of
 from bethelab.layout.neighbourhoods import Neighbourhood, neighbourhood
@@ -15,7 +15,7 @@ from bethelab_gui.base import naming, text
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded, mixed
 from bethelab_gui.canvas import nodes
-from bethelab_gui.canvas.batches import draw_dots, draw_lines, draw_shaded_dots, pen
+from bethelab_gui.canvas.batches import draw_lines, draw_shaded_dots, pen
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Geometry, Visible
 from bethelab_gui.canvas.lettering import FreeSpace, boxes_round, draw_text, sized_font
@@ -25,7 +25,6 @@ from bethelab_gui.canvas.looks.matrix.geometry import MatrixGeometry
 from bethelab_gui.canvas.looks.matrix.grid import draw_squares, prior_noun, row_noun
 from bethelab_gui.canvas.marks import pill_row
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.canvas.shades import Shades
 
 _OUT_OF_SIGHT = 1e4
 _LEAST_PITCH = 6.5  # pixels between leaves
@@ -220,7 +219,7 @@ def draw_branches(painter: QPainter, scene: Scene, frame: MatrixFrame, tree: Tre
     negated = frame.geometry.matrix.wanted[shape.edges[1:]] == 0
     width = theme.scale * (1.5 if len(pixels) < 40 else 1)
     for style, chosen in ((Qt.PenStyle.SolidLine, ~negated), (Qt.PenStyle.DashLine, negated)):
-        line = pen(theme.edge, width, style)
+        line = _blunt(theme.edge, width, style)
         draw_lines(painter, pixels[1:][chosen], pixels[shape.parents[1:]][chosen], line)
     if tree.prior >= 0:
         draw_lines(painter, pixels[:1], tree.prior_pixel[None], pen(theme.edge, width))
@@ -231,7 +230,12 @@ def draw_branches(painter: QPainter, scene: Scene, frame: MatrixFrame, tree: Tre
     radii = tree.radii[owners]
     tips = np.outer(np.minimum(radii + 11, 0.8 * tree.step), tree.onward)
     tips += np.outer(1.9 * spread * radii, tree.onward[::-1])
-    draw_lines(painter, pixels[owners], pixels[owners] + tips, pen(faded(theme.edge, 0.55), 1))
+    draw_lines(painter, pixels[owners], pixels[owners] + tips, _blunt(faded(theme.edge, 0.55), 1))
+
+
+def _blunt(colour: str | QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """Round ends on so many lines and dashes would take ten times as long."""
+    return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap)
 
 
 def draw_tree_loop(painter: QPainter, scene: Scene, tree: TreeGeometry) -> None:
@@ -267,10 +271,8 @@ def draw_nodes(
             for node in rings.tolist():
                 _draw_variable(painter, scene, int(originals[node]), tree.pixels[node], radius)
         elif len(rings):
-            tints = scene.variable_shades
-            draw_dots(painter, tree.pixels[rings], theme.edge, 2 * radius + 1, round_=True)
-            dots = Shades(tints.index[originals[rings]], tints.colours)
-            draw_shaded_dots(painter, tree.pixels[rings], dots, 2 * radius)
+            dots = scene.variable_shades.of(originals[rings])
+            draw_shaded_dots(painter, tree.pixels[rings], dots, 2 * radius, theme.edge)
     font = sized_font(scene, theme.px(12))
     for node in tree.labelled.tolist() if scene.layers.names else ():
         name, metrics = naming.variable(scene.graph, originals[node]), QFontMetricsF(font)
