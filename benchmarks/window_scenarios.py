@@ -127,13 +127,6 @@ def looks() -> dict[str, float]:
             QTimer.singleShot(10, action)
             run_for(0.3)
         stalls.append(1000 * max(turns))
-        if os.environ.get("V"):
-            print(
-                what,
-                [round(1000 * t) for t in sorted(turns)[-5:]],
-                list(results.values())[-2:],
-                file=sys.stderr,
-            )
     return results | {"most ms in one turn, with zooms and changes of look (≤ 100)": max(stalls)}
 
 

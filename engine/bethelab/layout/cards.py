@@ -21,6 +21,7 @@ GAP = np.array([0.27, 0.3])
 _NARROWEST, _WIDEST = 1.0, 1.9
 _NUMBER = 2.7  # the width of "0.00" and a space, in units of the font's size
 _CARDS_MEASURED = 200
+_MOST_ALL_FITTED = 10  # cards: among more, the longest few names are cut short
 _LEAST_GAP = 0.16
 _PUSHES = 24
 _BENDS = np.array([0.25, -0.25, 0.5, -0.5, 0.8, -0.8, 1.15, -1.15, 1.6, -1.6, 2.2, -2.2])
@@ -39,7 +40,8 @@ def card_sizes(graph: FactorGraph) -> Floats:
         shown = range(min(graph.cardinality(variable), MOST_ROWS))
         row = max(_text_width(graph.state_name(variable, state)) for state in shown) + _NUMBER
         needs.append(FONT * max(row, _text_width(card_title(graph, variable))) + 2 * PADDING)
-    width = np.clip(np.quantile(needs, 0.85, method="higher"), _NARROWEST, _WIDEST)
+    fitted = 1 if graph.variable_count <= _MOST_ALL_FITTED else 0.85
+    width = np.clip(np.quantile(needs, fitted, method="higher"), _NARROWEST, _WIDEST)
     rows = np.minimum(graph.structure.cardinalities, MOST_ROWS)
     return np.column_stack([np.full(len(rows), width), TITLE + ROW * rows + PADDING])
 

@@ -83,6 +83,8 @@ class OverviewPage(Page):
             states = structure.states_of(variable)
             if field == _NAME:
                 name, state = naming.variable(graph, variable), observed[variable]
+                if (title := graph.labels[variable]) and title != graph.names[variable]:
+                    name = f"{name}: {naming.shown(title)}"  # as its card is headed
                 seen = state != UNOBSERVED
                 return Cell(
                     f"{name} = {graph.state_name(variable, state)}" if seen else name,
@@ -96,7 +98,7 @@ class OverviewPage(Page):
                 return Cell(bar=bar, tip="\n".join(naming.by_state(graph, variable, belief)))
             if field == _LIKELIEST:
                 first, *tied = np.flatnonzero(belief > belief.max() - 1e-9).tolist()
-                return Cell("a tie" if tied else graph.state_name(variable, first))
+                return Cell("a tie" if tied else naming.shown(graph.state_name(variable, first)))
             if field == _SHARE:
                 return numeric(text.number(belief.max(), 3))
             if exact is None:

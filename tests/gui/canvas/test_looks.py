@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QPointF
 
 import bethelab
 from bethelab import InputError, families
 from bethelab.families.examples import example
 from bethelab.layout import ensure_positions
 from bethelab.model.graph import LOOK_NAMES
+from bethelab_gui.canvas import cache
 from bethelab_gui.canvas.looks import LOOKS, geometry_of, look_of, with_look
 from bethelab_gui.main import launch
 
@@ -96,6 +97,22 @@ def test_messages_are_sent_by_hand_and_taken_back_one_by_one_in_each_look(lab, n
     assert lab.graph is graph
     lab.keys("Left")
     assert sent() == {4}
+
+
+def test_a_slow_picture_is_drawn_anew_once_the_camera_rests(lab, monkeypatch):
+    monkeypatch.setattr(cache, "_SECONDS_AT_A_TIME", 0)
+    lab.show(families.grid(20, 20))
+
+    def drawn():
+        lab.canvas.repaint()
+        lab.wait(lambda: not lab.canvas._cache.unfinished)
+        return lab.canvas.grab().toImage()
+
+    whole = drawn()
+    lab.canvas.pan(QPointF(500, 0))
+    assert drawn() != whole
+    lab.canvas.fit()
+    assert drawn() == whole
 
 
 def test_a_new_tile_hides_no_other(lab):

@@ -7,6 +7,7 @@ from bethelab.families.examples import example
 from bethelab.layout import cards
 from bethelab.model.bayesian import find_network
 from bethelab_gui.canvas.looks import automatic_look
+from bethelab_gui.canvas.looks.cards.geometry import TAB
 
 
 @pytest.fixture
@@ -96,6 +97,19 @@ def test_cards_make_way_for_one_that_is_dragged_among_them(network):
     touching = (geometry.low[:, None] < geometry.high) & (geometry.low < geometry.high[:, None])
     assert (touching.all(axis=2) == np.eye(5)).all()
     assert (network.graph.positions[0] != example("sprinkler").positions[0]).any()
+
+
+def test_no_tab_hides_the_head_of_an_arrow():
+    graph = bethelab.FactorGraph()
+    graph.add_variable("child", 2, position=(0, 0))
+    for parent, x in enumerate(np.linspace(-7, 7, 11)):
+        graph.add_variable(f"parent {parent}", 2, position=(x, -4))
+        graph.add_factor([parent + 1], [0.5, 0.5])
+    table = graph.add_factor([*range(1, 12), 0], np.full([2] * 12, 0.5))
+    geometry = automatic_look(graph).geometry(graph)
+    tips = geometry.edge_factors[geometry.is_arrow]
+    assert len(tips) == 11
+    assert np.abs(tips - geometry.factors[table]).max(axis=1).min() == pytest.approx(TAB / 2)
 
 
 def test_a_saved_network_reopens_as_cards(tmp_path):

@@ -307,18 +307,22 @@ def draw_bands(painter: QPainter, frame: MatrixFrame, parts: Selection, colour: 
     fill(painter, *frame.boxes(1, rows[rows >= 0], frame.body, least), colour)
 
 
-def draw_loop(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints) -> None:
-    """In the matrix a loop turns a corner at each of its cells."""
-    corners, colour = scene.camera.to_screen(frame.geometry.edge_cells[edges]), scene.theme.lit
-    width = min(max(frame.pitch.min() / 8, 1.5), 4)
-    painter.setPen(pen(colour, width))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    half = np.maximum(frame.pitch / 2, 3)
-    painter.drawRects(rectangles(corners - half, corners + half))
-    onward = np.roll(corners, -1, axis=0)
-    apart = (np.abs(onward - corners) > 2 * half + 1).any(axis=1)
-    rims = np.sign(onward - corners) * half
-    draw_lines(painter, (corners + rims)[apart], (onward - rims)[apart], pen(colour, width))
+def draw_loop(
+    painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints, *, is_under: bool
+) -> None:
+    """A loop turns at each of its cells: a line under the matrix's cells, and frames over them."""
+    corners = scene.camera.to_screen(frame.geometry.edge_cells[edges])
+    line = pen(scene.theme.lit, min(max(frame.pitch.min() / 8, 1.5), 4))
+    painter.save()
+    painter.setClipRect(frame.body.adjusted(-3, -3, 3, 3))
+    if is_under:
+        draw_lines(painter, corners, np.roll(corners, -1, axis=0), line)
+    else:
+        painter.setPen(line)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        half = np.maximum(frame.pitch / 2, 3)
+        painter.drawRects(rectangles(corners - half, corners + half))
+    painter.restore()
 
 
 def clear_cells(painter: QPainter, scene: Scene, frame: MatrixFrame, edges: Ints) -> None:

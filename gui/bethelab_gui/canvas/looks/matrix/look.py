@@ -80,6 +80,8 @@ class MatrixLook(Look):
             grid.draw_bands(
                 painter, frame, Selection.of(tree.root), faded(scene.theme.accent, 0.16)
             )
+            if _marks_loop(scene, tree):
+                grid.draw_loop(painter, scene, frame, tree.tree.loop_edges, is_under=True)
 
     def paint_glow(self, painter: QPainter, scene: Scene, parts: Selection, colour: QColor) -> None:
         frame = MatrixFrame(scene)
@@ -94,7 +96,7 @@ class MatrixLook(Look):
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
         frame, status, selection = MatrixFrame(scene), _satisfaction(scene), scene.selection
         tree = trees.tree_of(scene, frame)
-        marks_loop = bool(tree and len(tree.tree.loop)) and selection.message is None
+        marks_loop = tree is not None and _marks_loop(scene, tree)
         grid.draw_heads(painter, scene, frame, status)
         if tree and scene.layers.names:
             grid.draw_names(painter, scene, frame, tree.root)
@@ -110,13 +112,12 @@ class MatrixLook(Look):
         painter.setClipRect(frame.body.adjusted(-3, -3, 3, 3))
         if scene.visible.detail >= Detail.NODES:
             _draw_cell_messages(painter, scene, frame)
-        if tree and marks_loop:
-            grid.draw_loop(painter, scene, frame, tree.tree.loop_edges)
         painter.restore()
         if tree is None:
             return
         trees.draw_branches(painter, scene, frame, tree)
         if marks_loop:
+            grid.draw_loop(painter, scene, frame, tree.tree.loop_edges, is_under=False)
             trees.draw_tree_loop(painter, scene, tree)
         trees.draw_nodes(painter, scene, frame, tree, status)
         trees.draw_caption(painter, scene, tree, marks_loop=marks_loop)
@@ -245,6 +246,10 @@ class _MatrixFlock(Flock):
         painter.restore()
         if self._in_tree:
             self._in_tree.draw(painter, share)
+
+
+def _marks_loop(scene: Scene, tree: trees.TreeGeometry) -> bool:
+    return len(tree.tree.loop) > 0 and scene.selection.message is None
 
 
 def _tree_scene(scene: Scene) -> Scene | None:
