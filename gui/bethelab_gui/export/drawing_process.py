@@ -13,6 +13,7 @@ from bethelab.progress import Progress, silent
 
 _Answer = TypeVar("_Answer")
 _IDLE_SECONDS = 300
+_ENV = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # or loky would warn of a leak after any large model
 _shares: Any = None  # in the second process, the queue of its progress
 
 
@@ -36,7 +37,7 @@ class DrawingProcess:
 
             self._shares = get_context().SimpleQueue()
             self._pool = ProcessPoolExecutor(
-                1, timeout=_IDLE_SECONDS, initializer=_begin, initargs=(self._shares,)
+                1, timeout=_IDLE_SECONDS, initializer=_begin, initargs=(self._shares,), env=_ENV
             )
         future, share = self._pool.submit(_do, work), 0.0
         try:
