@@ -165,9 +165,10 @@ class Readout(QWidget):
                 each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
                 grid.addWidget(each, line, index)
             grid.setColumnStretch(index, (9, 9, 8)[index])
-        status = row(self.verdict, self.cure, self.descend)
-        status.setStretch(0, 1)
-        self.setLayout(column(grid, status, self.note, spacing=3))
+        lines = row(self.verdict, self.cure), row(self.note, self.descend)
+        for each_line in lines:
+            each_line.setStretch(0, 1)
+        self.setLayout(column(grid, *lines, spacing=3))
         self.layout().setContentsMargins(12, 8, 12, 4)  # type: ignore[union-attr]
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         workspace.answers_changed.connect(self._refresh)
