@@ -99,7 +99,8 @@ class FreeEnergyFigure(QWidget):
             is_near = np.ptp(wider) <= _MOST_WIDENING * np.ptp(heights)
             is_speck = ghost.sweeps[-1] < _LEAST_GHOST * self._last_sweep
             heights, ghost = (wider, ghost) if is_near and not is_speck else (heights, Curve())
-        self.energy.frame([0, self._last_sweep], heights, room=0.2)
+        ends = np.array([-0.02, 1.02] if self._is_brief else [0, 1])  # room for its larger dot
+        self.energy.frame(ends * self._last_sweep, heights, room=0.2)
 
         lines = {
             "done": (curve.sweeps, curve.message_form),
@@ -226,8 +227,8 @@ class FreeEnergyPlot(FreeEnergyFigure):
         self.energy.resized.connect(self._schedule)
         workspace.answers_changed.connect(self._schedule)
         workspace.player.extent_changed.connect(self._schedule)
-        workspace.display_changed.connect(self.redraw)
-        appearance().changed.connect(self.redraw)
+        workspace.display_changed.connect(self._schedule)
+        appearance().changed.connect(self._schedule)
         self.redraw()
 
     def redraw(self) -> None:
