@@ -20,18 +20,15 @@ class Analysis:
     """A view's entry. `module`, in this package, has a class `View` and is imported on demand.
 
     Each of the `options` is a default number, or the words to choose from with the default first.
-    A `preset` is for a second name of the view, which leads to one part of it.
     """
 
     module: str
     title: str
     options: Mapping[str, tuple[str, ...] | float] = field(default_factory=dict, compare=False)
-    preset: Options = field(default_factory=dict, compare=False)
 
     @property
     def defaults(self) -> Options:
-        usual = {key: v[0] if isinstance(v, tuple) else v for key, v in self.options.items()}
-        return {**usual, **self.preset}
+        return {key: v[0] if isinstance(v, tuple) else v for key, v in self.options.items()}
 
     @property
     def name(self) -> str:
@@ -80,7 +77,7 @@ QUESTIONS = {
     ),
     "Has the formula a solution?": (
         Analysis("sat.formula", "K-SAT formula"),
-        Analysis("sat.sat_entropy", "K-SAT against α"),
+        Analysis("sat.sat_entropy", "K-SAT against α", {"plots": ("all", "entropy", "clustering")}),
     ),
 }
 """The Analyse menu."""

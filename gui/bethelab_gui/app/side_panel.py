@@ -80,15 +80,13 @@ class SidePanel(QTabWidget):
 
     def open_analysis(self, name: str) -> "AnalysisView":
         """A closed view keeps its settings, and is shown again."""
-        name, preset = ANALYSES[name].name, ANALYSES[name].preset
+        name = ANALYSES[name].name
         if name not in self.views:
             self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
             self._pages[name] = QScrollArea(widgetResizable=True)
             self._pages[name].setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._pages[name].setWidget(self.views[name])
         page = self._pages[name]
-        if preset:
-            self.views[name].set_options({**self.views[name].options(), **preset})
         if self.indexOf(page) < 0:
             index = self.addTab(page, ANALYSES[name].title)
             close = IconButton("close", "Close this view", lambda: self.close_analysis(name), 11)
@@ -149,7 +147,7 @@ class SidePanel(QTabWidget):
         workspace, readout = self._workspace, self.readout
         if workspace.settled and not workspace.document.previewing:
             is_known = self.plot.isHidden() or workspace.player.extent.end is not None
-            self.plot.setHidden(is_known and _has_nothing_to_plot(workspace))
+            self.plot.setHidden(is_known and has_nothing_to_plot(workspace))
         height = max(readout.heightForWidth(self.width()), readout.minimumSizeHint().height())
         self._top.setMaximumHeight(height if self.plot.isHidden() else _ANY_HEIGHT)
 
@@ -163,7 +161,7 @@ class SidePanel(QTabWidget):
             stops[0].setFocus(Qt.FocusReason.TabFocusReason)
 
 
-def _has_nothing_to_plot(workspace: Workspace) -> bool:
+def has_nothing_to_plot(workspace: Workspace) -> bool:
     """Whether F stays level as far as the run is known, with no gap or band to show."""
     player, exact = workspace.player, workspace.exact
     if workspace.plots_residual or workspace.band or method_of(workspace.graph.settings).samples:

@@ -34,6 +34,9 @@ def paint_under(painter: QPainter, scene: Scene, underlays: Iterable[Underlay]) 
     inputs = NO_SELECTION
     if selection.message is not None:
         inputs = Selection.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
+    if selection.factor is not None and scene.look.draws_graph:
+        first, last = scene.geometry.structure.edge_start[selection.factor : selection.factor + 2]
+        selection |= Selection.of(edges=range(first, last))
     for parts, colour in (
         (inputs, faded(theme.lit, 0.3)),
         (lit, faded(theme.lit, 0.5)),

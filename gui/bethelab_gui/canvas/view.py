@@ -65,6 +65,7 @@ class Canvas(QWidget):
         self._again.timeout.connect(self.update)
         self.setAccessibleName("Factor graph")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)  # a repaint as the pointer comes and goes
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(300, 240)
         workspace.document.replaced.connect(self._start_afresh)
@@ -294,4 +295,5 @@ class Canvas(QWidget):
             self.gesture.paint(painter, scene)
             return
         scene.look.paint_pointer(painter, scene, self.workspace.hovered)
-        scene.look.paint_controls(painter, scene)
+        if self.underMouse() or not scene.theme.presenting:
+            scene.look.paint_controls(painter, scene)

@@ -113,6 +113,7 @@ class SceneSetup:
     selection: Selection = NO_SELECTION
     view: str | None = None
     view_options: Options = field(default_factory=dict)
+    is_graph_alone: bool = False  # on the stage and in an export, with no plot beside it
     notation: Notation = Notation.PROBABILITY
     exact_hidden: bool = False
     layers: Layers = DEFAULT_LAYERS

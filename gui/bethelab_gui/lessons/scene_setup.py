@@ -95,12 +95,15 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             return {"notation": _chosen(NOTATIONS, " ".join(words))}
         case "exact", _:
             return {"exact_hidden": _chosen({"hidden": True, "shown": False}, " ".join(words))}
+        case "view", ["graph"]:
+            return {"is_graph_alone": True}
         case "view", ["temperature", axis, plotted]:
             options = {"axis": _one_of(_AXES, axis), "plotted": _one_of(_PLOTTED, plotted)}
             return {"view": "temperature", "view_options": options}
         case "view", [name, *given] if name in ANALYSES and ANALYSES[name].options:
             return {"view": name, "view_options": _view_options(ANALYSES[name], given)}
-    return {"view": _chosen({"run": None} | {name: name for name in ANALYSES}, " ".join(words))}
+    name = _one_of(("run", "graph", *ANALYSES), " ".join(words))
+    return {"view": name if name in ANALYSES else None}
 
 
 def _view_options(analysis: Analysis, given: list[str]) -> Options:

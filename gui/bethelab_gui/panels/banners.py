@@ -68,7 +68,7 @@ class _Card(QFrame):
 class NoticeCard(_Card):
     def __init__(self, canvas: QWidget, notices: Notices) -> None:
         super().__init__(canvas)
-        self._notices = notices
+        self._notices, self._home = notices, canvas
         self.offers = row()
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -83,9 +83,15 @@ class NoticeCard(_Card):
         notices.changed.connect(self._refresh)
         appearance().changed.connect(self._refresh)
 
+    def float_over(self, widget: QWidget) -> None:
+        if widget is not self._canvas:
+            super().float_over(widget)
+            self._refresh()
+
     def _refresh(self) -> None:
-        """Show the notice, for a time if it is plain news. Hints are hidden when presenting."""
-        latest, hint = self._notices.latest, "" if theme().presenting else self._notices.hint
+        """Show the notice, for a time if it is plain news. A hint needs the ordinary canvas."""
+        has_hint = self._canvas is self._home and not theme().presenting
+        latest, hint = self._notices.latest, self._notices.hint if has_hint else ""
         notice = latest or Notice(hint)
         if latest and not (latest.is_error or latest.offers):
             self._expiry.start(_GLANCE_MS + _LETTER_MS * len(notice.text))

@@ -69,12 +69,7 @@ def headline(state: ViewState) -> list[tuple[str, str]]:
     caption = f"{title} has no F" if method.samples and not method.has_error_bar else f"{title} F"
     if frame and frame.uses_belief_form:
         caption = f"{title}, belief form"
-    elif (
-        frame
-        and method.has_messages
-        and bethe is not None
-        and not frame.verdict.phase.is_fixed_point
-    ):
+    elif frame and method.has_messages and state.plots_belief_form:
         caption = f"{title}, message form"
     exact_caption, gap_words = "exact −ln Z", text.number(gap, signed=True)
     if (error := state.sampled_error) is not None:

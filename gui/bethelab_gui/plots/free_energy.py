@@ -51,6 +51,7 @@ class FreeEnergyFigure(QWidget):
         self._captions = {name: self.energy.caption() for name in (*self.curves, "band", "empty")}
         self._residuals = self.residual.curve(), self.residual.curve()
         self._head = pg.ScatterPlotItem()
+        self._head.setZValue(2)  # above the captions' backing
         self.energy.item.addItem(self._head)
         self._last_sweep, self._scrubbing = 1.0, False
 
@@ -137,7 +138,8 @@ class FreeEnergyFigure(QWidget):
 
     def _draw_lines(self, lines: dict[str, tuple[Floats, Floats]], done: Curve) -> None:
         colour = theme().method(self._method)[0]
-        self._line("ahead", method_pen(self._method, 1.6, 0.3), *lines["done"])
+        ahead = (values[max(len(done) - 1, 0) :] for values in lines["done"])
+        self._line("ahead", method_pen(self._method, 1.6, 0.3), *ahead)
         self._line("done", method_pen(self._method, 2.6), done.sweeps, done.message_form)
         self._line("belief", line_pen(colour, 1.6, Qt.PenStyle.DotLine), *lines["belief"])
         self._line("minimum", method_pen(BETHE_MINIMUM.name, 2), *lines["minimum"])

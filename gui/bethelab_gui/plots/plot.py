@@ -184,6 +184,13 @@ class Plot(Figure):
         box, (xs, ys) = self.item.vb, self.item.viewRange()
         return (xs[1] - xs[0]) / max(box.width(), 50), (ys[1] - ys[0]) / max(box.height(), 50)
 
+    def add_room(self, *, above: float = 0, below: float = 0) -> None:
+        """Extend the framed range by so many pixels, before scaling, as for a key or a caption."""
+        (low, high), height = self.y_range, max(self.item.vb.height(), 50)
+        shares = np.minimum(theme().scale * np.array([below, above]) / height, 0.3)
+        under, over = shares * (high - low) / (1 - shares.sum())
+        self.item.setYRange(low - under, high + over, padding=0)
+
     def nearest(self, xs: ArrayLike, ys: ArrayLike, x: float, y: float) -> int | None:
         """Which of these points the pointer is on, if any."""
         across, up = self.pixel_size()
@@ -313,7 +320,8 @@ class Plot(Figure):
             axis.setTextPen(theme().muted)
             axis.setStyle(tickFont=theme().font(11), maxTickLevel=0, tickLength=4, tickTextOffset=3)
             if side == "bottom":
-                axis.setHeight(theme().font(12).pixelSize() * (3 if title else 1.7) + 4)
+                lines = 1.7 if not title else 2.6 if theme().presenting else 3
+                axis.setHeight(theme().font(12).pixelSize() * lines + 4)
             axis.setStyle(hideOverlappingLabels=theme().px(12))  # so that the ends' ticks show
             axis.setTickDensity(1.3 / theme().scale ** 0.5)
             axis.enableAutoSIPrefix(False)

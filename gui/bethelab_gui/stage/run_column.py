@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEve
 from PySide6.QtWidgets import QWidget
 
 from bethelab.bp.steps import Step
+from bethelab_gui.app.side_panel import has_nothing_to_plot
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.selection import NO_SELECTION, Selection
@@ -55,6 +56,7 @@ class RunColumn(QWidget):
             workspace.display_changed,
             workspace.document.selection_changed,
             workspace.player.controls_changed,
+            workspace.player.extent_changed,
             appearance().changed,
         ):
             signal.connect(self._refresh)
@@ -87,7 +89,10 @@ class RunColumn(QWidget):
             self.numbers = []
         self.setAccessibleName(", ".join(map(" ".join, self.numbers)))
         self.plot.energy.item.showAxis("left", workspace.plots_residual)  # they line up by it
-        self.plot.setHidden(is_working or self.factor is not None)
+        # While the exact line is hidden, even a level F is what the class guesses against.
+        is_known = workspace.player.extent.end is not None and not workspace.exact_hidden
+        is_idle = is_known and has_nothing_to_plot(workspace)
+        self.plot.setHidden(is_working or is_idle or self.factor is not None)
         self._place_plot()
         self.update()
 

@@ -116,15 +116,19 @@ class Stage(QWidget):
             return
         px, picture, view = theme().px, self.picture, side.front_view
         share = 1 if side.covers_canvas else view.stage_share if view else _RUN_SHARE
+        has_side, scene = view is not None or self.shows_controls, self._lesson.scene
+        if scene and scene.setup.is_graph_alone and not has_side:
+            share = 0
         left = picture.adjusted(0, 0, -round(share * picture.width()), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)
+        if share == 1:
+            right.adjust(px(MARGIN) - 10, 0, 10 - px(MARGIN), 0)  # a view has a margin of its own
         if view:
             view.show_controls(self.shows_controls)
-        has_side = view is not None or self.shows_controls
         for widget, box, is_shown in (
             (canvas, left, share < 1),
             (side, right, has_side),
-            (self.column, right, not has_side),
+            (self.column, right, share > 0 and not has_side),
         ):
             if is_shown:
                 widget.setGeometry(box)

@@ -49,7 +49,7 @@ def test_the_rise_of_f_and_the_run_tabs_number_are_each_given_their_form(lab):
     assert view.rise.accessibleName() == "Rise of F(b)"
     assert value(view.rise) == pytest.approx(lost_entropy, abs=1e-4)
     assert lab.readout.gap.text() == "0.0000"
-    assert lab.readout.bethe.accessibleName().startswith("Bethe, message form")
+    assert lab.readout.bethe.accessibleName().startswith("Bethe F")
     assert view.other_form.text().endswith("the message form of F, whose rise is 0.0000.")
 
 

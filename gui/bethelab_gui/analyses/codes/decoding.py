@@ -70,6 +70,7 @@ class View(BpView):
     )
     activity = "Reading the code"
     allows_max_product = builds_models = True
+    stage_share = 0.38
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -218,7 +219,10 @@ class View(BpView):
         now = self._marks.at(self.workspace.frame) if self._marks else None
         troubles = {"stopping set": now.stopping_set, "wrong": now.wrong} if now else {}
         names = [name for name, bits in troubles.items() if len(bits)]
-        return Layers(legend=tuple(LegendEntry(name, Symbol.RING, "bad") for name in names))
+        legend = [LegendEntry(name, Symbol.RING, "bad") for name in names]
+        if now and len(now.undecided) and not len(now.stopping_set) and self.is_bare:
+            legend.append(LegendEntry("undecided", Symbol.RING, "muted"))
+        return Layers(legend=tuple(legend))
 
     def follow_run(self) -> None:
         self.redraw()
@@ -302,7 +306,8 @@ class View(BpView):
         elif self.workspace.player.at_end:
             words = "BP has ended without finding a codeword."
         else:
-            return "Not decoded yet. Step on, or click a sweep in the plot.", "muted"
+            advice = "" if self.is_bare else " Step on, or click a sweep in the plot."
+            return f"Not decoded yet.{advice}", "muted"
         if optimal and optimal.errors:
             words += " The optimal decoder fails too."
         elif optimal:
@@ -323,7 +328,7 @@ class View(BpView):
             ]
         for shown, (words, count, role) in zip(self.counts, counts, strict=True):
             shown.setText(words)
-            shown.setHidden(self.is_narrow and not count)
+            shown.setHidden(self.is_bare or (self.is_narrow and not count))
             set_role(shown, role if count else "muted")
 
     def _take_history(self, history: Floats) -> None:

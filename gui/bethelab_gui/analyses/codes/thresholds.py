@@ -117,7 +117,7 @@ class View(AnalysisView):
         for tile, noise, meaning in zip(self.tiles, vars(found).values(), meanings, strict=True):
             tile.tell(f"{channel.symbol} = {text.number(noise)}", meaning)
             tile.number.setToolTip(text.number(noise, 6) if channel is ERASURES else "")
-        self.exit.draw(chart, brief=self.is_narrow)
+        self.exit.draw(chart, brief=self.is_narrow or theme().presenting)
         self._draw_trajectory(chart)
 
     def _draw_trajectory(self, chart: "ExitChart") -> None:
@@ -137,6 +137,7 @@ class View(AnalysisView):
             words, role = "Only MAP decodes", "warning"
         else:
             words, role = "No decoder succeeds", "bad"
-        self.outcome.setText(words)
+        at = f" at {chart.channel.symbol} = {text.short(noise)}" if self.is_bare else ""
+        self.outcome.setText(words + at)
         self.outcome.setMinimumWidth(look.px(135))
         set_role(self.outcome, role)

@@ -23,7 +23,7 @@ from bethelab_gui.document import commands
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.caption import Caption
 from bethelab_gui.plots.label_placement import LabelPlacer, along
-from bethelab_gui.plots.labels import swatch
+from bethelab_gui.plots.labels import LINE, swatch
 from bethelab_gui.plots.plot import Plot, line_pen
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table
@@ -64,6 +64,7 @@ class View(BpView):
     )
     activity = "Racing the schedules"
     example = examples.OSCILLATION
+    stage_share = 0.55
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -193,7 +194,8 @@ class View(BpView):
             last = min(last, max(1.6 * max(settled), 30))  # the rest shows only that they go on
             curves = [(xs[xs <= last], ys[xs <= last]) for xs, ys in curves]
         plot.clear()
-        plot.frame([0, 1.03 * last], np.concatenate([[1, -3], *(ys for _, ys in curves)]), room=0.1)
+        plot.frame([0, 1.03 * last], np.concatenate([[1, -3], *(ys for _, ys in curves)]))
+        plot.add_room(above=LINE / 2)
         room, self._names = LabelPlacer(plot, curves), []
         for index, (lane, curve) in enumerate(zip(self.lanes, curves, strict=True)):
             plot.curve(pen := self._pen(index), *curve)

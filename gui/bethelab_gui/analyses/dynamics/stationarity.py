@@ -142,7 +142,8 @@ class View(BpView):
             Selection.of(along.moved, messages=() if along.message is None else along.message)
         )
         shifts, rises = np.array([(point.shift, point.rise) for point in answer.curve]).T
-        self.plot.frame(shifts, np.append(rises, 1e-8), room=0.2)  # rounding is not a shape
+        self.plot.frame(shifts, np.append(rises, 1e-8), room=0.1)  # rounding is not a shape
+        self.plot.add_room(below=20)
         self._level.setPen(line_pen(theme().edge, 1, Qt.PenStyle.DotLine))
         self.plot.set_curve(self._level, shifts[[0, -1]], np.zeros(2))
         self._curve.setPen(method_pen("bp", 2.6))

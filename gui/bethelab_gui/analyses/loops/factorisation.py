@@ -12,14 +12,14 @@ from bethelab_gui.analyses import examples, wording
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
-from bethelab_gui.base.layers import Layers, LegendEntry
+from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
 from bethelab_gui.plots.key import Entry, draw_key
-from bethelab_gui.plots.labels import text_width
+from bethelab_gui.plots.labels import LINE, text_width
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table, numeric, value_cell
@@ -91,7 +91,7 @@ class View(BeliefsView):
         self.compute(work, self._draw)
 
     def layers(self) -> Layers:
-        legend = (LegendEntry("colours: the marked configuration"),)
+        legend = (LegendEntry("states in the marked configuration", Symbol.RING, "muted"),)
         return Layers(beliefs=False, messages=False, legend=legend)
 
     def _seek_joint(self, snapshot: "Snapshot") -> None:
@@ -104,7 +104,7 @@ class View(BeliefsView):
             if answer.realisable:
                 self.joint.tell("Yes", "of some distribution")
             else:
-                self.joint.tell("No", f"the nearest is {text.short(answer.distance, 2)} off")
+                self.joint.tell("No", f"off by {text.short(answer.distance, 3)}", "warning")
 
         self.joint.tell(wording.PENDING)
         self._programme.start(work, tell, lambda why: self.joint.tell(text.NOTHING, str(why)))
@@ -165,9 +165,10 @@ class View(BeliefsView):
         plot, look, shown = self.plot, theme(), found.order[:_MOST_BARS]
         true = found.true[shown] * (math.nan if hidden else 1)
         product, places = found.product[shown], np.arange(len(shown))
-        top = 1.25 * np.nanmax([*true, *product, 1e-9])
+        top = 1.05 * np.nanmax([*true, *product, 1e-9])
         plot.clear()
         plot.frame([-0.5, len(shown) - 0.5], [0, top], room=0)
+        plot.add_room(above=2 * LINE)
         self._band = Bars(plot)
         Bars(plot).show(places - 0.38, places, 0, true, [look.factor] * len(shown))
         Bars(plot).show(places, places + 0.38, 0, product, [look.accent] * len(shown))

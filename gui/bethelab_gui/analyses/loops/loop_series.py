@@ -123,7 +123,8 @@ class View(BeliefsView):
         elif total is None or goes_on:
             self.exact.tell_value(exact, "−ln Z")
         elif abs(total - exact) <= 1e-9:
-            self.exact.tell_value(exact, "they agree to 9 decimals", "good")
+            words = "they agree" if self.is_narrow else "they agree to 9 decimals"
+            self.exact.tell_value(exact, words, "good")
         else:
             self.exact.tell_value(exact, f"still {text.short(abs(total - exact), 2)} off")
         self.note.tell("" if goes_on else wording.full_sentence(series.note), role="warning")

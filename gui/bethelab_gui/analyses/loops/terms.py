@@ -17,7 +17,7 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
-from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Geometry
+from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
@@ -92,7 +92,7 @@ class View(BeliefsView):
         self.compute(work, self._draw)
 
     def layers(self) -> Layers:
-        legend = (LegendEntry("times counted", Symbol.RING, "accent"),)
+        legend = (LegendEntry("counting number", Symbol.RING, "accent"),)
         follows_run = bool(self.moment.currentIndex())
         return Layers(beliefs=follows_run, messages=follows_run, graph=True, legend=legend)
 
@@ -221,14 +221,11 @@ def _draw_counts(terms: "Terms", lit: Selection, painter: QPainter, scene: Scene
     geometry, structure, look = scene.geometry, scene.geometry.structure, scene.theme
     to_screen, reach = scene.camera.to_screen, VARIABLE_RADIUS * scene.camera.node_scale
     middles = (geometry.edge_variables[parts.edges] + 2 * geometry.edge_factors[parts.edges]) / 3
-    asides = np.reshape([_clear_side(geometry, each) for each in parts.variables.tolist()], (-1, 2))
-    asides *= reach + np.array([look.px(12), look.px(8)])
+    asides = _SIDES * (reach + np.array([look.px(12), look.px(8)]))
+    besides = [_clear_place(scene, each, asides) for each in parts.variables.tolist()]
     for rows, places in (
         (parts.factors, to_screen(geometry.factors[parts.factors] - 0.15)),
-        (
-            parts.variables + structure.factor_count,
-            to_screen(geometry.variables[parts.variables]) + asides,
-        ),
+        (parts.variables + structure.factor_count, np.reshape(besides, (-1, 2))),
         (
             parts.edges + structure.factor_count + structure.variable_count,
             to_screen(middles + 0.14),
@@ -238,9 +235,13 @@ def _draw_counts(terms: "Terms", lit: Selection, painter: QPainter, scene: Scene
             draw_badge(painter, look, QPointF(*place), count, look.accent)
 
 
-def _clear_side(geometry: Geometry, variable: int) -> Floats:
-    """Of eight directions from a variable, the one furthest from its edges."""
+def _clear_place(scene: Scene, variable: int, asides: Floats) -> Floats:
+    """Of eight places round a variable, the one in view that is furthest from its edges."""
+    geometry, camera = scene.geometry, scene.camera
     edges = geometry.structure.edges_of_variable(variable)
     spokes = geometry.edge_factors[edges] - geometry.edge_variables[edges]
     spokes /= np.maximum(np.hypot(*spokes.T), 1e-9)[:, None]
-    return np.asarray(_SIDES[(_SIDES @ spokes.T).max(axis=1, initial=-1).round(3).argmin()])
+    places, rim = camera.to_screen(geometry.variables[variable]) + asides, scene.theme.px(15)
+    is_cut = ((places < rim) | (places > (camera.width - rim, camera.height - rim))).any(axis=1)
+    nearness = (_SIDES @ spokes.T).max(axis=1, initial=-1).round(3)
+    return np.asarray(places[(nearness + 2 * is_cut).argmin()])

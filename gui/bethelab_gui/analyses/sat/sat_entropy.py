@@ -4,12 +4,13 @@ import math
 from functools import partial
 
 import numpy as np
+from PySide6.QtWidgets import QBoxLayout
 
 from bethelab import families
 from bethelab.sat import density
 from bethelab.sat.density import Density
 from bethelab.sat.thresholds import THRESHOLDS
-from bethelab_gui.analyses import wording
+from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.sat.density_plot import DensityPlot, known, trace
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
@@ -24,6 +25,7 @@ from bethelab_gui.workspace import Workspace
 
 _LENGTHS = (3, 4, 5)
 _SIZES = (100, 300, 1000, 3000)
+_PLOTS = {"all": "All plots", "entropy": "Entropy", "clustering": "Convergence, complexity"}
 _INVITATION = "Click a point to open a formula of that density."
 
 
@@ -51,12 +53,12 @@ class View(AnalysisView):
             (f"n = {n:,}" for n in _SIZES),
             lambda index: self.scan(self.K, _SIZES[index]),
         )
+        self.plots = choice("Which plots to show", _PLOTS.values(), lambda _: self.arrange())
         self.resume = button("Continue", lambda: self.scan(self.K, self.n))
         self.alpha = choice("Density of the formula to open", (), lambda _: None)
         self.opener = button("Open formula", lambda: self.open_formula(self.alpha.currentData()))
-        self.controls.addLayout(
-            row(self.length, self.variables, self.resume, None, self.alpha, self.opener, spacing=8)
-        )
+        choices = self.length, self.variables, self.plots, self.resume
+        self.controls.addLayout(row(*choices, None, self.alpha, self.opener, spacing=8))
         self.threshold, self.bethe = (
             Tile("True threshold", "Threshold"),
             Tile("Bethe entropy there", "Entropy"),
@@ -66,9 +68,10 @@ class View(AnalysisView):
         self.converging = DensityPlot("Share of BP runs that converge", "converged, %")
         self.complexity = DensityPlot("Complexity against α", "Σ / n")
         self.reading = Fitted(_INVITATION, "muted")
-        self.extras += [self.variables, self.converging, self.reading]
+        self.extras += [self.variables, self.plots, self.reading]
         self.body.addLayout(row(self.threshold, self.bethe, self.zero))
-        plots = row(self.entropy, column(self.converging, self.complexity, spacing=8), spacing=8)
+        self._causes = column(self.converging, self.complexity, spacing=8)
+        plots = row(self.entropy, self._causes, spacing=8)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
         self.body.addLayout(plots, 1)
@@ -84,6 +87,24 @@ class View(AnalysisView):
         """Those that have arrived, by α."""
         found = self._found.get((self.K, self.n), {})
         return [found[alpha] for alpha in sorted(found)]
+
+    def options(self) -> Options:
+        return {"plots": list(_PLOTS)[self.plots.currentIndex()]}
+
+    def set_options(self, options: Options) -> None:
+        self.plots.setCurrentText(_PLOTS[str(options["plots"])])
+        self.arrange()
+
+    def arrange(self) -> None:
+        super().arrange()
+        chosen, ways = self.options()["plots"], QBoxLayout.Direction
+        has_room = chosen == "all" and not (self.is_narrow or self.is_bare)
+        self.converging.setVisible(chosen == "clustering" or has_room)
+        for part in (self.entropy, self.bethe):
+            part.setHidden(chosen == "clustering")
+        for part in (self.complexity, self.zero):
+            part.setHidden(chosen == "entropy")
+        self._causes.setDirection(ways.LeftToRight if chosen == "clustering" else ways.TopToBottom)
 
     def scan(self, K: int, n: int) -> None:
         self.K, self.n, self._is_paused = K, n, False
@@ -173,8 +194,12 @@ class View(AnalysisView):
         plot.dots(xs, ys, size=8, pen=ring, brush=look.canvas)
         plot.write("no solutions →", look.text, (threshold, plot.y_range[1]), (1, 0))
         for words, points, anchor in (
-            (f" Bethe, n = {self.n:,} (rings)", formulas[: len(formulas) // 4 + 1], (0, 1)),
-            ("Bethe, n → ∞  ", [point for point in limit if point[0] <= threshold], (1, 0)),
+            (f" ○ Bethe, n = {self.n:,}", formulas[: len(formulas) // 4 + 1], (0, 1)),
+            (
+                "Bethe, n → ∞ ",
+                [point for point in limit if point[0] <= 0.85 * threshold],
+                (1, -0.1),
+            ),
         ):
             if points:
                 plot.write(words, look.accent, points[-1], anchor, backed=False)

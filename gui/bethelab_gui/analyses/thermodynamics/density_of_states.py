@@ -54,6 +54,7 @@ class View(AnalysisView):
         self.body.addWidget(self.weights, 1)
         self.body.addWidget(self.entropy, 1)
         self.body.addWidget(self.reading)
+        self.body_controls.append(self.entropy)  # the stage has room for one plot
 
     def recompute(self) -> None:
         self.compute(partial(_count, self.workspace.graph, self.answer), self._draw)
@@ -86,6 +87,7 @@ class View(AnalysisView):
         self, states: "DensityOfStates", at: "Boltzmann", sides: list[float], width: float
     ) -> None:
         plot, look = self.weights, theme()
+        plot.set_titles("energy E" if self.is_bare else "", "share of peak")
         counts, weights = states.counts / states.counts.max(), at.weights / at.weights.max()
         headroom = min(0.5, 2.2 * look.px(LINE) / max(plot.item.vb.height(), 1))
         plot.frame(sides, [0, 1 / (1 - headroom)], room=0)
