@@ -28,7 +28,7 @@ from bethelab_gui.workspace import Workspace
 _Answer = TypeVar("_Answer")
 _GRACE_MS = 150
 _NARROW, _ROOM_FOR_AN_EXAMPLE = 480, 590
-_TABLE_SHARE, _ROW = 0.27, 24
+_TABLE_SHARE, _ROW, _MARGIN = 0.27, 24, 10
 COMPUTING = "Computing…"
 
 
@@ -82,9 +82,9 @@ class AnalysisView(QWidget):
         answer.setStretch(0, 1)
         for page in (sentence, answer):
             self._pages.addWidget(holder(page))
-        layout = column(self._summary, self._controls, self._pages, spacing=8, margin=10)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self._layout = column(self._summary, self._controls, self._pages, spacing=8, margin=_MARGIN)
+        self._layout.setStretch(2, 1)
+        self.setLayout(self._layout)
         self.setMinimumWidth(1)  # it suits itself to the panel, and never scrolls sideways
         self._side_jobs: list[Job] = []
         self._redraw: Callable[[], object] | None = None
@@ -324,6 +324,8 @@ class AnalysisView(QWidget):
             self._adopt_plots()
         self._was_narrow = self.is_narrow
         self._summary.setHidden(theme().presenting)
+        side = theme().px(16) if theme().presenting and not self.follows_model else _MARGIN
+        self._layout.setContentsMargins(side, _MARGIN, side, _MARGIN)
         self._suit_the_controls()
         self._suit_the_example()
         self.arrange()

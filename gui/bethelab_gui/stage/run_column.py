@@ -24,7 +24,6 @@ from bethelab_gui.workspace import Workspace
 
 _Align = Qt.AlignmentFlag
 _LINE, _GAP_LINE, _CELL, _MARGIN = 21, 34, 32, 10
-_AWAITING = "Each message is worked out here"
 _MOST_STATES = 4
 _MOST_DIGITS = 4
 
@@ -84,7 +83,7 @@ class RunColumn(QWidget):
         self.numbers = [(name, _brief(words)) for name, words in headline(workspace.view_state())]
         if workspace.exact_hidden:
             self.numbers[1:] = [(name, HIDDEN) for name, _ in self.numbers[1:]]
-        is_working = bool(self._explained) or (by_message and not workspace.player.playing)
+        is_working = bool(self._explained)
         if is_working or (self.factor is not None and workspace.reference.loops == 0):
             self.numbers = []
         self.setAccessibleName(", ".join(map(" ".join, self.numbers)))
@@ -144,9 +143,6 @@ class RunColumn(QWidget):
                 self._paint_formula(painter, self.formula, room)
             elif self.factor is not None:
                 self._paint_table(painter, self.factor, room)
-            elif not (self.numbers or self._explained):
-                line = QRectF(room.left(), room.top(), room.width(), theme().px(_LINE))
-                write(painter, _AWAITING, line, 13, theme().muted)
 
     def _paint_numbers(self, painter: QPainter, room: QRectF) -> None:
         look, top = theme(), room.top()

@@ -121,8 +121,6 @@ class Stage(QWidget):
             share = 0
         left = picture.adjusted(0, 0, -round(share * picture.width()), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)
-        if share == 1:
-            right.adjust(px(MARGIN) - 10, 0, 10 - px(MARGIN), 0)  # a view has a margin of its own
         if view:
             view.show_controls(self.shows_controls)
         for widget, box, is_shown in (

@@ -70,7 +70,7 @@ class View(BpView):
     )
     activity = "Reading the code"
     allows_max_product = builds_models = True
-    stage_share = 0.38
+    stage_share = 0.4
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -219,10 +219,7 @@ class View(BpView):
         now = self._marks.at(self.workspace.frame) if self._marks else None
         troubles = {"stopping set": now.stopping_set, "wrong": now.wrong} if now else {}
         names = [name for name, bits in troubles.items() if len(bits)]
-        legend = [LegendEntry(name, Symbol.RING, "bad") for name in names]
-        if now and len(now.undecided) and not len(now.stopping_set) and self.is_bare:
-            legend.append(LegendEntry("undecided", Symbol.RING, "muted"))
-        return Layers(legend=tuple(legend))
+        return Layers(legend=tuple(LegendEntry(name, Symbol.RING, "bad") for name in names))
 
     def follow_run(self) -> None:
         self.redraw()
@@ -328,7 +325,7 @@ class View(BpView):
             ]
         for shown, (words, count, role) in zip(self.counts, counts, strict=True):
             shown.setText(words)
-            shown.setHidden(self.is_bare or (self.is_narrow and not count))
+            shown.setHidden(self.is_narrow and not count)
             set_role(shown, role if count else "muted")
 
     def _take_history(self, history: Floats) -> None:

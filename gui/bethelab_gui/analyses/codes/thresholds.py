@@ -46,7 +46,7 @@ class View(AnalysisView):
             Tile("Shannon limit", "Shannon"),
         ]
         self.exit, self.noise, self.outcome = ExitPlot(), NoiseDial(), Fitted()
-        self.trajectory = Plot("Density evolution", "sweeps", "share of bits in error")
+        self.trajectory = Plot("Density evolution")
         self.trajectory.count_along("bottom")
         self.body.addLayout(row(*self.tiles))
         evolution = column(row(self.noise, self.outcome, spacing=12), self.trajectory, spacing=8)
@@ -127,6 +127,8 @@ class View(AnalysisView):
         self.exit.show_cursor(chart.channel.entropy(noise))
         rounds = np.arange(len(errors), dtype=float)
         plot.clear()
+        at = f"{chart.channel.symbol} = {text.short(noise)}"
+        plot.set_titles(f"sweeps at {at}", "share of bits in error")
         plot.frame([0, max(rounds[-1], 10)], [0, errors.max() or 1], room=0.06)
         plot.curve(method_pen("bp"), rounds, errors)
         if len(rounds) <= 80:
@@ -137,7 +139,6 @@ class View(AnalysisView):
             words, role = "Only MAP decodes", "warning"
         else:
             words, role = "No decoder succeeds", "bad"
-        at = f" at {chart.channel.symbol} = {text.short(noise)}" if self.is_bare else ""
-        self.outcome.setText(words + at)
+        self.outcome.setText(words)
         self.outcome.setMinimumWidth(look.px(135))
         set_role(self.outcome, role)

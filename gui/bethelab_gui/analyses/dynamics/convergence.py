@@ -88,6 +88,7 @@ class View(BpView):
         self.plot.count_along("bottom")
         self.table = Table("Schedules", ["schedule", "outcome"], [272, 0])
         self.extras.append(self.table)
+        self.body_controls.append(self.bound)
         self.body.addLayout(row(self.radius, self.bound, self.period))
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.table)

@@ -57,8 +57,9 @@ class View(AnalysisView):
         self.resume = button("Continue", lambda: self.scan(self.K, self.n))
         self.alpha = choice("Density of the formula to open", (), lambda _: None)
         self.opener = button("Open formula", lambda: self.open_formula(self.alpha.currentData()))
-        choices = self.length, self.variables, self.plots, self.resume
-        self.controls.addLayout(row(*choices, None, self.alpha, self.opener, spacing=8))
+        self.controls.addLayout(
+            row(self.length, self.variables, self.resume, None, self.alpha, self.opener, spacing=8)
+        )
         self.threshold, self.bethe = (
             Tile("True threshold", "Threshold"),
             Tile("Bethe entropy there", "Entropy"),
@@ -71,11 +72,11 @@ class View(AnalysisView):
         self.extras += [self.variables, self.plots, self.reading]
         self.body.addLayout(row(self.threshold, self.bethe, self.zero))
         self._causes = column(self.converging, self.complexity, spacing=8)
-        plots = row(self.entropy, self._causes, spacing=8)
-        plots.setStretch(0, 3)
-        plots.setStretch(1, 2)
-        self.body.addLayout(plots, 1)
-        self.body.addWidget(self.reading)
+        self._figures = row(self.entropy, self._causes, spacing=8)
+        self._figures.setStretch(0, 3)
+        self.body.addLayout(self._figures, 1)
+        self.body.addLayout(foot := row(self.reading, self.plots))
+        foot.setStretch(0, 1)
         for plot in self._plots:
             plot.pointed.connect(self._point_at)
             plot.pressed.connect(self._point_at)
@@ -104,6 +105,7 @@ class View(AnalysisView):
             part.setHidden(chosen == "clustering")
         for part in (self.complexity, self.zero):
             part.setHidden(chosen == "entropy")
+        self._figures.setStretch(1, 0 if chosen == "entropy" else 2)
         self._causes.setDirection(ways.LeftToRight if chosen == "clustering" else ways.TopToBottom)
 
     def scan(self, K: int, n: int) -> None:
@@ -194,7 +196,7 @@ class View(AnalysisView):
         plot.dots(xs, ys, size=8, pen=ring, brush=look.canvas)
         plot.write("no solutions →", look.text, (threshold, plot.y_range[1]), (1, 0))
         for words, points, anchor in (
-            (f" ○ Bethe, n = {self.n:,}", formulas[: len(formulas) // 4 + 1], (0, 1)),
+            (f" Bethe, n = {self.n:,} (rings)", formulas[: len(formulas) // 4 + 1], (0, 1)),
             (
                 "Bethe, n → ∞ ",
                 [point for point in limit if point[0] <= 0.85 * threshold],
