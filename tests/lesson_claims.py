@@ -64,7 +64,7 @@ def _(at):
 @claims(1, "One dial: temperature")
 def _(at):
     assert at["entropy beta=0"] == approx(9 * log(2))
-    assert 0.01 > at["entropy beta=5"] == approx(energy_and_entropy(at.graph, 5)[1])
+    assert 0.1 > at["entropy beta=3"] == approx(energy_and_entropy(at.graph, 3)[1])
     assert at.view.quantity.attribute == "entropy"
 
 
@@ -495,6 +495,8 @@ def _(at):
 
 @claims(11, "Why it fails")
 def _(at):
+    assert not (at.view.converging.isHidden() or at.view.complexity.isHidden())
+    assert at.view.entropy.isHidden()
     assert complexity(4.15).value > 0 > complexity(4.4).value
     phases = [run(families.ksat(1000, a), max_sweeps=300).verdict.phase for a in (3, 4.2)]
     assert phases[0] is Phase.CONVERGED and phases[1] is not Phase.CONVERGED

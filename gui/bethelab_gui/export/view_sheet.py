@@ -10,13 +10,14 @@ from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.sheet import MARGIN, Sheet, write_line
 from bethelab_gui.export.subject import Subject, paper
 from bethelab_gui.inspector.worked_formula import WorkedFormula
+from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
 
 _TITLE_HEIGHT, _TILE_HEIGHT, _LINE_HEIGHT, _LEAST_WIDTH = 46, 76, 22, 280
 
 
 def analysis_sheet(subject: Subject) -> Sheet:
-    """The view's numbers, its figures as they lie in it, and its warnings."""
+    """The view's heading and numbers, its figures as they lie in it, and its warnings."""
     view, px = subject.view, theme().px
     if view is None:
         raise InputError("no analysis is in front")
@@ -31,9 +32,14 @@ def analysis_sheet(subject: Subject) -> Sheet:
     if not boxes:
         whole = QRect(px(MARGIN), top, view.width(), 1)
     warnings = list(view.warnings())
+    lines = (each for each in view.findChildren(Fitted) if each.property("role") == "title")
+    heading = next((each.text() for each in lines if each.isVisibleTo(view)), "")
 
     def paint(painter: QPainter) -> None:
         write_line(painter, title, QPointF(px(MARGIN), px(32)), whole.width(), 17, theme().text)
+        used = painter.fontMetrics().horizontalAdvance(title) + px(MARGIN)
+        start = QPointF(px(MARGIN) + used, px(32))
+        write_line(painter, heading, start, whole.width() - used, 14, theme().muted)
         for index, tile in enumerate(tiles):
             width = whole.width() // len(tiles)
             _paint_tile(painter, tile, whole.left() + index * width, width)

@@ -167,6 +167,7 @@ class Readout(QWidget):
         self.layout().setContentsMargins(12, 8, 12, 4)  # type: ignore[union-attr]
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         workspace.answers_changed.connect(self._refresh)
+        workspace.display_changed.connect(self._refresh)
         workspace.lower.found.connect(self._refresh)
         self._refresh()
 

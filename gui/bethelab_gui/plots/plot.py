@@ -257,6 +257,7 @@ class Plot(Figure):
             self.view.grab()
             self.item.layout.activate()
         painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setRenderHints(self.view.renderHints())
         # Outside export mode, pyqtgraph stamps its markers from a bitmap.
         marked = [item for item in self.view.scene().items() if hasattr(item, "setExportMode")]
         for item in marked:

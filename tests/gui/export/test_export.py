@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -465,6 +466,9 @@ def test_a_scene_exports_its_own_view_beside_its_graph(tmp_path):
     subprocess.run([*command, "--scene", "3", "--export", tmp_path / "out.svg"], check=True)
     shown = set(texts(tmp_path / "out.svg"))
     assert {"Terms of F", "x₁"} <= shown and "sweeps" not in shown
+    assert any(re.fullmatch("F = U − S = .* = −7.6914", each) for each in shown)
+    subprocess.run([*command, "--scene", "2", "--export", tmp_path / "graph.svg"], check=True)
+    assert "x₁" in (shown := set(texts(tmp_path / "graph.svg"))) and "sweeps" not in shown
 
 
 def test_the_command_neither_reads_nor_writes_the_users_settings(tmp_path):

@@ -86,3 +86,12 @@ def test_the_options_of_a_stored_temperature_scene_are_kept(lab, tmp_path):
         view = lab.window.side.front_view
         assert (view.axis.name.lower(), view.quantity.attribute) == option
         lab.window.commands["next scene"].trigger()
+
+
+def test_the_hint_about_a_model_goes_while_a_view_takes_its_place(lab):
+    lab.example("tree")
+    hint = lab.notice
+    lab.analyse("curie_weiss")
+    assert hint and not lab.notice
+    lab.keys("Ctrl+R")
+    assert lab.notice == hint

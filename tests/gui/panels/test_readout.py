@@ -41,6 +41,13 @@ def test_messages_that_start_at_a_fixed_point_are_not_said_to_be_away_from_one(l
     assert lab.readout.verdict.text() == "Not a fixed point yet"
 
 
+def test_the_first_number_names_its_form_only_beside_the_other_form(lab):
+    lab.example("tree")
+    assert lab.readout.bethe.accessibleName().startswith("Bethe F")
+    lab.keys("B")
+    assert lab.readout.bethe.accessibleName().startswith("Bethe, message form")
+
+
 def test_the_change_to_the_belief_form_is_explained(lab):
     lab.example("oscillation")
     assert not lab.readout.note.isVisible()

@@ -164,6 +164,24 @@ def test_a_view_of_no_model_takes_the_whole_picture(lab):
     assert lab.canvas.isVisible() and lab.window.transport.isVisible()
 
 
+def test_a_scene_can_give_the_graph_the_whole_picture(lab, tmp_path):
+    open_lesson(lab, tmp_path, "# T\n## A\nmodel: example loop\nview: graph\n## B\nat: end")
+    stage = present(lab)
+    assert lab.canvas.geometry() == stage.picture and not stage.column.isVisible()
+    lab.keys("T")
+    assert lab.page.isVisible()
+    lab.window.lesson.move(1)
+    assert stage.column.isVisible()
+
+
+def test_a_level_f_with_no_gap_is_not_plotted(lab):
+    lab.example("sprinkler")
+    stage = present(lab)
+    assert stage.column.plot.isVisible()
+    lab.keys("Shift+O", "End")
+    assert not stage.column.plot.isVisible() and stage.column.numbers[0] == ("Bethe F", "0.000")
+
+
 def test_stepping_by_message_shows_its_working_in_the_place_of_the_plot(lab):
     lab.do("lesson 2")
     stage = present(lab)

@@ -70,7 +70,6 @@ class View(BpView):
     )
     activity = "Reading the code"
     allows_max_product = builds_models = True
-    stage_share = 0.4
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)

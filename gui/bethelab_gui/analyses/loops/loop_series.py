@@ -16,7 +16,7 @@ from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import theme
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.bars import Bars, name_columns
-from bethelab_gui.plots.labels import METHOD_NAMES, End, label_ends, make_margin
+from bethelab_gui.plots.labels import LINE, METHOD_NAMES, End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
 from bethelab_gui.widgets.basics import row
 from bethelab_gui.widgets.table import Cell, Table, numeric
@@ -168,7 +168,8 @@ class View(BeliefsView):
         spare = max(_NARROWEST - count, 0) / 2
         sides = np.array([-spare, borders[-1] + spare])
         plot.clear()
-        plot.frame(sides, np.append(energies, exact), room=0.2)
+        plot.frame(sides, np.append(energies, exact), room=0.1)
+        plot.add_room(above=LINE)
         levels = {"bp": energies[0]} | ({} if math.isnan(exact) else {"exact": exact})
         make_margin(plot, [METHOD_NAMES[name] for name in levels])
         bars = min(count, _MOST_BARS)
