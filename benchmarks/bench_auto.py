@@ -41,6 +41,7 @@ WITHOUT = {
     "the test for widespread ones": patch.object(auto.Stall, "is_widespread", never),
     "the rule for chains": patch.object(auto, "is_rigid_chain", never),
     "the test for divergence": patch.object(auto.Stall, "diverges", never),
+    "the restart": patch.object(auto.Stall, "needs_restart", never),
     "more sweeps": patch.object(controller.Controller, "_extended", lambda _, state, tick: state),
 }
 

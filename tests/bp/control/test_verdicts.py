@@ -334,3 +334,10 @@ def test_a_cold_frustrated_triangle_has_period_six_though_its_beliefs_saturate(b
     for sweeps in range(100, 106):
         result = belief_propagation(graph, beta=beta, schedule="parallel", max_sweeps=sweeps)
         assert "period 2" not in result.note and "period 4" not in result.note
+
+
+def test_auto_starts_afresh_where_log_messages_have_swung_without_bound(reference_data):
+    formula = bethelab.load(reference_data / "competition/2bitmax_6.cnf.uai.gz")
+    found = bethelab.belief_propagation(formula)
+    assert found.status is bethelab.Status.CONVERGED
+    assert found.ln_z == pytest.approx(bethelab.bethe_minimum(formula).ln_z, abs=1e-4)

@@ -82,6 +82,10 @@ class Stall:
         """Whether log messages swing without bound, unseen behind beliefs of 0 and 1."""
         return has_zeros(self.messages.flat) and _HUGE_RESIDUAL < self.residual < math.inf
 
+    def needs_restart(self) -> bool:
+        """Whether the log messages swing with no table to bound them, too far to be damped back."""
+        return has_zeros(self.messages.flat) and self.oscillates
+
     def is_widespread(self) -> bool:
         return bool(self.messages.variable_residuals().mean() > _SMALL_MEAN_RESIDUAL)
 

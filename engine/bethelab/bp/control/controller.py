@@ -302,6 +302,8 @@ class Controller:
         stage = stall.next_stage(state.notes.stage, self.settings.tol > 0)
         if stage is state.notes.stage or sweeps >= state.limit:
             return state
+        if stall.needs_restart():
+            state = state._replace(messages=self.start.messages, notes=self.start.notes)
         return _noting(state, stage=stage, window=ResidualWindow.starting(sweeps))
 
 
