@@ -118,6 +118,7 @@ def looks() -> dict[str, float]:
         show(with_look(ensure_positions(graph), look))
         what = f"{look}, {name} of {graph.structure.edge_count:,} edges"
         turns.clear()
+        run_until(lambda: not canvas._cache.unfinished)
         player.set_speed(256 if look == "pixels" else 1.25)  # Nothing flies in a heat map.
         player.play()
         results[f"ms a frame playing, {what} (target ≤ 16.7)"] = frame_cost(3)

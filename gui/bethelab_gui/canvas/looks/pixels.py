@@ -21,7 +21,7 @@ from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible
 from bethelab_gui.canvas.lettering import box_at, draw_text, sized_font
 from bethelab_gui.canvas.looks.edges import BondGeometry, EdgesLook, bond_edges
-from bethelab_gui.canvas.looks.factors import text_boxes
+from bethelab_gui.canvas.looks.factors import selection_texts
 from bethelab_gui.canvas.looks.look import Drag, Look
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.canvas.shades import saturated
@@ -124,10 +124,11 @@ class PixelsLook(EdgesLook):
 
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
         if scene.visible.detail >= Detail.NODES:
+            font = _font(scene)
             for variable, name, box in _names(scene):
                 is_dark = scene.variable_shades.colour(variable).lightnessF() < 0.5
                 colour = LIGHT.raised if is_dark else LIGHT.text
-                draw_text(painter, box.center(), name, _font(scene), colour)
+                draw_text(painter, box.center(), name, font, colour)
             self.paint_selected(painter, scene)
         elif _is_blank(scene):
             middle = QPointF(*scene.camera.to_screen(np.mean(scene.geometry.box, axis=0)))
@@ -151,7 +152,8 @@ class PixelsLook(EdgesLook):
     def flock(self, scene: Scene, frame: Frame) -> Flock:
         if scene.visible.detail < Detail.NODES:
             return Flock(scene, frame)
-        boxes = text_boxes(scene) + [box for _, _, box in _names(scene)]
+        boxes = [each.box for each in selection_texts(scene)[0]]
+        boxes += [box for _, _, box in _names(scene)]
         return Flock(scene, frame, boxes, bond_edges(scene) if len(frame.sent) > 1 else None)
 
     def paint_pointer(self, painter: QPainter, scene: Scene, parts: Selection) -> None:
