@@ -144,6 +144,7 @@ def test_a_clicked_message_shows_its_formula_with_numbers(lab):
     graph.add_variable("wet", position=(1.5, 0))
     graph.add_factor(["rain", "wet"], [[0.9, 0.1], [0.2, 0.8]])
     graph.add_factor(["rain"], [0.75, 0.25])
+    graph.look = "factors"
     lab.show(graph)
     lab.keys("End")
     lab.click(lab.message(3 + 1))

@@ -26,6 +26,7 @@ LEFT_OUT = (
     "export",
     "lesson",
     "scene",
+    "handout",
     "gallery",
     "present",
     "dark",
@@ -119,7 +120,10 @@ class Monkey:
             for kind in (QSlider, QAbstractButton, Table)
             for w in home.findChildren(kind)
         ]
-        widget = self.random.choice([each for each in widgets if each.isVisible()])
+        if not (visible := [each for each in widgets if each.isVisible()]):
+            assert not window.side.front_view.follows_model  # and so has the window to itself
+            return
+        widget = self.random.choice(visible)
         widget = widget.viewport() if isinstance(widget, Table) else widget
         spots = [
             QPoint(
@@ -170,7 +174,10 @@ def check_the_screen(lab):
         return
     assert frame.flat is graph.freeze()
     assert lab.canvas.scene.frame is frame
-    if frame.free_energy is not None:
+    if frame.free_energy is not None and (error := frame.snapshot.ln_z_error):
+        shown = float(lab.readout.bethe.text().replace("−", "-"))  # to its error's first digits
+        assert shown == pytest.approx(frame.free_energy, abs=max(error / 2, 5.1e-5))
+    elif frame.free_energy is not None:
         assert shows(lab.readout.bethe, frame.free_energy)
     if (
         frame.snapshot

@@ -102,7 +102,7 @@ def test_an_address_where_no_scheduler_answers_is_named(scheme, listens, tmp_pat
 
 def test_without_dask_the_message_says_how_to_get_it(scheduler, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'bethelab\[cluster\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[cluster\]"'):
         run_sweep(dict, grid(n=[1]), scheduler=scheduler)
 
 

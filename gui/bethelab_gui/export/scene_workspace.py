@@ -25,6 +25,8 @@ from bethelab_gui.workspace import Workspace
 _Answer = TypeVar("_Answer")
 _VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
 _QUIET_MS = 250
+_SAMPLING_SECONDS = 2.0  # less than in the window, where nobody waits for it
+_WITH_TRUE_LINE = "scene", "both", "plot", "analysis"
 
 
 class SceneWorkspace(Workspace):
@@ -41,6 +43,7 @@ class SceneWorkspace(Workspace):
         self._view_name = (view or scene.setup.view) if what in VIEW_WHATS else None
         self._view: AnalysisView | None = None
         self._holder = QWidget()
+        self.reference.first_sampling_seconds = _SAMPLING_SECONDS if what in _WITH_TRUE_LINE else 0
         self._faults: list[BaseException] = []
 
     def __enter__(self) -> Self:

@@ -43,6 +43,7 @@ class Reference(QObject):
         self.band: tuple[float, float] | None = None
         self.sampled: RunSnapshot | None = None
         self.widest_error, self.sampling_note = 0.0, ""
+        self.first_sampling_seconds = SAMPLING_SECONDS
         self._sampling_seconds = self._counter_seconds = 0.0
         self.loops: int | None = None
         self.cancelled = False
@@ -115,8 +116,8 @@ class Reference(QObject):
 
     def _bounded(self, band: tuple[float, float]) -> None:
         self.band = band
-        if not self.cancelled:
-            self._sample(SAMPLING_SECONDS)
+        if self.first_sampling_seconds and not self.cancelled:
+            self._sample(self.first_sampling_seconds)
         self.changed.emit()
 
     def sample_longer(self) -> None:

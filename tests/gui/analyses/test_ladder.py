@@ -9,7 +9,6 @@ from bethelab import FactorGraph, families
 from bethelab.run.methods import STEPPED
 from bethelab_gui.base import text
 from bethelab_gui.document import commands
-from bethelab_gui.playback import reference
 from driver import LEFT, PLAIN
 from oracle import enumerate_graph
 from view_driver import captions, click_at, pick, pixel
@@ -117,8 +116,8 @@ def test_every_method_has_a_row_that_steps_it(lab, view):
         assert lab.graph.settings.method == method
 
 
-def test_gaps_are_taken_from_the_sampled_value_when_exact_is_too_large(lab, monkeypatch):
-    monkeypatch.setattr(reference, "SAMPLING_SECONDS", 0.3)
+def test_gaps_are_taken_from_the_sampled_value_when_exact_is_too_large(lab):
+    lab.workspace.reference.first_sampling_seconds = 0.3
     lab.show(families.complete(45, J=0.02, h=1e-3, model="spin-glass"))
     view, sampled = lab.analyse("ladder"), lab.workspace.sampled
     assert shown(view, 0)[-2:] == ["Sampled", "Exact"]

@@ -8,16 +8,15 @@ import pytest
 from bethelab import families
 from bethelab_gui.document import commands
 from bethelab_gui.panels.readout import headline
-from bethelab_gui.playback import reference
 from bethelab_gui.plots.free_energy import FreeEnergyPlot
 
 SPINS, J = 45, 0.02
 
 
 @pytest.fixture
-def dense(lab, monkeypatch):
+def dense(lab):
     """Too wide for elimination. To second order, ln Z = N ln 2 + Σ ln cosh Jᵢⱼ."""
-    monkeypatch.setattr(reference, "SAMPLING_SECONDS", 0.3)
+    lab.workspace.reference.first_sampling_seconds = 0.3
     lab.show(families.complete(SPINS, J=J, h=1e-3, model="spin-glass"))
     return lab
 
