@@ -66,6 +66,7 @@ def _(at):
     assert at["entropy beta=0"] == approx(9 * log(2))
     assert 0.1 > at["entropy beta=3"] == approx(energy_and_entropy(at.graph, 3)[1])
     assert at.view.quantity.attribute == "entropy"
+    assert {curve.method for curve in at.view.plot.lines} <= {"exact"}
 
 
 @claims(1, "The free energy")
@@ -150,6 +151,7 @@ def _(at):
 
 @claims(3, "Only at the end")
 def _(at):
+    assert at.lab.workspace.plots_belief_form
     at.lab.keys("Shift+Right")
     assert at.frame.belief_form == approx(at["bethe sweep=1"])
     assert max(at.frame.belief_form, at.frame.message_form) < -at.truth.ln_z - 0.01
@@ -371,6 +373,8 @@ def _(at):
 
 @claims(8, "Larger is not always better")
 def _(at):
+    marked = [at.graph.factor(a).scope for a in at.scene.setup.selection.factors]
+    assert marked == [(0, 1), (0, 2), (1, 2)]
     assert at["gap"] == approx(3.9851925861 - 3.6887550310)
     assert at["kikuchi_gap"] <= 3.985 - 4.386 < -at["gap"]
 

@@ -52,7 +52,7 @@ QUESTIONS = {
         Analysis(
             "variational.ladder",
             "Free energy ladder",
-            {"compare": ("rungs", "all", "weights"), "slider": 0.0},
+            {"compare": ("rungs", "all", "weights", "two"), "slider": 0.0},
         ),
         Analysis("variational.regions", "Kikuchi regions"),
     ),

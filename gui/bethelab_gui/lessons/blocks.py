@@ -57,5 +57,8 @@ def _answer(question: Question, values: Values) -> Paragraph:
         return (question.answer,)
     if not question.can_be_judged(values):
         return (Words(text.NOTHING),)
-    right = [LETTERS[index] for index, each in enumerate(question.choices) if each.holds(values)]
-    return (Words(" and ".join(right) or "none of them"),)
+    spans: Paragraph = ()
+    for letter, choice in zip(LETTERS, question.choices, strict=False):
+        if choice.holds(values):  # with its words, since the stage no longer shows the choices
+            spans += (Words(f"{' and ' if spans else ''}{letter} ("), *choice.words, Words(")"))
+    return spans or (Words("none of them"),)

@@ -79,10 +79,12 @@ def _setup_lines(shell: Shell) -> list[str]:
     workspace, view = shell.workspace, shell.side.front_analysis
     player = workspace.player
     where = "end" if player.at_end else f"update {player.position}" if player.position else "start"
-    lines = [f"at: {where}", f"step: {player.unit.value}", f"view: {view or 'run'}"]
+    run = "both_forms" if workspace.plots_belief_form else "run"
+    lines = [f"at: {where}", f"step: {player.unit.value}", f"view: {view or run}"]
     if view == "temperature":
         shown = cast("temperature.View", shell.side.views[view])
         lines[-1] += f" {shown.axis.name.lower()} {shown.quantity.attribute}"
+        lines[-1] += " exact" if shown.exact_only.isChecked() else ""
     elif view:
         for key, value in shell.side.views[view].options().items():
             if value != ANALYSES[view].defaults[key]:

@@ -95,6 +95,7 @@ class Move(Enum):
     STEP = "step"
     SWEEP = "sweep"
     NUDGE = "nudge"
+    BETA = "beta"
 
 
 @dataclass(frozen=True)
@@ -116,9 +117,11 @@ class SceneSetup:
     is_graph_alone: bool = False  # on the stage and in an export, with no plot beside it
     notation: Notation = Notation.PROBABILITY
     exact_hidden: bool = False
+    plots_belief_form: bool = False
     layers: Layers = DEFAULT_LAYERS
     move: Move = Move.PLAY
     move_count: int = 1
+    next_beta: float = 1.0  # which `Move.BETA` sets
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from bethelab.bp.steps import Step
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.notices import Notice
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import remember
 from bethelab_gui.lessons.capture import Capture
@@ -54,6 +56,7 @@ class LessonPlayer(QObject):
         shell.workspace.display_changed.connect(self.changed)
         shell.workspace.document.replaced.connect(self._wait)
         shell.workspace.document.model_changed.connect(self._forget_answer)
+        shell.workspace.player.stepping.connect(self._make_way_for_message)
 
     @property
     def scene(self) -> LessonScene | None:
@@ -168,6 +171,13 @@ class LessonPlayer(QObject):
         if self.scene and not self._is_changing_scene:
             clear_workspace(self._workspace)
             self._set_place(self.lesson, self.index, waiting=True)
+
+    def _make_way_for_message(self) -> None:
+        """A factor that the scene selected would keep the message that is sent out of focus."""
+        document, by_message = self._workspace.document, self._workspace.player.unit is Step.MESSAGE
+        is_scenes = self.scene and document.selection == self.scene.setup.selection
+        if is_scenes and by_message and document.selection.factor is not None:
+            document.select(NO_SELECTION)
 
     # The question
 

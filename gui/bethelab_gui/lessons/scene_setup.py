@@ -87,8 +87,11 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             return {"move": Move(move)}
         case "then", ["step" | "sweep" as move, count]:
             return {"move": Move(move), "move_count": naming.whole_number(count)}
+        case "then", ["beta", beta]:
+            graph.copy().beta = naming.number(beta)  # which refuses one that it cannot have
+            return {"move": Move.BETA, "next_beta": naming.number(beta)}
         case "then", _:
-            raise InputError("write “play”, “step 2”, “sweep 3”, “nudge” or “nothing”")
+            raise InputError("write “play”, “step 2”, “sweep 3”, “nudge”, “beta 0.5” or “nothing”")
         case "step", _:
             return {"step": _chosen(_STEPS, " ".join(words))}
         case "messages", _:
@@ -97,12 +100,15 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             return {"exact_hidden": _chosen({"hidden": True, "shown": False}, " ".join(words))}
         case "view", ["graph"]:
             return {"is_graph_alone": True}
-        case "view", ["temperature", axis, plotted]:
+        case "view", ["both_forms"]:
+            return {"plots_belief_form": True}
+        case "view", ["temperature", axis, plotted, *only] if only in ([], ["exact"]):
             options = {"axis": _one_of(_AXES, axis), "plotted": _one_of(_PLOTTED, plotted)}
+            options["methods"] = "exact" if only else "all"
             return {"view": "temperature", "view_options": options}
         case "view", [name, *given] if name in ANALYSES and ANALYSES[name].options:
             return {"view": name, "view_options": _view_options(ANALYSES[name], given)}
-    name = _one_of(("run", "graph", *ANALYSES), " ".join(words))
+    name = _one_of(("run", "graph", "both_forms", *ANALYSES), " ".join(words))
     return {"view": name if name in ANALYSES else None}
 
 
@@ -158,6 +164,8 @@ def selection(words: list[str], graph: FactorGraph) -> Selection:
 def set_workspace(workspace: Workspace, setup: SceneSetup) -> None:
     """All but the model, which it holds already, and the view."""
     workspace.hide_exact(setup.exact_hidden)
+    if workspace.plots_belief_form != setup.plots_belief_form:
+        workspace.toggle_belief_form()
     workspace.set_notation(setup.notation)
     workspace.set_layers(SceneSetup, setup.layers)
     workspace.player.set_unit(setup.step)
@@ -185,6 +193,7 @@ def set_view(view: "AnalysisView", scene: LessonScene) -> None:
     elif scene.setup.view_options:
         from bethelab.analysis.temperature.scan import Axis
 
-        axis, plotted = map(str, scene.setup.view_options.values())
+        axis, plotted, methods = map(str, scene.setup.view_options.values())
+        cast("temperature.View", view).exact_only.setChecked(methods == "exact")
         cast("temperature.View", view).sweep(Axis[axis.upper()])
         cast("temperature.View", view).show_quantity(plotted)

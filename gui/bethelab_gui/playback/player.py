@@ -69,6 +69,7 @@ class Player(QObject):
     extent_changed = Signal()
     controls_changed = Signal()
     flew = Signal()
+    stepping = Signal()
 
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
@@ -156,6 +157,7 @@ class Player(QObject):
             self.play()
 
     def step(self, unit: Step | None = None) -> None:
+        self.stepping.emit()
         size, start = self.step_length(unit), self._departure()
         self._head_for((start // size + 1) * size, Motion.STEPPING)
         self._land()

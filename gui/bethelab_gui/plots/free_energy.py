@@ -31,7 +31,7 @@ _SMALLEST_RESIDUAL = 1e-17
 class FreeEnergyFigure(QWidget):
     """The free energy plot of a view state: solid up to the playhead, and faint beyond.
 
-    One that `is_brief` stands under large numbers, and does not repeat them.
+    One that `is_brief` stands under large numbers, does not repeat them, and has no Bethe minimum.
     """
 
     def __init__(self, state: ViewState, *, is_brief: bool = False) -> None:
@@ -79,7 +79,7 @@ class FreeEnergyFigure(QWidget):
         belief = curve if wanted and method.has_messages else Curve()
         value = _or_nan(frame.free_energy if frame else None)
         exact = TrueLine.level(state)
-        minimum = _or_nan(state.bethe_minimum)
+        minimum = math.nan if self._is_brief else _or_nan(state.bethe_minimum)
         truths = [*TrueLine.heights(state), minimum]
         if not state.graph.variable_count + state.graph.factor_count:
             curve, value, exact, truths = Curve(), math.nan, math.nan, []
@@ -177,7 +177,7 @@ class FreeEnergyFigure(QWidget):
         )
         write("exact", self.truth.words(state, is_brief=self._is_brief), true_colour, truth)
         write("done", title, colour, along(*lines["done"], above=above))
-        level = "" if self._is_brief else f" {text.number(state.bethe_minimum)}"
+        level = f" {text.number(state.bethe_minimum)}"
         lowest = along(*lines["minimum"], above=False)
         write("minimum", BETHE_MINIMUM.label + level, look.method(BETHE_MINIMUM.name)[0], lowest)
         write("belief", "belief form", colour, along(*lines["belief"], above=above))

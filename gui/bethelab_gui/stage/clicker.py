@@ -9,6 +9,7 @@ from bethelab.bp.steps import Step
 from bethelab.run.interventions import Intervention
 from bethelab_gui.app.side_panel import SidePanel
 from bethelab_gui.base.selection import NO_SELECTION
+from bethelab_gui.document.commands import set_beta
 from bethelab_gui.lessons.lesson import LessonScene, Move
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.playback.runner import END
@@ -32,7 +33,7 @@ class Clicker(QObject):
     ) -> None:
         super().__init__(caption)
         self._lesson, self._player, self._caption = lesson, workspace.player, caption
-        self._document, self._side = workspace.document, side
+        self._document, self._edit, self._side = workspace.document, workspace.edit, side
         self._undoing: list[Callable[[], object]] = []  # for each move made in this scene
         self._view_steps: list[Callable[[], object]] = []  # the same for the view's steps
         lesson.scene_changed.connect(self._forget_moves)
@@ -45,6 +46,8 @@ class Clicker(QObject):
             return None
         if scene.setup.move is Move.NUDGE:
             return None if player.interventions != scene.setup.interventions else Move.NUDGE
+        if scene.setup.move is Move.BETA:
+            return None if self._document.graph.beta == scene.setup.next_beta else Move.BETA
         replays = scene.setup.move is Move.PLAY and scene.setup.position == END
         is_over = (player.at_end and not replays) or player.playing or player.frame is None
         return None if is_over else scene.setup.move
@@ -90,6 +93,9 @@ class Clicker(QObject):
             if player.unit is Step.MESSAGE:  # so that the message comes into focus
                 self._document.select(NO_SELECTION)
             player.step(unit)
+        elif move is Move.BETA and (scene := self._lesson.scene):
+            self._undoing.append(partial(self._edit, set_beta(self._document.graph.beta)))
+            self._edit(set_beta(scene.setup.next_beta))
         else:
             self._undoing.append(partial(self._return_to, player.position, player.interventions))
             player.nudge() if move is Move.NUDGE else player.play()

@@ -5,6 +5,7 @@ import pytest
 
 from bethelab import families
 from bethelab.sat import density
+from bethelab_gui.analyses.sat import sat_entropy
 from view_driver import click_at, press
 
 
@@ -13,6 +14,7 @@ def _short_scan(monkeypatch):
     """A few densities, and small formulas."""
     monkeypatch.setattr(density, "densities", lambda K: [2.0, 4.2, 4.267, 4.4])
     monkeypatch.setattr(density, "VARIABLES", 100)
+    monkeypatch.setattr(sat_entropy.View, "found", {})
 
 
 @pytest.fixture
@@ -32,6 +34,9 @@ def test_the_entropy_is_positive_where_the_complexity_ends_and_a_click_opens_a_f
     expected = families.ksat(100, 2.0).structure.edge_variable
     assert np.array_equal(lab.graph.structure.edge_variable, expected)
     assert view.has_answer and view.points == points
+
+    lab.window.side.close_analysis("sat_entropy")
+    assert lab.window.side.open_analysis("sat_entropy").points == points
 
 
 def test_cancel_keeps_the_points_so_far_and_continue_finishes(lab, monkeypatch):

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QScrollBar
 
 from bethelab_gui.base.theme import theme
-from bethelab_gui.lessons.blocks import scene_blocks, working_blocks
+from bethelab_gui.lessons.blocks import answer_blocks, scene_blocks
 from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.stage.ink import RED
 
@@ -69,9 +69,9 @@ def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(la
         assert sum(box.width() * box.height() for box in boxes) >= 0.6 * 1280 * 720
         assert all(QRect(0, 0, 1280, 720).contains(box) for box in boxes)
         stage.caption.refresh()
-        seen = {}
+        seen, values = {}, dict(lesson.numbers.values)  # before a last click changes β
         while True:
-            seen[stage.caption.place] = stage.caption.toPlainText()
+            seen.setdefault(stage.caption.place, stage.caption.toPlainText())
             assert stage.caption.text_height <= stage.caption.viewport().height()
             assert picture_of(lab, stage) == first
             if not (stage.caption.has_more or lesson.holds_back or stage.clicker.next_move):
@@ -79,9 +79,11 @@ def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(la
             stage.clicker.forward()
             lab.wait(lambda: not lab.player.flight)
         assert lesson.index == index
-        blocks = scene_blocks(lesson) + working_blocks(lesson, exact_hidden=False)
+        blocks = scene_blocks(lesson) + (
+            answer_blocks(lesson.question, values) if lesson.question else []
+        )
         whole.resize(10_000, 100)
-        whole.write(blocks, lesson.numbers.values, exact_hidden=False)
+        whole.write(blocks, values, exact_hidden=False)
         assert squeezed("".join(seen.values())) == squeezed(whole.toPlainText())
         assert max(map(len, seen.values())) < 300
 
@@ -131,6 +133,18 @@ def test_a_scene_plays_by_default_or_nudges_and_a_click_back_undoes_it(lab, tmp_
     assert [each.position for each in lab.player.interventions] == [rest]
     lab.keys("PgUp")
     assert (lab.window.lesson.index, lab.player.interventions, lab.player.position) == (1, (), rest)
+
+
+def test_a_scene_can_end_by_setting_beta_and_an_answer_repeats_its_choice(lab, tmp_path):
+    open_lesson(lab, tmp_path, LESSON.replace("then: step 2", "then: beta 0.25"))
+    stage = present(lab)
+    lab.keys(*["PgDown"] * 3)
+    assert "B (No). It is a tree." in stage.caption.toPlainText()
+    for key, beta in (("PgDown", 0.25), ("PgUp", 1), ("PgDown", 0.25)):
+        lab.keys(key)
+        assert (lab.window.lesson.index, lab.graph.beta) == (0, beta)
+    lab.keys("PgDown")
+    assert (lab.window.lesson.index, lab.graph.beta) == (1, 1)
 
 
 def test_editing_panels_and_a_views_controls_come_only_when_asked_for(lab):

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from PySide6.QtWidgets import QBoxLayout
@@ -35,11 +36,12 @@ class View(AnalysisView):
         " there. Survey propagation counts clusters of solutions instead, and gets it right."
     )
     follows_model = False
+    # By K, n and α. The seeds are fixed, so every window and every scene of a handout shares them.
+    found: ClassVar[dict[tuple[int, int], dict[float, Density]]] = {}
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
         self.K, self.n = _LENGTHS[0], density.VARIABLES
-        self._found: dict[tuple[int, int], dict[float, Density]] = {}
         self._is_paused = False
         self._scanning = self.side_job("Scanning α", self._pause)
         self._building = Job(workspace.jobs, "Building the formula")
@@ -86,7 +88,7 @@ class View(AnalysisView):
     @property
     def points(self) -> list[Density]:
         """Those that have arrived, by α."""
-        found = self._found.get((self.K, self.n), {})
+        found = self.found.get((self.K, self.n), {})
         return [found[alpha] for alpha in sorted(found)]
 
     def options(self) -> Options:
@@ -126,7 +128,7 @@ class View(AnalysisView):
         )
 
     def recompute(self) -> None:
-        found, K, n = self._found.setdefault((self.K, self.n), {}), self.K, self.n
+        found, K, n = self.found.setdefault((self.K, self.n), {}), self.K, self.n
         missing = [alpha for alpha in _coarse_to_fine(K) if alpha not in found]
 
         def receive(point: Density) -> None:

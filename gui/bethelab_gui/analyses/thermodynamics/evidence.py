@@ -227,6 +227,7 @@ class View(AnalysisView):
             if (first := found.whole(0, method)) and (second := found.whole(1, method))
             if (factor := BayesFactor(first, second)).ln_factor is not None
         }
+        self.factor.setHidden(self.second is None and self.is_bare)
         if self.second is None:
             self.factor.tell(text.NOTHING, "" if self.is_narrow else "needs a second model")
             hint = "For a Bayes factor, keep a copy and edit this model, or compare it with a file."

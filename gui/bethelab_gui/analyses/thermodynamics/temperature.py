@@ -72,9 +72,10 @@ class View(AnalysisView):
         self.both_ways = switch(
             "Up and down", self._start, "Start each point from the last, which shows hysteresis"
         )
+        self.exact_only = switch("Exact only", self.redraw, "Leave the approximations out")
         self.extras.append(lead := label("Sweep"))
         self.controls.addLayout(
-            row(lead, self.axis_choice, start, label("to"), end, self.both_ways)
+            row(lead, self.axis_choice, start, label("to"), end, self.both_ways, self.exact_only)
         )
         self.add_example_button()
 
@@ -294,13 +295,16 @@ class View(AnalysisView):
     @property
     def _curves(self) -> list[Curve]:
         """Exact goes last, to lie on top."""
-        hidden = ("exact", _SAMPLED.method) if self.workspace.exact_hidden else ()
+        truths = {"exact", _SAMPLED.method}
+        hidden = truths if self.workspace.exact_hidden else set()
+        hidden = hidden | (set(METHODS) - truths if self.exact_only.isChecked() else set())
         points = self.scan.points if self.scan else {}
         curves = (curve for curve in points if curve.method not in hidden)
         return sorted(curves, key=lambda curve: (curve.method == "exact", curve))
 
     def _draw(self, found: Scan) -> None:
         self.scan, curves = found, self._curves
+        found = replace(found, marks={}) if self.exact_only.isChecked() else found
         for box, value in zip(self.ends, (found.values[0], found.values[-1]), strict=True):
             if not box.isModified():
                 box.setText(text.short(value))

@@ -30,8 +30,13 @@ if TYPE_CHECKING:
     from bethelab.analysis.ladder import Rung
     from bethelab.variational.edge_weights import Reweighting
 
-_PAGES = {"rungs": "The main rungs", "all": "Every method", "weights": "Edge weights"}
-_MAIN_RUNGS = "mean-field", "trw", "bp", "kikuchi"
+_PAGES = {
+    "rungs": "The main rungs",
+    "all": "Every method",
+    "weights": "Edge weights",
+    "two": "Mean field, Bethe",
+}
+_METHODS_ON = {"rungs": ("mean-field", "trw", "bp", "kikuchi"), "two": ("mean-field", "bp")}
 _SLOWEST = "trw", "bethe-minimum"
 _NAMES = {method: name[0].upper() + name[1:] for method, name in METHOD_NAMES.items()}
 
@@ -126,7 +131,7 @@ class View(AnalysisView):
 
     def recompute(self) -> None:
         graph, self._asked = self.workspace.graph, self._question()
-        methods = STEPPED if self.page == "all" else _MAIN_RUNGS
+        methods = _METHODS_ON.get(self.page, STEPPED)
         draw = partial(self._draw, methods)
 
         def climb(task: Task) -> "list[Rung]":
