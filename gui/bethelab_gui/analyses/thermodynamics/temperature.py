@@ -72,10 +72,9 @@ class View(AnalysisView):
         self.both_ways = switch(
             "Up and down", self._start, "Start each point from the last, which shows hysteresis"
         )
-        self.exact_only = switch("Exact only", self.redraw, "Leave the approximations out")
         self.extras.append(lead := label("Sweep"))
         self.controls.addLayout(
-            row(lead, self.axis_choice, start, label("to"), end, self.both_ways, self.exact_only)
+            row(lead, self.axis_choice, start, label("to"), end, self.both_ways)
         )
         self.add_example_button()
 
@@ -101,11 +100,12 @@ class View(AnalysisView):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
         self.where = label()
+        self.exact_only = switch("Exact only", self.redraw, "Leave the approximations out")
         self.readings = {method: Fitted() for method in METHODS}
         self.extras += self.thumbnails
         self.body.addWidget(choosing := holder(strip))
         self.body.addWidget(self.plot, 7)
-        self.body.addWidget(sliding := holder(row(self.where, self.slider)))
+        self.body.addWidget(sliding := holder(row(self.where, self.slider, self.exact_only)))
         self._reading_grid = QGridLayout()
         self._reading_grid.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(readings := holder(self._reading_grid))
