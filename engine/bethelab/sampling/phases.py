@@ -63,7 +63,7 @@ def find_phases(
     is_allowed = np.isfinite(energies).all(axis=0)
     energies = model.beta * energies[:, is_allowed]
     entropies = []
-    for chain in np.flatnonzero(is_allowed):
+    for chain in np.flatnonzero(is_allowed).tolist():
         entropies.append(_most_entropy(model.structure, counts[:, chain], half))
         tick()
     return Phases(energies.max(axis=0), np.array(entropies) - energies.mean(axis=0))
