@@ -91,8 +91,17 @@ class Barren:
         return dict(zip(self.variables.tolist(), self.factors.tolist(), strict=True))
 
 
-def barren(model: Pruned, tolerance: float = ROUNDING) -> Barren:
-    """As many barren variables as can go while ln Z stays sure to within `tolerance`."""
+def barren(
+    model: Pruned,
+    tolerance: float = ROUNDING,
+    *,
+    most_spread: float = _MOST_SPREAD,
+    drops_constants: bool = True,
+) -> Barren:
+    """As many barren variables as can go while ln Z stays sure to within `tolerance`.
+
+    No one table may take more than `most_spread` of that.
+    """
     structure, count = model.structure, model.structure.variable_count
     is_dropped, found = np.zeros(structure.factor_count, bool), np.empty((2, count), np.int64)
     arrays = (
@@ -108,7 +117,7 @@ def barren(model: Pruned, tolerance: float = ROUNDING) -> Barren:
     length, error = _peel(
         tuple(read_only(array.view()) for array in arrays),
         read_only(model.logs.view()),
-        tolerance,
+        (tolerance, most_spread, drops_constants),
         (degrees, np.empty(count, np.int64), found, is_dropped, shares),
     )
     return Barren(model, found[0, :length], found[1, :length], is_dropped, math.fsum(shares), error)
@@ -189,16 +198,17 @@ def _table_start(model: Pruned) -> Ints:
 def _peel(
     arrays: tuple[Ints, ...],
     logs: Floats,
-    tolerance: float,
+    limits: tuple[float, float, bool],
     out: tuple[Ints, Ints, Ints, Bools, Floats],
 ) -> tuple[int, float]:
     """Returns how many variables were `found`, and the error. `shares` add up to the constant."""
     edge_start, edge_variable, edge_factor, variable_start, edges, state_start, table_start = arrays
     degrees, queue, found, is_dropped, shares = out
+    tolerance, most_spread, drops_constants = limits
     error, length, waiting = 0.0, 0, 0
-    for factor in range(len(is_dropped)):
+    for factor in range(len(is_dropped) if drops_constants else 0):
         table = logs[table_start[factor] : table_start[factor + 1]]
-        middle, spread = _row_sums(table, 1, 1, min(tolerance - error, _MOST_SPREAD))
+        middle, spread = _row_sums(table, 1, 1, min(tolerance - error, most_spread))
         if len(table) and spread < math.inf:
             is_dropped[factor], shares[factor], error = True, middle, error + spread
             for variable in edge_variable[edge_start[factor] : edge_start[factor + 1]]:
@@ -217,7 +227,7 @@ def _peel(
             for later in edge_variable[edge + 1 : edge_start[factor + 1]]:
                 stride *= state_start[later + 1] - state_start[later]
             states = state_start[leaf + 1] - state_start[leaf]
-            middle, spread = _row_sums(table, stride, states, min(tolerance - error, _MOST_SPREAD))
+            middle, spread = _row_sums(table, stride, states, min(tolerance - error, most_spread))
             if spread < math.inf:
                 is_dropped[factor], shares[factor], error = True, middle, error + spread
                 found[0, length], found[1, length], length = leaf, factor, length + 1

@@ -14,18 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bethelab.arrays import Bools, Floats, Ints, elements_of, row_of_each, starts_of
-from bethelab.exact.childless import Childless, childless
 from bethelab.exact.elimination.network import Network, network_of
 from bethelab.exact.elimination.ordering import InteractionGraph
 from bethelab.exact.mini_bucket import MiniBuckets, mini_buckets
 from bethelab.model import Structure
 from bethelab.model.packed import table_sizes
 from bethelab.progress import Meter
+from bethelab.sampling.barren_tables import BarrenTables, barren_tables
 from bethelab.sampling.model import LookupModel, strides_of
 
 Words = NDArray[np.uint64]
 
-_PUBLISHED_ROUNDING = 1e-4
 
 # Columns of a term: a table that a step multiplies in or divides out.
 FIRST_AXIS, FIRST_VALUE, OWN_STRIDE, SIGN = range(4)
@@ -64,12 +63,12 @@ class Proposal:
 class Problem(NamedTuple):
     """A model at its β, split into its barren variables and the `network` of all the rest."""
 
-    barren: Childless
+    barren: BarrenTables
     network: Network
 
     @classmethod
     def of(cls, model: LookupModel, meter: Meter) -> "Problem":
-        barren = childless(model.at_beta, _PUBLISHED_ROUNDING)
+        barren = barren_tables(model.at_beta)
         return cls(barren, network_of(barren.rest, meter))
 
 
