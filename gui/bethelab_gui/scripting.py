@@ -111,7 +111,7 @@ def show(graph: FactorGraph, look: str | None = None, *, block: bool | None = No
     if block is None:
         ipython = sys.modules.get("IPython")
         block = not (hasattr(sys, "ps1") or (ipython and ipython.get_ipython()))
-    # In a session of its own, the window and its unsaved work outlive an interrupted kernel.
+    # Detached, the window and its unsaved work outlive an interrupted kernel.
     window = subprocess.Popen(
         [sys.executable, "-P", "-c", "from bethelab_gui.main import show_piped; show_piped()"],
         stdin=subprocess.PIPE,
