@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -146,22 +146,20 @@ class RegionModel:
 
     def joint_beliefs(self, state: Floats) -> Callable[[Ints], Floats]:
         """A function that gives bₐ for factors of one shape, stacked."""
-        structure = self.flat.structure
+        return partial(self._stacked_beliefs, state, [])
 
-        @cache
-        def everywhere() -> Floats:
+    def _stacked_beliefs(self, state: Floats, known: list[Floats], factors: Ints) -> Floats:
+        """`known` keeps the beliefs of all the factors, once they have been asked for."""
+        structure = self.flat.structure
+        shape = structure.cardinalities[structure.scopes(factors[:1])[0]]
+        if not len(shape):
+            return np.ones(len(factors))
+        if not known:
             found = self._cluster_chances(state, silent)
             assert found is not None
-            return self._at_factors(found[0])
-
-        def stacked(factors: Ints) -> Floats:
-            shape = structure.cardinalities[structure.scopes(factors[:1])[0]]
-            if not len(shape):
-                return np.ones(len(factors))
-            rows = np.flatnonzero(structure.arities).searchsorted(factors)
-            return everywhere()[elements_of(self.tables.factors.start, rows)].reshape(-1, *shape)
-
-        return stacked
+            known.append(self._at_factors(found[0]))
+        rows = np.flatnonzero(structure.arities).searchsorted(factors)
+        return known[0][elements_of(self.tables.factors.start, rows)].reshape(-1, *shape)
 
     def free_energies(self, state: Floats, regions: Regions, tick: Progress) -> list[float]:
         """F_R = β⟨E_R⟩ − S_R for each region that counts, where E_R has the factors within R.

@@ -206,7 +206,7 @@ def test_the_window_writes_a_pdf_handout_with_its_answers_on_a_page_apart(
     assert "Answer" not in "".join(handout)
     assert key.startswith("Answerkey")
     assert f"{LN_Z:.4f}.Sumthesixteenweights." in key
-    assert "B.Theloopaddsweight." in key
+    assert "B(Toohigh).Theloopaddsweight." in key
 
 
 def test_cancelling_a_handout_leaves_no_file(lab, lesson, tmp_path, monkeypatch):
