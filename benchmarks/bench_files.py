@@ -12,7 +12,6 @@ import numpy as np
 
 import bethelab
 from benchmarks.timing import against, heading, race, row, use_one_core
-from bethelab.formats import format_of
 from bethelab.model.tables import SPIN_STATES
 
 TARGET = 3
@@ -130,11 +129,10 @@ def at_a_million_edges(folder: Path) -> None:
 
     write_formula(folder / "model.cnf", 85_000)
     write_code(folder / "model.alist", 336_000)
-    graph = lattice(450)
     for suffix in (".bethe", ".uai", ".fg", ".cnf", ".alist"):
         path = folder / f"model{suffix}"
-        if format_of(path).writable:
-            report("save", path, partial(bethelab.save, graph, path))
+        graph = bethelab.load(path) if path.exists() else lattice(450)
+        report("save", path, partial(bethelab.save, graph, path))
         report("load", path, partial(bethelab.load, path))
 
 
