@@ -3,6 +3,7 @@
 All are made in other processes, so this one never imports Qt.
 """
 
+import atexit
 import html
 import os
 import pickle
@@ -21,6 +22,7 @@ from bethelab_gui.export.drawing_process import DrawingProcess
 from bethelab_gui.export.kinds import FILMS, PAGES, STILLS, kind_for
 
 _PROCESS = DrawingProcess()
+atexit.register(_PROCESS.close)
 
 
 @dataclass(frozen=True, repr=False)

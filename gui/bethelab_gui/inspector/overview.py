@@ -66,7 +66,8 @@ class OverviewPage(Page):
         variables = self._variables = chosen if len(chosen) else np.arange(graph.variable_count)
         beliefs, exact = self.workspace.beliefs, self.workspace.true_marginals
         is_sampled = self.workspace.sampled is not None
-        self.table.set_title(_BAR, f"belief │ {self.workspace.truth_title}")
+        ticks = "" if exact is None else f" │ {self.workspace.truth_title}"
+        self.table.set_title(_BAR, f"belief{ticks}")
         self._title.setText(text.counted(len(chosen), "variable") if len(chosen) else "Beliefs")
         sizes = (
             text.counted(graph.variable_count, "variable"),

@@ -26,6 +26,7 @@ _FIRST_SWEEPS = 16
 _LEAST_HEIGHT, _MOST_WIDENING, _LEAST_GHOST = 1e-3, 8, 0.03
 _REDRAW_MS = 45
 _SMALLEST_RESIDUAL = 1e-17
+_MOST_BOLD_SWINGS = 40
 
 
 class FreeEnergyFigure(QWidget):
@@ -140,8 +141,12 @@ class FreeEnergyFigure(QWidget):
         colour = theme().method(self._method)[0]
         ahead = (values[max(len(done) - 1, 0) :] for values in lines["done"])
         self._line("ahead", method_pen(self._method, 1.6, 0.3), *ahead)
-        self._line("done", method_pen(self._method, 2.6), done.sweeps, done.message_form)
-        self._line("belief", line_pen(colour, 1.6, Qt.PenStyle.DotLine), *lines["belief"])
+        # Hundreds of swings in a bold line would be a blot that hides the truth.
+        is_dense = _swings(done.message_form) > _MOST_BOLD_SWINGS
+        pen = method_pen(self._method, 1, 0.35) if is_dense else method_pen(self._method, 2.6)
+        self._line("done", pen, done.sweeps, done.message_form)
+        dotted = line_pen(faded(colour, 0.35) if is_dense else colour, 1.6, Qt.PenStyle.DotLine)
+        self._line("belief", dotted, *lines["belief"])
         self._line("minimum", method_pen(BETHE_MINIMUM.name, 2), *lines["minimum"])
         has_errors = METHODS[self._method].has_error_bar
         errors = done.residual if has_errors else np.full(len(done), math.nan)
@@ -279,6 +284,12 @@ def _framed(anchors: list[float], curve: Curve, belief: Curve) -> Floats:
     if len(heights) and np.ptp(heights) < _LEAST_HEIGHT:  # or rounding would fill the plot
         heights = np.array([-0.5, 0.5]) * _LEAST_HEIGHT + float(heights[0])
     return heights
+
+
+def _swings(values: Floats) -> float:
+    """How many times a curve travels its own height."""
+    values = values[np.isfinite(values)]
+    return float(np.abs(np.diff(values)).sum() / (np.ptp(values) or 1)) if len(values) else 0.0
 
 
 def _or_nan(value: float | None) -> float:

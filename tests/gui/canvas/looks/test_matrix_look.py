@@ -52,7 +52,7 @@ def test_violated_checks_are_counted(lab):
     lab.keys("Home")
     assert not any("checks" in words for words in legend(lab))
     lab.keys("Right", "Right")
-    assert "2 of 3 checks violated" in legend(lab)
+    assert "best guess violates 2 of 3 checks" in legend(lab)
 
 
 def test_the_tree_grows_from_the_chosen_variable_and_stays_while_it_is_explored(lab):

@@ -135,7 +135,8 @@ class MatrixLook(Look):
         )
         rows, entries = text.counted(len(status), grid.row_noun(matrix)), []
         if violated:
-            entries.append(LegendEntry(f"{violated:,} of {rows} violated", Symbol.SQUARE, "bad"))
+            words = f"best guess violates {violated:,} of {rows}"
+            entries.append(LegendEntry(words, Symbol.SQUARE, "bad"))
         elif len(status) and not undecided:
             entries.append(LegendEntry(f"all {rows} satisfied", Symbol.DOT, "good"))
         entries += [*messages.message_entries(scene), *legend.belief_entries(scene, ticks=False)]
