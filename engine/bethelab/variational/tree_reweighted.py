@@ -38,8 +38,8 @@ def tree_reweighted(
     """An upper bound on ln Z, with beliefs. It is a bound whether or not the run has converged.
 
     >>> from bethelab.families import ring
-    >>> round(tree_reweighted(ring(4, J=1.0)).ln_z, 5)
-    4.89467
+    >>> round(tree_reweighted(ring(4, J=1.0)).ln_z, 7)
+    4.8946745
     """
     flat, settings = graph.freeze(beta), RunSettings(tol=tol, max_sweeps=max_sweeps)
     try:
