@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bethelab.arguments import require_whole
 from bethelab.arrays import Floats
 from bethelab.errors import InputError
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
@@ -47,8 +48,7 @@ def reweightings(
     >>> [round(each.result.ln_z, 4) for each in reweightings(ring(4, J=1.0), 2)]
     [4.8947, 4.6856, 4.5077]
     """
-    if not isinstance(steps, int) or steps < 1:
-        raise InputError(f"steps must be a whole number, 1 or more, not {steps!r}")
+    require_whole("steps", steps, 1)
     flat = graph.freeze()
     settings = RunSettings(seed=graph.settings.seed, tol=_TOL, max_sweeps=TRW.max_sweeps)
     trees = TreeReweightedRun(flat, settings, memory=0, progress=stage(progress, 0, 0))

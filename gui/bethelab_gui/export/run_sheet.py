@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
+from bethelab.run.frames import Frame
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Detail
@@ -78,7 +79,11 @@ class RunLayout:
                 plot.paint(painter, QRectF(QRect(corner, plot.size())))
 
 
+def sweeps_of(frame: Frame) -> str:
+    return text.short(round(frame.sweeps, 2), 9)
+
+
 def _status(subject: Subject) -> str:
     if frame := subject.state.frame:
-        return f"Sweep {text.short(round(frame.sweeps, 2), 9)} · {subject.verdict}"
+        return f"Sweep {sweeps_of(frame)} · {subject.verdict}"
     return text.sentence(subject.state.problem)

@@ -12,7 +12,6 @@ from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.export import picture, writing
 from bethelab_gui.export.drawing_process import DrawingProcess
 from bethelab_gui.export.kinds import HANDOUTS, KINDS, ExportKind, kind_for
-from bethelab_gui.export.pages.handout import handout
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files import prompts
 from bethelab_gui.lessons.lesson import Lesson
@@ -83,6 +82,8 @@ def write_handout(shell: Shell, lesson: Lesson) -> None:
         return
 
     def write(task: Task) -> None:
+        from bethelab_gui.export.pages.handout import handout  # which no other export needs
+
         with closing(DrawingProcess()) as process, atomic_write(path) as file:
             file.write(process.call(partial(handout, lesson.path, path.suffix), task))
 

@@ -14,11 +14,10 @@ from PySide6.QtCore import QRect, QSize
 
 from bethelab.progress import silent
 from bethelab.run.frames import Frame
-from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.export.picture import Paint, svg_of
 from bethelab_gui.export.replay import RATE, Shot, on_gui_thread, shots
-from bethelab_gui.export.run_sheet import RunLayout
+from bethelab_gui.export.run_sheet import RunLayout, sweeps_of
 from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.export.subject import Subject
 
@@ -92,7 +91,7 @@ class _Recording:
 
 
 def _caption(frame: Frame) -> str:
-    return f"sweep {text.short(round(frame.sweeps, 2), 9)}"
+    return f"sweep {sweeps_of(frame)}"
 
 
 def _panels(sheets: Sequence[Sheet], label: str) -> str:
