@@ -19,12 +19,15 @@ Options = Mapping[str, str | float]
 class Analysis:
     """A view's entry. `module`, in this package, has a class `View` and is imported on demand.
 
-    Each of the `options` is a default number, or the words to choose from with the default first.
+    Each of the `options` is the words to choose from with the default first, or a default: an
+    `int` for a count, a `float` for a slider that a lesson can move, or a `str` for any text.
     """
 
     module: str
     title: str
-    options: Mapping[str, tuple[str, ...] | float] = field(default_factory=dict, compare=False)
+    options: Mapping[str, tuple[str, ...] | str | float] = field(
+        default_factory=dict, compare=False
+    )
 
     @property
     def defaults(self) -> Options:

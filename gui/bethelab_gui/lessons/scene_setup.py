@@ -106,8 +106,8 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             options = {"axis": _one_of(_AXES, axis), "plotted": _one_of(_PLOTTED, plotted)}
             options["methods"] = "exact" if only else "all"
             return {"view": "temperature", "view_options": options}
-        case "view", [name, *given] if name in ANALYSES and ANALYSES[name].options:
-            return {"view": name, "view_options": _view_options(ANALYSES[name], given)}
+        case "view", [name, *_] if name in ANALYSES and ANALYSES[name].options:
+            return {"view": name, "view_options": _view_options(ANALYSES[name], split(value)[1:])}
     name = _one_of(("run", "graph", "both_forms", *ANALYSES), " ".join(words))
     return {"view": name if name in ANALYSES else None}
 
@@ -116,8 +116,15 @@ def _view_options(analysis: Analysis, given: list[str]) -> Options:
     """Those that are not given have their defaults, whatever the user did before."""
     options = dict(analysis.defaults)
     for key, _, word in (each.partition("=") for each in given):
-        known = _chosen(analysis.options, key)
-        options[key] = _one_of(known, word) if isinstance(known, tuple) else naming.number(word)
+        match _chosen(analysis.options, key := key.lower()):
+            case tuple() as known:
+                options[key] = _one_of(known, word.lower())
+            case str():
+                options[key] = word
+            case int():
+                options[key] = naming.whole_number(word)
+            case _:
+                options[key] = naming.number(word)
     return options
 
 
