@@ -50,7 +50,7 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
     if version < 1:
         raise InputError(f"there is no format version {quoted(version)}")
     body = ("columns",) if "columns" in document else ("variables", "factors")
-    added = ("look",) if version >= 2 else ()
+    added = ("look", "application") if version >= 2 else ()
     record(document, ("format", "version", "beta", "settings", *added, *body))
 
     if "columns" in document:
@@ -66,6 +66,8 @@ def from_text(text: str, *, progress: Progress = silent) -> FactorGraph:
     graph.beta = field(document, "beta", *NUMBER, default=1.0)
     with naming_place("look"):
         graph.look = field(document, "look", str, default=None)
+    with naming_place("application"):
+        graph.application = _application(field(document, "application", dict, default={}))
     with naming_place("settings"):
         known = [setting.name for setting in fields(RunSettings)]
         given = field(document, "settings", dict, default={})
@@ -107,6 +109,14 @@ def _parsed(text: str, progress: Progress) -> Any:
         raise
     except ValueError:
         raise InputError("a whole number has thousands of digits") from None
+
+
+def _application(given: dict[str, Any]) -> dict[str, str | float]:
+    for key in given:
+        value = field(given, key, str, *NUMBER)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"{quoted(key)} must be a finite number")
+    return given
 
 
 def _add_variable(graph: FactorGraph, entry: Any) -> None:
@@ -156,6 +166,8 @@ def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     yield f'{{\n  "format": "{_MARK}",\n  "version": {VERSION},\n  "beta": {_json(graph.beta)},\n'
     if graph.look is not None:
         yield f'  "look": {_json(graph.look)},\n'
+    if graph.application:
+        yield f'  "application": {_json(dict(graph.application), True)},\n'
     yield f'  "settings": {_json(asdict(graph.settings))}'
     if (
         graph.variable_count + graph.factor_count <= _MOST_LINES

@@ -29,7 +29,7 @@ from bethelab.model.variables import Variable, Variables, is_listing
 
 Position = tuple[float, float]
 
-LOOK_NAMES = ("factors", "edges", "cards", "matrix", "pixels")
+LOOK_NAMES = ("factors", "edges", "cards", "matrix", "pixels", "board")
 """The ways in which the window can draw a graph."""
 
 
@@ -54,6 +54,8 @@ class FactorGraph(Variables):
     def __init__(self) -> None:
         super().__init__()
         self.settings = RunSettings()
+        # What the model stands for, such as a picture and its noise. Replace it, never edit it.
+        self.application: Mapping[str, str | float] = {}
         self._beta = 1.0
         self._look: str | None = None
         self._factors = _columns_of(PackedFactors.of([]))
