@@ -3,6 +3,7 @@
 To add one, write its module, list it here, and sketch it in `thumbnails.py`.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -13,6 +14,19 @@ if TYPE_CHECKING:
 
 Options = Mapping[str, str | float]
 """What a view's controls are set to, by the keys that a lesson gives after the view's name."""
+
+UNSET = math.inf
+"""The default of a slider that the view sets to suit the model, unless a scene gives a number."""
+
+
+class Several(str):
+    """An option that lists any of these words, with commas between. By default it lists all."""
+
+    __slots__ = ()
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.split(","))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The base class of the analysis views: their layout, their background work and their marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QStackedWidget,
 
 from bethelab import FactorGraph, InputError
 from bethelab_gui.analyses import Analysis, Options, analysis_of, examples
+from bethelab_gui.analyses.bindings import Binding, binding_of
 from bethelab_gui.analyses.interim import Interim
 from bethelab_gui.analyses.wording import full_sentence
 from bethelab_gui.base.jobs import Job, Task
@@ -66,7 +67,7 @@ class AnalysisView(QWidget):
         self.body_controls: list[QWidget] = []
         self.stepper: Stepper | None = None  # if the clicker is to step the view
         self._controls_asked = False
-        self.job = Job(workspace.jobs, self.activity, self.cancelled)
+        self.job = Job(workspace.jobs, self.activity, self._note_cancelled)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.offer = button("", self._accept_offer)
@@ -95,7 +96,14 @@ class AnalysisView(QWidget):
         self._grace.timeout.connect(self._wait)
         self._resizing = QTimer(self, singleShot=True, interval=0)
         self._resizing.timeout.connect(self.redraw)
+        self._bindings: dict[str, tuple[Binding, Callable[[], object] | None]] = {}
+        self._awaited: dict[str, str | float] = {}  # options that wait for the answer
+        self._acted: dict[str, str | float] = {}
+        self._was_cancelled = False
+        self._answered = QTimer(self, singleShot=True, interval=0)
+        self._answered.timeout.connect(self._set_awaited)
         if self.follows_model:
+            workspace.document.replaced.connect(self._forget_options)
             workspace.document.structure_changed.connect(self._wait)
             workspace.document.model_changed.connect(self.model_changed)
             workspace.document.graph_changed.connect(self._follow_names)
@@ -122,13 +130,6 @@ class AnalysisView(QWidget):
     def layers(self) -> Layers:
         """What the canvas shows while this view has an answer."""
         return DEFAULT_LAYERS
-
-    def options(self) -> Options:
-        """The present value of each of the options that its `Analysis` lists."""
-        return {}
-
-    def set_options(self, options: Options) -> None:
-        """Set the controls. Every option is given."""
 
     def model_changed(self) -> None:
         if self.isVisible():
@@ -168,6 +169,66 @@ class AnalysisView(QWidget):
             if note.isVisibleTo(self) and _warns(note):
                 yield note.text()
 
+    # Options
+
+    def bind(
+        self,
+        key: str,
+        control: QWidget | Binding,
+        then: Callable[[], object] | None = None,
+        words: Sequence[str] = (),
+    ) -> None:
+        """Tie an option of the `Analysis` to a control. `then` follows a change, as `refresh` may.
+
+        A combo box's rows are the option's words in order, unless `words` gives another order.
+        """
+        if not isinstance(control, Binding):
+            listed = self.analysis.options[key]
+            control = binding_of(control, words or (listed if isinstance(listed, tuple) else ()))
+        self._bindings[key] = control, then
+
+    def options(self) -> Options:
+        """The present value of each of the options that its `Analysis` lists."""
+        return {key: self._awaited.get(key, self._option(key)) for key in self._bindings}
+
+    def set_options(self, options: Options) -> None:
+        """Set the controls. Every option is given, and only those that differ have an effect."""
+        bindings = self._bindings.items()
+        self._awaited = {key: options[key] for key, (binding, _) in bindings if binding.waits}
+        self._put({key: options[key] for key in self._bindings if key not in self._awaited})
+        if self._was_cancelled and self.isVisible():
+            self.refresh()
+        self._set_awaited()
+
+    def _option(self, key: str) -> str | float:
+        get = self._bindings[key][0].get
+        return get() if get else self._acted.get(key, self.analysis.defaults[key])
+
+    def _put(self, options: Options) -> None:
+        sequels = []
+        for key, value in options.items():
+            if value != self._option(key):
+                binding, then = self._bindings[key]
+                self._acted[key] = value
+                binding.put(value)
+                sequels.append(then)
+        if self.isVisible():
+            for then in dict.fromkeys(filter(None, sequels)):
+                then()
+
+    def _set_awaited(self) -> None:
+        """One may edit the model, and then the rest wait for the next answer."""
+        while self._awaited and self.has_answer and self.job.task is None:
+            key = next(iter(self._awaited))
+            self._put({key: self._awaited.pop(key)})
+
+    def _forget_options(self) -> None:
+        self._awaited, self._acted = {}, {}
+
+    def _note_cancelled(self) -> None:
+        self._was_cancelled = True
+        self.cancelled()
+
     # For the stage and for export
 
     @property
@@ -190,7 +251,7 @@ class AnalysisView(QWidget):
     # What a subclass calls
 
     def refresh(self) -> None:
-        self._blocked_by = self.unavailable_reason
+        self._blocked_by, self._was_cancelled = self.unavailable_reason, False
         self._suit_the_controls()
         if self._blocked_by:
             self.drop_side_jobs()
@@ -231,6 +292,8 @@ class AnalysisView(QWidget):
         self._pages.setCurrentIndex(1)
         self._redraw = lambda: draw(answer)
         self._draw_answer()
+        if self._awaited:
+            self._answered.start()
 
     def redraw(self) -> None:
         if self.isVisible():

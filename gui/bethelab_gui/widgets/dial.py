@@ -84,6 +84,10 @@ class Dial(QWidget):
         self.slider.setSingleStep(max((self.slider.maximum() - self.slider.minimum()) // 100, 1))
         self.slider.blockSignals(False)
 
+    @property
+    def range(self) -> tuple[float, float]:
+        return self.slider.minimum() * self._step, self.slider.maximum() * self._step
+
     def show_value(self, value: float | None) -> None:
         """None for several values at once."""
         self.value = math.nan if value is None else value
