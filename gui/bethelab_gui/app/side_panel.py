@@ -59,6 +59,7 @@ class SidePanel(QTabWidget):
         workspace.player.extent_changed.connect(self._suit_the_plot)
         workspace.display_changed.connect(self._suit_the_plot)
         workspace.document.history_changed.connect(self._suit_the_plot)
+        workspace.pointing_changed.connect(self._suit_the_layers)
         appearance().changed.connect(self._suit_the_room)
 
     def load_plot(self) -> None:
@@ -140,7 +141,10 @@ class SidePanel(QTabWidget):
     def _suit_the_room(self) -> None:
         """The stage has no tabs, and of the run's page it borrows only the inspector."""
         self.tabBar().setHidden(theme().presenting or self.count() == 1)
-        self._top.setHidden(theme().presenting)
+        self._suit_the_layers()
+
+    def _suit_the_layers(self) -> None:
+        self._top.setHidden(theme().presenting or not self._workspace.layers.plot)
 
     def _suit_the_plot(self) -> None:
         """A plot with nothing to show gives its room to the inspector. Nothing moves in a drag."""

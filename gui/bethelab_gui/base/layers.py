@@ -41,6 +41,7 @@ class Layers:
     messages: bool = True  # in flight, and at rest round what is pointed at or selected
     factors: bool = True  # tables, fields, and bonds' sign and strength; else pale wiring
     names: bool = True  # of variables, and those that factors were given
+    plot: bool = True  # the run's numbers and curve, beside the canvas
     every_message: bool = False  # at rest on every edge
     every_name: bool = False  # f₀, f₁, … too
     frustration: bool = False
@@ -53,6 +54,7 @@ class Layers:
             messages=self.messages and other.messages,
             factors=self.factors and other.factors,
             names=self.names and other.names,
+            plot=self.plot and other.plot,
             every_message=self.every_message or other.every_message,
             every_name=self.every_name or other.every_name,
             frustration=self.frustration or other.frustration,

@@ -16,6 +16,7 @@ from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.canvas.cache import PictureCache
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.flight import Flock
+from bethelab_gui.canvas.framing import Framing, framed
 from bethelab_gui.canvas.frustration import loops_of
 from bethelab_gui.canvas.geometry import Detail, Geometry, Visible, box_around
 from bethelab_gui.canvas.gestures import Gesture
@@ -51,6 +52,7 @@ class Canvas(QWidget):
         self.workspace = workspace
         self.gesture: Gesture | None = None
         self.fitting = True  # until the user moves the camera or the graph
+        self.framing: Framing = None  # what is fitted
         graph = FactorGraph()
         self.scene = Scene(graph, Visible(geometry_of(graph), Camera(800, 600)), theme())
         self._cache = PictureCache()
@@ -69,6 +71,7 @@ class Canvas(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(300, 240)
         workspace.document.replaced.connect(self._start_afresh)
+        workspace.document.structure_changed.connect(self._forget_framing)
         workspace.document.graph_changed.connect(self._follow_graph)
         workspace.document.selection_changed.connect(self._follow_pointing)
         workspace.answers_changed.connect(self._follow_answers)
@@ -120,9 +123,17 @@ class Canvas(QWidget):
         self.set_camera(self.camera.panned(pixels))
 
     def fit(self) -> None:
-        self.set_camera(
-            self.scene.look.fitted(self.scene.geometry, self.width(), self.height()), fitting=True
-        )
+        self.frame(None)
+
+    def frame(self, framing: Framing, *, moving: bool = False) -> None:
+        """Keep these parts in view until the user moves the camera. `moving` shows the change."""
+        self.framing, self.fitting = framing, True
+        if not self.is_current:
+            return
+        camera = framed(self.scene.geometry, framing, self.width(), self.height())
+        if moving and camera != self.camera and self.workspace.player.animated:
+            self._transition = Transition(self._cache.latest, self.scene)
+        self.set_camera(camera, fitting=True)
 
     def reveal(self, parts: Selection) -> None:
         """Move the camera if these are out of sight, or too small to make out."""
@@ -142,7 +153,7 @@ class Canvas(QWidget):
         corners = np.array(self.scene.geometry.box)
         was_whole, is_whole = (c.sees(corners, corners, 0.2).all() for c in (self.camera, resized))
         if self.fitting or (was_whole and not is_whole):
-            self.fit()
+            self.frame(self.framing if self.fitting else None)
         else:
             self.set_camera(resized)
 
@@ -150,8 +161,13 @@ class Canvas(QWidget):
 
     def _start_afresh(self) -> None:
         self.fitting, self.gesture = True, None
-        self._automatic = self._transition = None
+        self._automatic = self._transition = self.framing = None
         self._placing.drop()
+
+    def _forget_framing(self) -> None:
+        """Its nodes have other indices now. The camera stays where it is."""
+        if self.framing is not None:
+            self.framing, self.fitting = None, False
 
     def _follow_graph(self) -> None:
         graph, shown, automatic = self.workspace.graph, self.scene.graph, self._automatic
@@ -194,7 +210,7 @@ class Canvas(QWidget):
         if geometry is not old.geometry:
             if geometry.look is not old.look:
                 self.fitting |= not np.array_equal(geometry.variables, old.geometry.variables)
-            fitted = geometry.look.fitted(geometry, self.width(), self.height())
+            fitted = framed(geometry, self.framing, self.width(), self.height())
             visible = Visible(geometry, fitted if self.fitting else old.camera)
         scene = replace(old, graph=graph, visible=visible)
         if geometry.structure is not old.geometry.structure:

@@ -18,12 +18,11 @@ from bethelab_gui.app.application import application
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance
 from bethelab_gui.export import writing
-from bethelab_gui.export.kinds import KINDS, ExportKind
+from bethelab_gui.export.kinds import ExportKind
 from bethelab_gui.export.scene_workspace import SceneWorkspace
 from bethelab_gui.lessons.lesson import LessonScene, SceneSetup
-from bethelab_gui.lessons.prose import split
+from bethelab_gui.lessons.prose import selection, split
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.scene_setup import selection
 from bethelab_gui.playback.runner import END
 
 
@@ -78,9 +77,6 @@ def export(
     scene: LessonScene, kind: ExportKind, path: Path, *, sweeps: int | None, view: str | None
 ) -> None:
     """`sweeps` and `view` take the place of the scene's own."""
-    is_plain = view is None and scene.setup.selection.message is None
-    if kind.what == "scene" and scene.setup.is_graph_alone and is_plain:
-        kind = KINDS["canvas"]
     with SceneWorkspace(scene, kind.what, sweeps=sweeps, view=view) as workspace:
         writing.start(workspace.jobs, workspace.subject(), kind, path, lambda: None, workspace.fail)
         workspace.wait()

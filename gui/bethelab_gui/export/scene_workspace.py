@@ -11,19 +11,20 @@ from bethelab import InputError
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base.jobs import Job, Task
+from bethelab_gui.canvas.framing import framed
 from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_for
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.export.kinds import VIEW_WHATS
 from bethelab_gui.export.subject import Subject
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.lessons.lesson import LessonScene, Values
-from bethelab_gui.lessons.numbers import measured
+from bethelab_gui.lessons.lesson import LessonScene
 from bethelab_gui.lessons.scene_setup import set_view, set_workspace
 from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Workspace
 
 _Answer = TypeVar("_Answer")
 _VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
+_FRAMED_SIZE = 720, 520
 _QUIET_MS = 250
 _SAMPLING_SECONDS = 2.0  # less than in the window, where nobody waits for it
 _WITH_TRUE_LINE = "scene", "both", "plot", "analysis"
@@ -72,13 +73,9 @@ class SceneWorkspace(Workspace):
     def subject(self) -> Subject:
         graph = self._scene.graph
         geometry = geometry_of(graph, look_for(self.layers, automatic_look(graph)))
-        return Subject.of(self, geometry, self._stop, view=self._view)
-
-    def measure(self) -> Values:
-        """The numbers that the scene quotes."""
-        scene = self._scene
-        given = scene.graph, scene.rival[0] if scene.rival else None, scene.requests
-        return self.answer_of(lambda task: dict(measured(*given, task.check)))
+        framing = self._scene.setup.framing
+        camera = None if framing is None else framed(geometry, framing, *_FRAMED_SIZE)
+        return Subject.of(self, geometry, self._stop, camera, self._view)
 
     def fail(self, error: BaseException) -> None:
         self._faults.append(error)

@@ -76,7 +76,7 @@ def scene_sheets(subject: Subject) -> list[Sheet]:
         graph = sheet_of(subject, "canvas")
         return [graph, analysis_sheet(subject)] if has_picture(subject.view) else [graph]
     if subject.shows_run:
-        return [sheet_of(subject, "both")]
+        return [sheet_of(subject, "both" if subject.scene.layers.plot else "canvas")]
     return [sheet_of(subject, "canvas"), formula_sheet(subject)]
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from bethelab_gui.base import text
-from bethelab_gui.lessons.lesson import LessonScene, Question, Values
+from bethelab_gui.lessons.lesson import Hint, LessonScene, Question, Values
 from bethelab_gui.lessons.lesson_player import LessonPlayer
-from bethelab_gui.lessons.prose import Paragraph, Words
+from bethelab_gui.lessons.prose import Bullet, Paragraph, Words
 from bethelab_gui.lessons.reading import LETTERS
 
 HIDDEN = "?"
@@ -15,13 +15,20 @@ HIDDEN = "?"
 class Block:
     """A paragraph after a few words of `lead`, or the question's choice with the index `choice`.
 
-    `colour` is that of the lead, as a field of `Theme`.
+    `colour` is that of the lead, as a field of `Theme`. The lead of an item is its bullet.
     """
 
     paragraph: Paragraph
     lead: str = ""
     colour: str = "text"
     choice: int | None = None
+    is_item: bool = False
+
+    @classmethod
+    def of(cls, paragraph: Paragraph, lead: str = "", colour: str = "text") -> "Block":
+        if paragraph and isinstance(bullet := paragraph[0], Bullet):
+            return cls(paragraph[1:], bullet.text, "muted", is_item=True)
+        return cls(paragraph, lead, colour)
 
 
 def scene_blocks(player: LessonPlayer) -> list[Block]:
@@ -30,8 +37,8 @@ def scene_blocks(player: LessonPlayer) -> list[Block]:
 
 def blocks_of(scene: LessonScene) -> list[Block]:
     """The text, the things to try, and the question with its choices."""
-    blocks = [Block(each) for each in scene.text]
-    blocks += [Block(each, "Try:", "good") for each in scene.things_to_try]
+    blocks = [Block.of(each) for each in scene.text]
+    blocks += [Block.of(each, "Try:", "good") for each in scene.things_to_try]
     if question := scene.question:
         blocks.append(Block(question.words, "Question:", "warning"))
         for index, choice in enumerate(question.choices):
@@ -40,16 +47,22 @@ def blocks_of(scene: LessonScene) -> list[Block]:
 
 
 def working_blocks(player: LessonPlayer, *, exact_hidden: bool) -> list[Block]:
-    """The answer and how it is found, once these are shown."""
+    """The answer and how it is found, once these are shown; until then, any hint."""
+    if hint := player.hint:
+        return [hint_block(hint)]
     if player.question is None or not player.shows_working:
         return []
     return answer_blocks(player.question, player.numbers.values, exact_hidden=exact_hidden)
 
 
+def hint_block(hint: Hint) -> Block:
+    return Block(hint.words, "Hint:", "warning")
+
+
 def answer_blocks(question: Question, values: Values, *, exact_hidden: bool = False) -> list[Block]:
     answer = (Words(HIDDEN),) if exact_hidden else _answer(question, values)
     first, *rest = question.working or [()]
-    return [Block((*answer, Words(". "), *first), "Answer:", "good"), *map(Block, rest)]
+    return [Block((*answer, Words(". "), *first), "Answer:", "good"), *map(Block.of, rest)]
 
 
 def _answer(question: Question, values: Values) -> Paragraph:

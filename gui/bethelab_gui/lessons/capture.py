@@ -14,8 +14,8 @@ from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.lesson import EXTRA_LAYERS, NOTATIONS, Lesson
 from bethelab_gui.lessons.outline import FENCE, MOST_BYTES, lesson_text
+from bethelab_gui.lessons.prose import selection
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.scene_setup import selection
 
 if TYPE_CHECKING:
     from bethelab_gui.analyses.thermodynamics import evidence, temperature

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from xml.etree.ElementTree import Element
 
 from PySide6.QtCore import QRectF
 from PySide6.QtSvg import QSvgRenderer
 
 from bethelab import InputError
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import LIGHT
 from bethelab_gui.widgets.formula import typeset
 
@@ -32,6 +34,8 @@ _COMMANDS = frozenset(
 )
 _ROWS = ("mrow", "msqrt", "mstyle", "mtable", "mtd", "mover", "munder")
 
+_NODE = re.compile(r"\\node\s*\{([^{}]*)\}\s*\{")
+_MARKED = re.compile(rb'fill="#0001(\w\w)"')  # a term is typeset in a colour that numbers it
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
 _OPENING = {"{", "(", "[", r"\{", r"\langle", r"\left", r"\begin"}
 _CLOSING = {"}", ")", "]", r"\}", r"\rangle", r"\right", r"\end"}
@@ -42,10 +46,21 @@ _JOINING = frozenset(
 
 @dataclass(frozen=True)
 class Piece:
-    """Typeset LaTeX. `box` is its extent, with the baseline at y = 0."""
+    """Typeset LaTeX. `box` is its extent, with the baseline at y = 0.
+
+    `term_boxes` are those of the formula's terms that lie in it, by their numbers.
+    """
 
     svg: bytes
     box: QRectF
+    term_boxes: dict[int, QRectF] = field(default_factory=dict)
+
+    def scaled(self, by: float) -> "Piece":
+        box, *terms = (
+            QRectF(each.topLeft() * by, each.size() * by)
+            for each in (self.box, *self.term_boxes.values())
+        )
+        return Piece(self.svg, box, dict(zip(self.term_boxes, terms, strict=True)))
 
     def coloured(self, colour: str) -> bytes:
         """The typesetter leaves an overline black, whatever colour it is asked for."""
@@ -54,18 +69,24 @@ class Piece:
 
 @dataclass(frozen=True)
 class TypesetFormula:
-    """A formula, set `whole` and also in `pieces`, between which a short line may break."""
+    """A formula, set `whole` and also in `pieces`, between which a short line may break.
+
+    Each of the `terms` is the names in a `\\node{x1 f0}{…}`, and `nodes` has what they name.
+    """
 
     latex: str
     displayed: bool
     whole: Piece
     pieces: tuple[Piece, ...]
+    terms: tuple[str, ...] = ()
+    nodes: tuple[Selection, ...] = ()
 
     @classmethod
     def of(cls, latex: str, *, displayed: bool) -> "TypesetFormula":
         """It takes tens of milliseconds, so call it in a job."""
-        latex = " ".join(latex.split())
-        _check_text(latex)
+        source, numbers = " ".join(latex.split()), count()
+        _check_text(plain := _NODE.sub("{", source))
+        latex = _NODE.sub(lambda _: rf"{{\color{{#0001{next(numbers):02x}}}", source)
         whole = _set(latex, displayed=displayed)
         if whole.box.height() > _TALLEST * SET_AT:
             raise InputError(f"a formula may be {_TALLEST} lines tall at most")
@@ -75,7 +96,7 @@ class TypesetFormula:
                 first, *rest = _terms(latex)
                 terms = first, *("{}" + term for term in rest)  # or a sign would cling to its term
                 pieces = tuple(_set(term, displayed=displayed) for term in terms)
-        return cls(latex, displayed, whole, pieces)
+        return cls(plain, displayed, whole, pieces, tuple(_NODE.findall(source)))
 
 
 def _set(latex: str, *, displayed: bool) -> Piece:
@@ -90,7 +111,17 @@ def _set(latex: str, *, displayed: bool) -> Piece:
         raise
     except Exception as error:  # the typesetter raises every kind
         raise InputError("this formula cannot be typeset: check its LaTeX") from error
-    return Piece(svg, QSvgRenderer(svg).viewBoxF())
+    return Piece(svg, QSvgRenderer(svg).viewBoxF(), _term_boxes(svg))
+
+
+def _term_boxes(svg: bytes) -> dict[int, QRectF]:
+    names = count()
+    renderer = QSvgRenderer(_MARKED.sub(lambda _: b'id="g%d"' % next(names), svg))
+    boxes: dict[int, QRectF] = {}
+    for glyph, digits in enumerate(_MARKED.findall(svg)):
+        term = int(digits, 16)
+        boxes[term] = boxes.get(term, QRectF()).united(renderer.boundsOnElement(f"g{glyph}"))
+    return boxes
 
 
 def _terms(latex: str) -> Iterator[str]:
@@ -129,6 +160,8 @@ def _check_text(latex: str) -> None:
     if not 0 < len(latex) <= LONGEST:
         raise InputError(f"a formula must have 1 to {LONGEST} characters")
     for name in re.findall(r"\\([a-zA-Z]+|.)", latex):
+        if name == "node":
+            raise InputError(r"write the nodes and then the term, as in \node{x1 f0}{b_1}")
         if name.isalpha() and name not in _COMMANDS and not convert_symbol(f"\\{name}"):
             raise InputError(f"formulas have no command \\{name[:30]}")
     bare = re.sub(r"\\[\\{}%]", "", latex)

@@ -16,7 +16,9 @@ from bethelab.run.interventions import Intervention
 from bethelab_gui.analyses import Options
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.canvas.framing import Framing
 from bethelab_gui.lessons.prose import Number, Paragraph
+from bethelab_gui.workspace import Colouring
 
 SUFFIX = ".lesson"
 SHIPPED = Path(__file__).resolve().parent / "shipped"
@@ -63,6 +65,21 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Hint:
+    """Words for one wrong answer, a number or the index of a choice; with None, for any."""
+
+    words: Paragraph
+    mistake: Number | float | None = None
+
+    def value(self, values: Values) -> float | None:
+        """None if it is for any mistake, and NaN if its mistake has no value now."""
+        if not isinstance(self.mistake, Number):
+            return self.mistake
+        value = values.get(self.mistake.request)
+        return value if isinstance(value, int | float) else math.nan
+
+
+@dataclass(frozen=True)
 class Question:
     """A scene's question: it has `choices`, or else an `answer` to be met within `tolerance`."""
 
@@ -71,6 +88,7 @@ class Question:
     answer: Number | None = None
     tolerance: float = 0.0
     choices: tuple[Choice, ...] = ()
+    hints: tuple[Hint, ...] = ()  # those for a particular mistake first
 
     @property
     def needs(self) -> list[Request]:
@@ -84,8 +102,17 @@ class Question:
         """`given` is a number, or the index of a choice. All that it `needs` must have a value."""
         if self.answer is None:
             return self.choices[int(given)].holds(values)
-        error = abs(given - float(values[self.answer.request]))
-        return not RELATIONS[">"](error, self.tolerance)
+        return self._is_near(given, float(values[self.answer.request]))
+
+    def hint_for(self, given: float, values: Values) -> Hint | None:
+        """For a wrong answer."""
+        for hint in self.hints:
+            if (mistake := hint.value(values)) is None or self._is_near(given, mistake):
+                return hint
+        return None
+
+    def _is_near(self, given: float, value: float) -> bool:
+        return abs(given - value) < self.tolerance or _same(abs(given - value), self.tolerance)
 
 
 class Move(Enum):
@@ -95,7 +122,7 @@ class Move(Enum):
     STEP = "step"
     SWEEP = "sweep"
     NUDGE = "nudge"
-    BETA = "beta"
+    VIEW = "view"  # go through the steps of the view
 
 
 @dataclass(frozen=True)
@@ -103,7 +130,8 @@ class SceneSetup:
     """How a scene sets the window.
 
     The run stands at `sweep`, or if that is None at `position`. It began from the numbers in
-    `warm_start`, if any, and had these `interventions`.
+    `warm_start`, if any, and had these `interventions`. A beat that `plays` gets there in sight of
+    the class, and takes `seconds` to move β and its view's sliders.
     """
 
     sweep: float | None = None
@@ -114,19 +142,38 @@ class SceneSetup:
     selection: Selection = NO_SELECTION
     view: str | None = None
     view_options: Options = field(default_factory=dict)
-    is_graph_alone: bool = False  # on the stage and in an export, with no plot beside it
     notation: Notation = Notation.PROBABILITY
     exact_hidden: bool = False
     plots_belief_form: bool = False
+    plots_residual: bool = False
+    colouring: Colouring = Colouring.BELIEF
+    framing: Framing = None
+    speed: float | None = None
+    plays: bool = False
+    seconds: float = 1.2
     layers: Layers = DEFAULT_LAYERS
     move: Move = Move.PLAY
     move_count: int = 1
-    next_beta: float = 1.0  # which `Move.BETA` sets
+
+    @property
+    def run(self) -> tuple[object, ...]:
+        """Equal for two set-ups that put the same model's run in the same place."""
+        return self.sweep, self.position, self.interventions, self.warm_start is None
+
+    @property
+    def shows_working(self) -> bool:
+        """Whether a message's arithmetic or a factor's table is to be read beside the graph."""
+        chosen = self.selection
+        return self.step is Step.MESSAGE or (chosen.message, chosen.factor) != (None, None)
 
 
 @dataclass(frozen=True)
 class LessonScene:
-    """One scene: a model, a set-up and words. `rival` is a second model, and its name."""
+    """One scene: a model, a set-up and words. `rival` is a second model, and its name.
+
+    It is its own first beat. Each of the `later_beats` is a whole scene too, with none of its own.
+    A beat with no text `recalls` that of the beat before, where there is room for it.
+    """
 
     title: str
     graph: FactorGraph
@@ -135,6 +182,12 @@ class LessonScene:
     text: tuple[Paragraph, ...] = ()
     things_to_try: tuple[Paragraph, ...] = ()
     question: Question | None = None
+    later_beats: tuple["LessonScene", ...] = ()
+    recalls: tuple[Paragraph, ...] = ()
+
+    @property
+    def beats(self) -> tuple["LessonScene", ...]:
+        return self, *self.later_beats
 
     @property
     def requests(self) -> list[Request]:
@@ -142,13 +195,15 @@ class LessonScene:
         quoted = (
             span.request for each in self._paragraphs() for span in each if isinstance(span, Number)
         )
-        return list(dict.fromkeys([*quoted, *(self.question.needs if self.question else ())]))
+        needs, hints = (self.question.needs, self.question.hints) if self.question else ((), ())
+        mistakes = (each.mistake.request for each in hints if isinstance(each.mistake, Number))
+        return list(dict.fromkeys([*quoted, *needs, *mistakes]))
 
     def _paragraphs(self) -> Iterator[Paragraph]:
-        yield from (*self.text, *self.things_to_try)
+        yield from (*self.recalls, *self.text, *self.things_to_try)
         if question := self.question:
             yield from (question.words, *(each.words for each in question.choices))
-            yield from question.working
+            yield from (*question.working, *(each.words for each in question.hints))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from bethelab import FactorGraph
 from bethelab.bp.steps import Step
+from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job
@@ -15,17 +17,24 @@ from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import remember
 from bethelab_gui.lessons.capture import Capture
+from bethelab_gui.lessons.glide import Glide
 from bethelab_gui.lessons.lesson import (
     SHIPPED,
     SUFFIX,
+    Hint,
     Lesson,
     LessonScene,
     Question,
     shipped_lessons,
 )
-from bethelab_gui.lessons.numbers import LiveNumbers, is_same_model
+from bethelab_gui.lessons.numbers import LiveNumbers, differs_only_in_beta, is_same_model
 from bethelab_gui.lessons.reading import read_lesson
-from bethelab_gui.lessons.scene_setup import clear_workspace, set_view, set_workspace
+from bethelab_gui.lessons.scene_setup import clear_workspace, set_display, set_run, set_view
+
+
+def _tab(view: str | None) -> str | None:
+    """A view may have several names."""
+    return ANALYSES[view].name if view else None
 
 
 class LessonPlayer(QObject):
@@ -35,17 +44,18 @@ class LessonPlayer(QObject):
     When another model is opened the lesson `is_waiting`: it keeps its place, and has no `scene`.
     """
 
-    scene_changed = Signal()
+    scene_changed = Signal()  # or its beat
     changed = Signal()  # anything else that the panel shows
-    working_appeared = Signal()
+    working_appeared = Signal()  # or a hint
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.window)
         self.lesson: Lesson | None = None
-        self.index = 0
+        self.index = self.beat = 0
         self.given: float | None = None
         self.shows_working = self.is_waiting = False
-        self.numbers = LiveNumbers(shell.workspace, self)
+        self._glide = Glide(shell.workspace, self)
+        self.numbers = LiveNumbers(shell.workspace, self._measured_model, self)
         self._shell, self._workspace = shell, shell.workspace
         self._reading = Job(shell.workspace.jobs, "Opening the lesson")
         self._writing = Job(shell.workspace.jobs, "Adding the scene", writes=True)
@@ -60,12 +70,23 @@ class LessonPlayer(QObject):
 
     @property
     def scene(self) -> LessonScene | None:
-        return self.lesson.scenes[self.index] if self.lesson and not self.is_waiting else None
+        """As it is in the present beat."""
+        return self.beats[self.beat] if self.beats else None
+
+    @property
+    def beats(self) -> tuple[LessonScene, ...]:
+        return self.lesson.scenes[self.index].beats if self.lesson and not self.is_waiting else ()
+
+    def _measured_model(self) -> FactorGraph:
+        """While a beat moves β, its words are about where β is going."""
+        return self.scene.graph if self.scene and self._glide.is_moving else self._workspace.graph
 
     @property
     def is_edited(self) -> bool:
         """Whether the model in the window is no longer the one that the words were written for."""
-        return self.scene is not None and not is_same_model(self._workspace.graph, self.scene.graph)
+        return self.scene is not None and not is_same_model(
+            self._measured_model(), self.scene.graph
+        )
 
     @property
     def is_users_own(self) -> bool:
@@ -86,13 +107,29 @@ class LessonPlayer(QObject):
         if self.is_users_own:
             remember(lesson.path)
 
-    def go_to(self, index: int) -> None:
+    def go_to(self, index: int, beat: int = 0) -> None:
         if self.lesson:
             self._reading.drop()
-            self._show(self.lesson, index)
+            self._show(self.lesson, index, beat)
 
     def reset(self) -> None:
-        self.go_to(self.index)
+        self.go_to(self.index, self.beat)
+
+    def can_turn(self, by: int) -> bool:
+        return 0 <= self.beat + by < len(self.beats) or self.can_move(by)
+
+    def turn(self, by: int) -> None:
+        """One beat on or back, or where there is none one scene."""
+        self._glide.finish()
+        if not (self.lesson and self.scene and 0 <= self.beat + by < len(self.beats)):
+            self.move(by)
+            return
+        before, scene, graph = self.scene, self.beats[self.beat + by], self._workspace.graph
+        plays = by > 0 and scene.setup.plays
+        if graph.look == scene.graph.look and differs_only_in_beta(graph, scene.graph):
+            self._carry_on(before, self.beat + by, plays=plays)
+        else:
+            self._show(self.lesson, self.index, self.beat + by, plays=plays)
 
     def can_move(self, by: int) -> bool:
         return self.lesson is not None and (
@@ -115,27 +152,58 @@ class LessonPlayer(QObject):
     def close(self) -> None:
         """The model stays."""
         self._reading.drop()
+        self._glide.finish()
         clear_workspace(self._workspace)
         self._set_place(None, 0)
 
-    def _show(self, lesson: Lesson, index: int) -> None:
-        scene, side = lesson.scenes[index], self._shell.side
-        if self._own_view and self._own_view != scene.setup.view:
-            side.close_analysis(self._own_view)
-        self._own_view = scene.setup.view
-        self._change_model(lesson, index)
-        set_workspace(self._workspace, scene.setup)
-        if scene.setup.view:
-            set_view(side.open_analysis(scene.setup.view), scene)
-        else:
-            side.setCurrentIndex(0)
-        self._set_place(lesson, index)
+    def _show(self, lesson: Lesson, index: int, beat: int = 0, *, plays: bool = False) -> None:
+        scene = lesson.scenes[index].beats[beat]
+        self._close_view_unless(scene.setup.view)
+        self._change_model(lesson, index, scene)
+        set_display(self._workspace, scene.setup)
+        set_run(self._workspace, scene.setup, plays=plays)
+        self._open_view(scene)
+        self._shell.canvas.frame(scene.setup.framing)
+        self._set_place(lesson, index, beat)
         if self._shell.canvas.isVisibleTo(self._shell.window):
             self._shell.canvas.setFocus()
 
-    def _change_model(self, lesson: Lesson, index: int) -> None:
+    def _carry_on(self, before: LessonScene, beat: int, *, plays: bool) -> None:
+        """To a beat on the model that is open, so that nothing needs to jump."""
+        workspace, scene = self._workspace, self.beats[beat]
+        setup, view = scene.setup, self._shell.side.front_view
+        if setup.view != before.setup.view or self._shell.side.front_analysis != _tab(setup.view):
+            self._close_view_unless(setup.view)
+            self._open_view(scene)
+            view = None
+        set_display(workspace, setup)
+        self._shell.canvas.frame(setup.framing, moving=True)
+        is_moved = (
+            plays or setup.run != before.setup.run or workspace.graph.beta != scene.graph.beta
+        )
+
+        def arrive() -> None:
+            if is_moved:
+                set_run(workspace, setup, plays=plays)
+
+        self.beat = beat
+        self._glide.start(scene.graph.beta, view, setup.view_options, setup.seconds, arrive)
+        self._set_place(self.lesson, self.index, beat)
+
+    def _close_view_unless(self, wanted: str | None) -> None:
+        if self._own_view and _tab(self._own_view) != _tab(wanted):
+            self._shell.side.close_analysis(self._own_view)
+        self._own_view = wanted
+
+    def _open_view(self, scene: LessonScene) -> None:
+        if scene.setup.view:
+            set_view(self._shell.side.open_analysis(scene.setup.view), scene)
+        else:
+            self._shell.side.setCurrentIndex(0)
+
+    def _change_model(self, lesson: Lesson, index: int, scene: LessonScene) -> None:
         """Edits to a scene are set aside like any work, but mentioned only on coming back to it."""
-        notices, scene = self._workspace.notices, lesson.scenes[index]
+        notices = self._workspace.notices
         is_scene = self._owns_document and self._workspace.document.path is None
         self._workspace.commit()
         self._as_scene(
@@ -157,8 +225,10 @@ class LessonPlayer(QObject):
             self._is_changing_scene = False
         self._owns_document = True
 
-    def _set_place(self, lesson: Lesson | None, index: int, *, waiting: bool = False) -> None:
-        self.lesson, self.index, self.is_waiting = lesson, index, waiting
+    def _set_place(
+        self, lesson: Lesson | None, index: int, beat: int = 0, *, waiting: bool = False
+    ) -> None:
+        self.lesson, self.index, self.beat, self.is_waiting = lesson, index, beat, waiting
         self.given, self.shows_working = None, False
         self.numbers.follow(self.scene)
         self.scene_changed.emit()
@@ -170,7 +240,7 @@ class LessonPlayer(QObject):
         self._owns_document = False
         if self.scene and not self._is_changing_scene:
             clear_workspace(self._workspace)
-            self._set_place(self.lesson, self.index, waiting=True)
+            self._set_place(self.lesson, self.index, self.beat, waiting=True)
 
     def _make_way_for_message(self) -> None:
         """A factor that the scene selected would keep the message that is sent out of focus."""
@@ -197,6 +267,17 @@ class LessonPlayer(QObject):
         return self.question.accepts(self.given, self.numbers.values)
 
     @property
+    def hint(self) -> Hint | None:
+        """For the wrong answer that was last given."""
+        if self.question and self.given is not None and self.is_right is False:
+            return (
+                None
+                if self.shows_working
+                else self.question.hint_for(self.given, self.numbers.values)
+            )
+        return None
+
+    @property
     def holds_back(self) -> bool:
         """Whether the scene still holds back its exact answer or its working."""
         unworked = self.question and not self.shows_working
@@ -205,6 +286,8 @@ class LessonPlayer(QObject):
     def answer(self, given: float) -> None:
         self.given = given
         self._judge()
+        if self.hint:
+            self.working_appeared.emit()
 
     def reveal(self) -> None:
         appears = self.question is not None and not self.shows_working

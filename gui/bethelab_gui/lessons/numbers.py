@@ -1,17 +1,19 @@
 """The numbers that a scene quotes, always those of the model now in the window."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import fields
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bethelab import FactorGraph, InputError
-from bethelab.progress import Progress
+from bethelab.progress import Progress, silent
 from bethelab.quantities import Meter, Request
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.lessons.lesson import LessonScene
+from bethelab_gui.lessons.lesson import LessonScene, Values
 from bethelab_gui.workspace import Workspace
 
 _GRACE_MS = 150
@@ -20,32 +22,35 @@ _GRACE_MS = 150
 class LiveNumbers(QObject):
     """Measures a scene's numbers in a job, and again after each edit.
 
-    An edit empties `values` at once. `changed` waits a moment for new ones rather than blink.
+    `model` gives the graph to be measured. An edit empties `values` at once. `changed` waits a
+    moment for new ones rather than blink.
     """
 
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+    def __init__(
+        self, workspace: Workspace, model: Callable[[], FactorGraph], parent: QObject
+    ) -> None:
         super().__init__(parent)
         self.values: dict[Request, float | str] = {}
-        self._document = workspace.document
+        self._model = model
         self._scene: LessonScene | None = None
         self._graph = workspace.graph
         self._job = Job(workspace.jobs, "Computing", self._cancelled)
         self._grace = QTimer(self, singleShot=True, interval=_GRACE_MS)
         self._grace.timeout.connect(self.changed)
-        workspace.document.graph_changed.connect(self._follow_edit)
+        workspace.document.graph_changed.connect(self.follow_edit)
 
     def follow(self, scene: LessonScene | None) -> None:
         self._scene = scene
         self._restart()
 
-    def _follow_edit(self) -> None:
-        if self._scene and not is_same_model(self._document.graph, self._graph):
+    def follow_edit(self) -> None:
+        if self._scene and not is_same_model(self._model(), self._graph):
             self._restart()
 
     def _restart(self) -> None:
-        self._graph = self._document.graph
+        self._graph = self._model()
         self.values = {
             request: value
             for request, value in self.values.items()
@@ -83,6 +88,12 @@ class LiveNumbers(QObject):
         self._finished(None)
 
 
+def values_of(scene: LessonScene) -> Values:
+    """All the numbers that a scene quotes, for its own model."""
+    rival = scene.rival[0] if scene.rival else None
+    return dict(measured(scene.graph, rival, scene.requests, silent))
+
+
 def measured(
     graph: FactorGraph, rival: FactorGraph | None, wanted: list[Request], progress: Progress
 ) -> Iterator[tuple[Request, float | str]]:
@@ -97,10 +108,22 @@ def measured(
 
 def is_same_model(one: FactorGraph, other: FactorGraph) -> bool:
     """Positions aside. Names count, since the text asks for its numbers by name."""
+    return one.beta == other.beta and differs_only_in_beta(one, other)
+
+
+def differs_only_in_beta(one: FactorGraph, other: FactorGraph) -> bool:
+    """If at all."""
+    first, second = one.freeze(), other.freeze()
+    parts = (each.name for each in fields(first) if each.name not in ("beta", "structure"))
     return (
-        one.freeze() is other.freeze()
+        first.structure is second.structure
+        and (first is second or all(_is_same(getattr(first, p), getattr(second, p)) for p in parts))
         and one.settings == other.settings
         and np.array_equal(one.names, other.names)
         and np.array_equal(one.state_names, other.state_names)
         and np.array_equal(one.factor_names, other.factor_names)
     )
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return one is other or np.array_equal(one, other)

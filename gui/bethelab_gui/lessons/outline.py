@@ -29,10 +29,16 @@ SETUP_KEYS = (
     "show",
     "fade",
     "then",
+    "camera",
+    "colouring",
+    "speed",
 )
-_PROSE_KEYS = ("try", "question", "choice", "working")
-_KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *_PROSE_KEYS, "answer")
-_PLAIN_WORDS = ("look", "show", "fade", "then")  # keys only in lower case, outside a paragraph
+_PROSE_KEYS = ("try", "question", "choice", "hint", "working")
+_KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *_PROSE_KEYS, "answer", "beat")
+# Keys only in lower case and outside a paragraph of text, since a sentence may begin so.
+_PLAIN_WORDS = ("look", "show", "fade", "then", "camera", "colouring", "speed", "hint", "beat")
+_LISTED_KEYS = ("", "try", "working")
+_ITEM = re.compile(r"(-|\d\d?\.)[ \t]+(.*)")
 _FENCED_KEYS = ("model", "rival", "warm_start")
 _KEYED = re.compile(r"([A-Za-z_]+)[ \t]*:(.*)")
 _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
@@ -40,12 +46,16 @@ _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
 
 @dataclass
 class LessonEntry:
-    """A `key: value` line, or a paragraph of text, whose key is empty. `block` is fenced text."""
+    """A `key: value` line, or a paragraph of text, whose key is empty. `block` is fenced text.
+
+    An item of a list has a `bullet`, and the key of the paragraph that it is under.
+    """
 
     key: str
     value: str
     line: int
     block: str | None = None
+    bullet: str = ""
 
     def blamed(self) -> AbstractContextManager[None]:
         return naming_place(f"line {self.line}")
@@ -67,6 +77,15 @@ class Section:
         if len(found) > 1:
             raise _fault(f"a scene can have only one “{key}:”", found[1].line)
         return found[0] if found else None
+
+    def beats(self) -> list["Section"]:
+        """The scene, cut before each `beat:` and each further `question:`."""
+        parts = [Section(self.title, self.line)]
+        for entry in self.entries:
+            if entry.key == "beat" or (entry.key == "question" and parts[-1].having("question")):
+                parts.append(Section(self.title, entry.line))
+            parts[-1].entries.append(entry)
+        return parts
 
 
 @dataclass(frozen=True)
@@ -138,15 +157,33 @@ def _entry(line: str, number: int, running: LessonEntry | None) -> LessonEntry |
     if len(line) > _LONGEST or (running and len(running.value) > _LONGEST):
         raise _fault(f"a paragraph may have {_LONGEST:,} characters at most", number)
     keyed = _KEYED.fullmatch(line)
-    is_prose = keyed and keyed[1].lower() in _PLAIN_WORDS and (running or not keyed[1].islower())
-    if keyed and keyed[1].lower() in _KEYS and not is_prose:
+    if keyed and _is_key(keyed[1], keyed[2].strip(), running):
         return LessonEntry(keyed[1].lower(), keyed[2].strip(), number)
+    if (item := _ITEM.fullmatch(line)) and _begins_item(item[1], running):
+        bullet = item[1].replace("-", "•")
+        return LessonEntry(running.key if running else "", item[2], number, bullet=bullet)
     if running:
         running.value += f"\n{line}"
         return None
     if keyed and keyed[1].islower():
         raise _fault(f"there is no key {quoted(keyed[1])}; there are {', '.join(_KEYS)}", number)
     return LessonEntry("", line, number)
+
+
+def _is_key(word: str, value: str, running: LessonEntry | None) -> bool:
+    if word.lower() not in _PLAIN_WORDS:
+        return word.lower() in _KEYS
+    is_apart = running is None or (word == "hint" and running.key not in ("", "try"))
+    return word.islower() and (is_apart or (word == "beat" and not value[:1].isalpha()))
+
+
+def _begins_item(bullet: str, running: LessonEntry | None) -> bool:
+    """Not within a formula, whose line may begin with a minus sign."""
+    if running is None:
+        return True
+    in_formula = len(re.findall(r"(?<!\\)\$\$?", running.value)) % 2
+    is_first_or_next = bullet in ("-", "1.") or bool(running.bullet)
+    return running.key in _LISTED_KEYS and is_first_or_next and not in_formula
 
 
 def _fenced(lines: Iterator[tuple[int, str]], start: int) -> str:

@@ -9,15 +9,17 @@ from bethelab import InputError
 from bethelab.quantities import arithmetic
 from bethelab_gui.base import text
 from bethelab_gui.base.theme import appearance, theme
-from bethelab_gui.lessons.blocks import scene_blocks, working_blocks
+from bethelab_gui.lessons.blocks import Block, scene_blocks, working_blocks
 from bethelab_gui.lessons.lesson import Question
 from bethelab_gui.lessons.lesson_player import LessonPlayer
+from bethelab_gui.lessons.pointing import link_terms
 from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.lessons.reading import LETTERS
 from bethelab_gui.widgets.basics import IconButton, button, column, holder, label, row, set_role
 from bethelab_gui.workspace import Workspace
 
 _MOST_SHARE = 0.52  # of the height that it shares with the canvas
+_MOST_DOTS = 8
 _MARGINS = (14, 4, 4, 8)
 
 
@@ -43,6 +45,7 @@ class LessonPanel(QFrame):
         player.changed.connect(self._refresh)
         player.working_appeared.connect(self._show_working)
         self.page.choice_clicked.connect(player.answer)
+        link_terms(self.page, player, workspace)
         later = Qt.ConnectionType.QueuedConnection  # not while the page is half written
         self.page.width_changed.connect(self._refit, later)
         self.page.verticalScrollBar().valueChanged.connect(self._show_way_on, later)
@@ -89,19 +92,19 @@ class LessonPanel(QFrame):
     # Moving
 
     def go_on(self) -> None:
-        """All that a clicker needs: the rest of the text, what is held back, the next scene."""
+        """All that a clicker needs: the rest of the text, what is held back, the next beat."""
         if self.player.scene and self.page.turn(forward=True):
             return
         if self.player.holds_back:
             self.player.reveal()
         else:
-            self.player.move(1)
+            self.player.turn(1)
 
     def go_back(self) -> None:
         if self.player.is_waiting:
             self.player.reset()
         elif not self.page.turn(forward=False):
-            self.player.move(-1)
+            self.player.turn(-1)
 
     def _list_scenes(self) -> None:
         assert self.player.lesson
@@ -130,7 +133,7 @@ class LessonPanel(QFrame):
         self.page.setVisible(self.player.scene is not None)
         self.box.clear()
         self.page.verticalScrollBar().setValue(0)
-        self._refit()
+        self._refresh() if self.player.beat and self.player.scene else self._refit()
 
     def _restyle(self) -> None:
         frame = f"background: {theme().raised}; border-bottom: 1px solid {theme().border};"
@@ -145,7 +148,7 @@ class LessonPanel(QFrame):
         player, hidden = self.player, self._workspace.exact_hidden
         if player.lesson is None or theme().presenting:
             return
-        blocks = scene_blocks(player) + working_blocks(player, exact_hidden=hidden)
+        blocks = self._scene_blocks() + working_blocks(player, exact_hidden=hidden)
         if player.question:
             self._show_answering(player.question)
         self._answering.setVisible(player.question is not None)
@@ -155,14 +158,20 @@ class LessonPanel(QFrame):
 
     def _show_working(self) -> None:
         if self.isVisible():
-            self.page.show_block(len(scene_blocks(self.player)))
+            self.page.show_block(len(self._scene_blocks()))
+
+    def _scene_blocks(self) -> list[Block]:
+        recalled = self.player.scene.recalls if self.player.scene else ()
+        return [*map(Block.of, recalled), *scene_blocks(self.player)]
 
     def _show_heading(self) -> None:
         """The lesson's own title is left out where it has no room."""
         player = self.player
         assert player.lesson
         lesson, scene = player.lesson.title, player.lesson.scenes[player.index].title
-        self.counter.setText(f"{player.index + 1}/{len(player.lesson.scenes)}")
+        beats = "".join("●" if n <= player.beat else "○" for n in range(len(player.beats)))
+        beats = f"  {beats}" if 1 < len(beats) <= _MOST_DOTS else ""
+        self.counter.setText(f"{player.index + 1}/{len(player.lesson.scenes)}{beats}")
         self.edited.setText("Back to the scene" if player.is_waiting else "Edited: reset")
         self.edited.setVisible(player.is_edited or player.is_waiting)
         self.reset.setVisible(self.edited.isHidden())
@@ -181,10 +190,10 @@ class LessonPanel(QFrame):
         elif player.holds_back:
             self.on.show_icon("eye-outline", "Reveal the answer (PageDown)")
         else:
-            self.on.show_icon("chevron-right", "Next scene (PageDown)")
-        self.on.setEnabled(self.page.has_more or player.holds_back or player.can_move(1))
+            self.on.show_icon("chevron-right", "On (PageDown)")
+        self.on.setEnabled(self.page.has_more or player.holds_back or player.can_turn(1))
         is_scrolled = self.page.verticalScrollBar().value() > 0
-        self.back.setEnabled(is_scrolled or player.is_waiting or player.can_move(-1))
+        self.back.setEnabled(is_scrolled or player.is_waiting or player.can_turn(-1))
 
     def _show_answering(self, question: Question) -> None:
         player = self.player
@@ -213,7 +222,7 @@ class LessonPanel(QFrame):
         set_role(self.verdict, role)
 
     def _fit_height(self) -> None:
-        """To the text. Numbers that come and go do not shrink it."""
+        """To the text. Neither a beat nor a number that comes and goes shrinks it."""
         parent, layout = self.parentWidget(), self.layout()
         if parent is None or layout is None:
             return

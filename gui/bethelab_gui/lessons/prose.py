@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from bethelab import FactorGraph, InputError
 from bethelab.formats.parsing.source import naming_place
 from bethelab.progress import Progress
 from bethelab.quantities import Request, naming
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.lessons.formulas import TypesetFormula
 
 _MOST_DECIMALS = 12
@@ -30,6 +32,11 @@ class Words:
 
     text: str
     stressed: bool = False
+
+
+@dataclass(frozen=True)
+class Bullet(Words):
+    """The dot or number that begins an item of a list."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ def _spans(source: str, line: int, graph: FactorGraph, progress: Progress) -> It
             if kind == "stray":
                 raise InputError(f"this {piece[0]} has no partner; \\{piece[0]} shows the sign")
             if kind in ("displayed", "inline"):
-                yield TypesetFormula.of(piece[kind], displayed=kind == "displayed")
+                yield _formula(piece[kind], graph, displayed=kind == "displayed")
             elif kind == "number":
                 yield number(piece[kind], graph)
             else:
@@ -65,6 +72,26 @@ def _spans(source: str, line: int, graph: FactorGraph, progress: Progress) -> It
                 # In “$F$ = {bethe}” the line does not break at the sign.
                 yield Words(re.sub(" = $", "\xa0=\xa0", words), kind == "stressed")
         line += piece[0].count("\n")
+
+
+def _formula(latex: str, graph: FactorGraph, *, displayed: bool) -> TypesetFormula:
+    """One that is just the name of a node, such as $x_1$, is a term for that node."""
+    formula = TypesetFormula.of(latex, displayed=displayed)
+    nodes = tuple(selection(split(names), graph) for names in formula.terms)
+    if not nodes and (name := re.sub(r"[_{}]", "", formula.latex)).isalnum():
+        with suppress(InputError):
+            nodes = (selection([name], graph),)
+    return replace(formula, nodes=nodes)
+
+
+def selection(words: list[str], graph: FactorGraph) -> Selection:
+    """Variables and factors by name, or one message, as in `x1 -> f0`."""
+    if len(words) == 3 and words[1] in ("->", "→"):
+        return Selection.of(messages=[naming.message(graph, words[0], words[2])])
+    return Selection.of(
+        variables=[graph.index(word) for word in words if word in graph],
+        factors=[naming.factor(graph, word) for word in words if word not in graph],
+    )
 
 
 def number(source: str, graph: FactorGraph) -> Number:

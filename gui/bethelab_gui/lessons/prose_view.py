@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -13,17 +13,20 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPen,
     QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
+    QTextOption,
 )
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTextEdit
 
 from bethelab.quantities.catalogue import Source
 from bethelab_gui.base import text
-from bethelab_gui.base.theme import theme
+from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.lessons.blocks import HIDDEN, Block
 from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
 from bethelab_gui.lessons.lesson import Values
@@ -47,6 +50,8 @@ class Placed:
     renderer: QSvgRenderer
     box: QRectF
     rise: float | None
+    terms: tuple[tuple[QRectF, Selection], ...] = ()  # with boxes from its top left corner
+    is_underlined: bool = False
 
 
 def shown(number: Number, values: Values, *, exact_hidden: bool) -> tuple[str, str]:
@@ -73,6 +78,7 @@ class ProseView(QTextEdit):
 
     width_changed = Signal()
     choice_clicked = Signal(int)
+    term_pointed = Signal(Selection)
     choices_in_a_row = False
 
     def __init__(self) -> None:
@@ -90,6 +96,8 @@ class ProseView(QTextEdit):
         self.document().setDocumentMargin(0)
         self._starts: list[tuple[int, Block]] = []  # each block, after its position in the text
         self.formulas: list[Placed] = []
+        self._pointed = self._chosen = self._hovered = NO_SELECTION
+        self.viewport().setMouseTracking(True)
         self._renderer = lru_cache(64)(QSvgRenderer)  # parsing is most of the cost of `write`
 
     @property
@@ -157,6 +165,38 @@ class ProseView(QTextEdit):
         if begun and begun[-1].choice is not None and not self.textCursor().hasSelection():
             self.choice_clicked.emit(begun[-1].choice)
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        point = event.position() + QPointF(0, self.verticalScrollBar().value())
+        under = (nodes for box, nodes, _ in self.terms() if box.contains(point))
+        self._point_at(next(under, NO_SELECTION))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point_at(NO_SELECTION)
+
+    def _point_at(self, nodes: Selection) -> None:
+        if nodes != self._pointed:
+            self._pointed = nodes
+            self.term_pointed.emit(nodes)
+            self.viewport().update()
+
+    def light_terms(self, hovered: Selection, chosen: Selection) -> None:
+        """Those that name the node which is pointed at, or just the nodes which are selected."""
+        if (hovered, chosen) != (self._hovered, self._chosen):
+            self._hovered, self._chosen = hovered, chosen
+            self.viewport().update()
+
+    def terms(self) -> Iterator[tuple[QRectF, Selection, bool]]:
+        """Each term's box in the document, its nodes, and whether it is underlined."""
+        for placed in self.formulas:
+            for box, nodes in placed.terms:
+                within = box.translated(self.box_of(placed).topLeft())
+                yield within.adjusted(-2, -3, 2, 3), nodes, placed.is_underlined
+
+    def is_lit(self, nodes: Selection) -> bool:
+        is_hovered = bool(self._hovered) and nodes.covers(self._hovered)
+        return is_hovered or nodes in (self._pointed, self._chosen)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
@@ -167,6 +207,15 @@ class ProseView(QTextEdit):
         top, (width, height) = self.verticalScrollBar().value(), self.viewport().size().toTuple()
         with QPainter(self.viewport()) as painter:
             painter.translate(0, -top)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for box, nodes, is_underlined in self.terms():
+                if self.is_lit(nodes):
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(faded(theme().lit, 0.28))
+                    painter.drawRoundedRect(box, 4, 4)
+                elif is_underlined:
+                    painter.setPen(QPen(QColor(theme().lit), 1.5, Qt.PenStyle.DotLine))
+                    painter.drawLine(box.bottomLeft(), box.bottomRight())
             for each in self.formulas:
                 if (box := self.box_of(each)).intersects(QRectF(0, top, width, height)):
                     each.renderer.render(painter, box)
@@ -201,19 +250,25 @@ class ProseView(QTextEdit):
         heights = [_extent(self._fitted(x)).height() for x in line if isinstance(x, TypesetFormula)]
         pitch = round(max([self.line_pitch(), *heights]))
         style.setLineHeight(pitch, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+        if block.is_item:
+            style.setLeftMargin(indent := 1.7 * self.text_size())
+            style.setTextIndent(-0.8 * indent if is_first and block.lead else 0)
+            style.setTabPositions([QTextOption.Tab(indent, QTextOption.TabType.LeftTab)])
         if not self._starts:
             cursor.setBlockFormat(style)
         elif is_first and block.choice and self.choices_in_a_row:
             cursor.insertText(_BETWEEN_CHOICES, self._style())
         else:
-            is_new_paragraph = is_first and block.choice is None
+            is_new_paragraph = is_first and block.choice is None and not block.is_item
             style.setTopMargin(round(self.text_size() * (0.4 if is_new_paragraph else 0.2)))
             cursor.insertBlock(style, self._style())
         if is_first:
             self._starts.append((cursor.position(), block))
         if is_first and block.lead:
             colour = getattr(theme(), block.colour)
-            cursor.insertText(block.lead + _NO_BREAK, self._style(colour, True))
+            cursor.insertText(
+                block.lead + ("\t" if block.is_item else _NO_BREAK), self._style(colour, True)
+            )
 
     def _fitted(self, formula: TypesetFormula) -> list[Piece]:
         """In pixels. One that is too wide is broken, and shrinks only if a piece is still so."""
@@ -222,10 +277,7 @@ class ProseView(QTextEdit):
         pieces = formula.pieces if formula.whole.box.width() * scale > room else (formula.whole,)
         scale = min(scale, room / max(1, *(each.box.width() for each in pieces)))
         scale = min(scale, self.tallest_formula() / max(formula.whole.box.height(), 1))
-        return [
-            Piece(each.svg, QRectF(each.box.topLeft() * scale, each.box.size() * scale))
-            for each in pieces
-        ]
+        return [each.scaled(scale) for each in pieces]
 
     def _insert_formula(self, cursor: QTextCursor, formula: TypesetFormula) -> None:
         pieces, style = self._fitted(formula), self._style(tip=formula.latex)
@@ -235,7 +287,14 @@ class ProseView(QTextEdit):
         for index, piece in enumerate(pieces):
             cursor.insertText(_MAY_BREAK if index else "", self._style())
             renderer = self._renderer(piece.coloured(theme().text))
-            self.formulas.append(Placed(cursor.position(), renderer, piece.box, rise))
+            boxes = piece.term_boxes if formula.terms else {0: piece.box}
+            terms = tuple(
+                (boxes[term].translated(-piece.box.topLeft()), nodes)
+                for term, nodes in enumerate(formula.nodes)
+                if term in boxes and nodes
+            )
+            place = cursor.position(), renderer, piece.box, rise
+            self.formulas.append(Placed(*place, terms, bool(formula.terms)))
             style.setFontLetterSpacing(piece.box.width() + spacing)
             cursor.insertText(_NO_BREAK, style)
 

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from bethelab import FactorGraph, InputError
 from bethelab.formats.parsing.source import naming_file
 from bethelab.progress import Progress, silent, stage
-from bethelab.quantities import naming
+from bethelab.quantities import arithmetic, naming
 from bethelab_gui.lessons import prose
-from bethelab_gui.lessons.lesson import Choice, Lesson, LessonScene, Question
+from bethelab_gui.lessons.lesson import Choice, Hint, Lesson, LessonScene, Question
 from bethelab_gui.lessons.models import in_look, named_model, ready_to_show, scene_model
-from bethelab_gui.lessons.outline import LessonEntry, Section, outline
-from bethelab_gui.lessons.scene_setup import read_setup
+from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section, outline
+from bethelab_gui.lessons.scene_setup import inherited, read_setup
 
 MOST_EDGES = 5_000_000
 """In all the scenes together, since they are held in memory."""
@@ -33,26 +34,33 @@ def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterat
     graph, rival, look, edges = None, None, None, 0
     for index, section in enumerate(sections):
         share = stage(progress, index / len(sections), (index + 1) / len(sections))
-        graph = scene_model(section, graph, folder, share)
-        if entry := section.single("rival"):
-            rival = named_model(entry, folder, share), _rival_name(entry)
-            edges += rival[0].structure.edge_count
-        elif section.single("model"):
-            rival = None
-        if (edges := edges + graph.structure.edge_count) > MOST_EDGES:
-            cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
-            raise InputError(cause, place=f"line {section.line}")
-        look = section.single("look") or look
-        graph = ready_to_show(in_look(graph, look), share)
-        yield LessonScene(
-            section.title,
-            graph,
-            rival,
-            read_setup(section, graph, share, is_calm=look is not None),
-            _paragraphs(section.having(""), graph, share),
-            _paragraphs(section.having("try"), graph, share),
-            _question(section, graph, share),
-        )
+        beats: list[LessonScene] = []
+        parts, settings = section.beats(), None
+        for part in parts:
+            if graph is None or not beats or part.having(*MODEL_KEYS, "rival", "look"):
+                graph = scene_model(part, graph, folder, share)
+                if entry := part.single("rival"):
+                    rival = named_model(entry, folder, share), _rival_name(entry)
+                    edges += rival[0].structure.edge_count
+                elif part.single("model"):
+                    rival = None
+                if (edges := edges + graph.structure.edge_count) > MOST_EDGES:
+                    cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
+                    raise InputError(cause, place=f"line {part.line}")
+                look = part.single("look") or look
+                graph = ready_to_show(in_look(graph, look), share)
+            settings = inherited(part, settings)
+            setup = read_setup(settings, graph, share, is_calm=look is not None)
+            if len(parts) > 1 and not part.single("then"):
+                setup = replace(setup, move_count=0)
+            setup = replace(setup, plays=bool(beats and part.single("at")))
+            text, tries = (_paragraphs(part.having(key), graph, share) for key in ("", "try"))
+            question = _question(part, graph, share)
+            beat = LessonScene(section.title, graph, rival, setup, text, tries, question)
+            if beats and not text and graph.structure is beats[-1].graph.structure:
+                beat = replace(beat, recalls=beats[-1].text or beats[-1].recalls)
+            beats.append(beat)
+        yield replace(beats[0], later_beats=tuple(beats[1:]))
 
 
 def _rival_name(entry: LessonEntry) -> str:
@@ -62,14 +70,18 @@ def _rival_name(entry: LessonEntry) -> str:
 def _paragraphs(
     entries: list[LessonEntry], graph: FactorGraph, progress: Progress
 ) -> tuple[prose.Paragraph, ...]:
-    return tuple(prose.paragraph(entry.value, entry.line, graph, progress) for entry in entries)
+    found = []
+    for entry in entries:
+        bullet = (prose.Bullet(entry.bullet),) if entry.bullet else ()
+        found.append(bullet + prose.paragraph(entry.value, entry.line, graph, progress))
+    return tuple(found)
 
 
 def _question(section: Section, graph: FactorGraph, progress: Progress) -> Question | None:
     asking, answer = section.single("question"), section.single("answer")
     choices = section.having("choice")
     if asking is None:
-        for stray in section.having("answer", "choice", "working"):
+        for stray in section.having("answer", "choice", "hint", "working"):
             with stray.blamed():
                 raise InputError(f"this “{stray.key}:” has no “question:” in its scene")
         return None
@@ -77,14 +89,35 @@ def _question(section: Section, graph: FactorGraph, progress: Progress) -> Quest
     with asking.blamed():
         if len(choices) not in ((0,) if answer else range(2, len(LETTERS) + 1)):
             raise InputError(f"a question needs one “answer:”, or 2 to {len(LETTERS)} of “choice:”")
+    given = (_hint(each, len(choices), graph, progress) for each in section.having("hint"))
+    hints = tuple(sorted(given, key=lambda hint: hint.mistake is None))
     if answer is None:
         offered = tuple(_choice(entry, graph, progress) for entry in choices)
-        return Question(words, tuple(working), choices=offered)
+        return Question(words, tuple(working), choices=offered, hints=hints)
     with answer.blamed():
         parts = _ANSWER.fullmatch(answer.value)
         if parts is None or (tolerance := naming.number(parts[2] or "0")) < 0:
             raise InputError("write a quantity and a tolerance, as in “answer: {gap} within 0.01”")
-        return Question(words, tuple(working), prose.number(parts[1], graph), tolerance)
+        right = prose.number(parts[1], graph)
+        return Question(words, tuple(working), right, tolerance, hints=hints)
+
+
+def _hint(entry: LessonEntry, choices: int, graph: FactorGraph, progress: Progress) -> Hint:
+    words, bar, mistake = map(str.strip, entry.value.rpartition("|"))
+    if not bar or "$" in mistake:
+        return Hint(prose.paragraph(entry.value, entry.line, graph, progress))
+    shown = prose.paragraph(words, entry.line, graph, progress)
+    with entry.blamed():
+        if choices and mistake.upper() not in list(LETTERS[:choices]):
+            raise InputError("end with the letter of a choice, as in “hint: Count again. | B”")
+        if choices:
+            return Hint(shown, LETTERS.index(mistake.upper()))
+        return Hint(shown, _side(mistake, graph))
+
+
+def _side(word: str, graph: FactorGraph) -> prose.Number | float:
+    is_live = word[:1] + word[-1:] == "{}"
+    return prose.number(word[1:-1], graph) if is_live else arithmetic.value_of(word)
 
 
 def _choice(entry: LessonEntry, graph: FactorGraph, progress: Progress) -> Choice:
@@ -94,8 +127,5 @@ def _choice(entry: LessonEntry, graph: FactorGraph, progress: Progress) -> Choic
         pieces = [piece.strip() for piece in _RELATION.split(condition)]
         if not bar or len(pieces) < 3:
             raise InputError("say when a choice is right, as in “choice: Too high | {gap} > 0”")
-        sides = tuple(
-            prose.number(side[1:-1], graph) if side[:1] + side[-1:] == "{}" else naming.number(side)
-            for side in pieces[::2]
-        )
+        sides = tuple(_side(side, graph) for side in pieces[::2])
         return Choice(shown, sides, tuple(pieces[1::2]))

@@ -35,7 +35,7 @@ class Motion(Enum):
 
     DIRECT = auto()  # in one jump
     STEPPING = auto()  # hop by hop, with the messages flying
-    PLAYING = auto()  # likewise, at the chosen speed, to the end of the run
+    PLAYING = auto()  # likewise, at the chosen speed
 
 
 class Activity(Enum):
@@ -80,6 +80,7 @@ class Player(QObject):
         self.problem = ""  # why there is no run
         self.unit = Step.HALF_SWEEP
         self.speed = 1.25
+        self.scene_speed: float | None = None  # a lesson's, until the user chooses another
         self.animated = True
         self._document, self._jobs = document, jobs
         self._job = Job(jobs, "", self._stop)
@@ -125,7 +126,8 @@ class Player(QObject):
     @property
     def pace(self) -> float:
         """Hops a second. A heat map has no messages to follow, so it runs faster."""
-        return min(self.speed * (1 if self._wants_messages else _HEAT_MAP_PACE), FASTEST)
+        speed = self.scene_speed or self.speed
+        return min(speed * (1 if self._wants_messages else _HEAT_MAP_PACE), FASTEST)
 
     def step_length(self, unit: Step | None = None) -> int:
         """In updates. A heat map shows no messages, so there every step is a sweep."""
@@ -143,6 +145,12 @@ class Player(QObject):
         if self.at_end:
             self.reset()
         self._head_for(END, Motion.PLAYING)
+
+    def play_to(self, position: int) -> None:
+        """From the start, if the run is there already or beyond."""
+        if self.at_end or self.position >= position:
+            self.go_to(0)
+        self._head_for(position, Motion.PLAYING)
 
     def pause(self) -> None:
         """Messages in the air still land."""
@@ -233,7 +241,7 @@ class Player(QObject):
         self.controls_changed.emit()
 
     def set_speed(self, speed: float) -> None:
-        self.speed = speed
+        self.speed, self.scene_speed = speed, None
         self.controls_changed.emit()
 
     def want_messages(self, wanted: bool) -> None:

@@ -116,7 +116,8 @@ class Footer(QWidget):
         words, role = verdict_of(workspace.view_state())
         parts = [self._moment()] if workspace.frame else []
         parts += [words] if self.has_verdict else []
-        self.status.setText("  ·  ".join(parts) if self.has_run else "")
+        is_in_sight = self.has_run and (workspace.layers.beliefs or workspace.layers.messages)
+        self.status.setText("  ·  ".join(parts) if is_in_sight else "")
         set_role(self.status, role if self.has_verdict and role != "good" else "muted")
         self.update()
 
@@ -136,7 +137,7 @@ class Footer(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         player, look = self._workspace.player, theme()
-        if not self.has_run:
+        if not self.status.text():
             return
         known = player.extent.frontier if player.extent.end is None else player.extent.end
         share = 1 if player.at_end else player.position / max(known, player.position, 1)

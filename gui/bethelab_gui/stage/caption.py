@@ -6,6 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from bethelab_gui.base.theme import theme
 from bethelab_gui.lessons.blocks import Block, scene_blocks, working_blocks
 from bethelab_gui.lessons.lesson_player import LessonPlayer
+from bethelab_gui.lessons.pointing import link_terms
 from bethelab_gui.lessons.prose import Words
 from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.stage.pages import pages, paragraphs
@@ -35,6 +36,7 @@ class StageCaption(ProseView):
         lesson.changed.connect(self.refresh)
         lesson.working_appeared.connect(self._show_working)
         self.choice_clicked.connect(lesson.answer)
+        link_terms(self, lesson, workspace)
 
     @property
     def has_more(self) -> bool:

@@ -9,7 +9,6 @@ from bethelab.bp.steps import Step
 from bethelab.run.interventions import Intervention
 from bethelab_gui.app.side_panel import SidePanel
 from bethelab_gui.base.selection import NO_SELECTION
-from bethelab_gui.document.commands import set_beta
 from bethelab_gui.lessons.lesson import LessonScene, Move
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.playback.runner import END
@@ -22,10 +21,11 @@ BACK_KEYS = "PgUp", "Left", "Up"
 
 
 class Clicker(QObject):
-    """Steps the run. In a lesson it goes through all of a scene, and then to the next.
+    """Steps the run. In a lesson it goes through all of a beat, and then to the next.
 
-    A scene is its pages, what it holds back, the pages of the working, and its moves of the run.
-    A view in front that has steps of its own takes the run's place, or in a scene comes before it.
+    A beat is its pages, what it holds back, the pages of the working, and its moves of the run.
+    A view in front that has steps of its own takes the run's place. In a scene it comes before the
+    run, unless the scene has beats to step it.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Clicker(QObject):
     ) -> None:
         super().__init__(caption)
         self._lesson, self._player, self._caption = lesson, workspace.player, caption
-        self._document, self._edit, self._side = workspace.document, workspace.edit, side
+        self._document, self._side = workspace.document, side
         self._undoing: list[Callable[[], object]] = []  # for each move made in this scene
         self._view_steps: list[Callable[[], object]] = []  # the same for the view's steps
         lesson.scene_changed.connect(self._forget_moves)
@@ -44,10 +44,10 @@ class Clicker(QObject):
         scene, player = self._lesson.scene, self._player
         if scene is None or len(self._undoing) >= scene.setup.move_count:
             return None
+        if scene.setup.move is Move.VIEW:
+            return None
         if scene.setup.move is Move.NUDGE:
             return None if player.interventions != scene.setup.interventions else Move.NUDGE
-        if scene.setup.move is Move.BETA:
-            return None if self._document.graph.beta == scene.setup.next_beta else Move.BETA
         replays = scene.setup.move is Move.PLAY and scene.setup.position == END
         is_over = (player.at_end and not replays) or player.playing or player.frame is None
         return None if is_over else scene.setup.move
@@ -57,6 +57,11 @@ class Clicker(QObject):
         view = self._side.front_view
         return view.stepper if view and view.has_answer else None
 
+    @property
+    def _steps_view(self) -> bool:
+        beats, scene = self._lesson.beats, self._lesson.scene
+        return len(beats) == 1 or (scene is not None and scene.setup.move is Move.VIEW)
+
     def forward(self) -> None:
         stepper = self._stepper
         if self._lesson.scene is None:
@@ -65,13 +70,13 @@ class Clicker(QObject):
             return
         elif self._lesson.holds_back:
             self._lesson.reveal()
-        elif stepper and stepper.value < stepper.last:
+        elif stepper and stepper.value < stepper.last and self._steps_view:
             self._view_steps.append(partial(stepper.go_to, stepper.value))
             stepper.advance()
         elif move := self.next_move:
             self._make(move)
         else:
-            self._lesson.move(1)
+            self._lesson.turn(1)
 
     def back(self) -> None:
         if self._lesson.scene is None:
@@ -83,7 +88,7 @@ class Clicker(QObject):
         elif self._view_steps:
             self._view_steps.pop()()
         elif not self._caption.turn(forward=False):
-            self._lesson.move(-1)
+            self._lesson.turn(-1)
 
     def _make(self, move: Move) -> None:
         player = self._player
@@ -93,9 +98,6 @@ class Clicker(QObject):
             if player.unit is Step.MESSAGE:  # so that the message comes into focus
                 self._document.select(NO_SELECTION)
             player.step(unit)
-        elif move is Move.BETA and (scene := self._lesson.scene):
-            self._undoing.append(partial(self._edit, set_beta(self._document.graph.beta)))
-            self._edit(set_beta(scene.setup.next_beta))
         else:
             self._undoing.append(partial(self._return_to, player.position, player.interventions))
             player.nudge() if move is Move.NUDGE else player.play()

@@ -30,10 +30,10 @@ class _Atom:
 
 
 def paragraphs(blocks: Sequence[Block]) -> list[list[Block]]:
-    """Each block by itself, except that choices stay with their question."""
+    """Each block by itself, except that choices stay with their question, and a list together."""
     found: list[list[Block]] = []
     for block in blocks:
-        if block.choice is None:
+        if not found or (block.choice is None and not block.is_item):
             found.append([])
         found[-1].append(block)
     return found
@@ -75,7 +75,9 @@ def _atoms(blocks: Sequence[Block]) -> Iterator[_Atom]:
         tail, follows_formula = None, False
         for span in _word_by_word(block):
             words = span.text if isinstance(span, Words) else "x"
-            if tail is None or is_displayed(span):
+            if tail is None and block.is_item:
+                before = _Break.SENTENCE
+            elif tail is None or is_displayed(span):
                 before = _Break.LINE
             elif words.isspace() or not (tail[-1].isspace() or follows_formula):
                 before = _Break.ANYWHERE

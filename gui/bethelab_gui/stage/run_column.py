@@ -84,13 +84,14 @@ class RunColumn(QWidget):
         if workspace.exact_hidden:
             self.numbers[1:] = [(name, HIDDEN) for name, _ in self.numbers[1:]]
         is_working = bool(self._explained)
-        if is_working or (self.factor is not None and workspace.reference.loops == 0):
+        is_on_tree = self.factor is not None and workspace.reference.loops == 0
+        if is_working or is_on_tree or not workspace.layers.plot:
             self.numbers = []
         self.setAccessibleName(", ".join(map(" ".join, self.numbers)))
         self.plot.energy.item.showAxis("left", workspace.plots_residual)  # they line up by it
         # While the exact line is hidden, even a level F is what the class guesses against.
         is_known = workspace.player.extent.end is not None and not workspace.exact_hidden
-        is_idle = is_known and has_nothing_to_plot(workspace)
+        is_idle = not workspace.layers.plot or (is_known and has_nothing_to_plot(workspace))
         self.plot.setHidden(is_working or is_idle or self.factor is not None)
         self._place_plot()
         self.update()

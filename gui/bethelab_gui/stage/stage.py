@@ -117,7 +117,7 @@ class Stage(QWidget):
         px, picture, view = theme().px, self.picture, side.front_view
         share = 1 if side.covers_canvas else view.stage_share if view else _RUN_SHARE
         has_side, scene = view is not None or self.shows_controls, self._lesson.scene
-        if scene and scene.setup.is_graph_alone and not has_side:
+        if scene and not (scene.setup.layers.plot or scene.setup.shows_working or has_side):
             share = 0
         left = picture.adjusted(0, 0, -round(share * picture.width()), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)

@@ -135,16 +135,11 @@ def test_a_scene_plays_by_default_or_nudges_and_a_click_back_undoes_it(lab, tmp_
     assert (lab.window.lesson.index, lab.player.interventions, lab.player.position) == (1, (), rest)
 
 
-def test_a_scene_can_end_by_setting_beta_and_an_answer_repeats_its_choice(lab, tmp_path):
-    open_lesson(lab, tmp_path, LESSON.replace("then: step 2", "then: beta 0.25"))
+def test_an_answer_repeats_its_choice(lab, tmp_path):
+    open_lesson(lab, tmp_path)
     stage = present(lab)
     lab.keys(*["PgDown"] * 3)
     assert "B (No). It is a tree." in stage.caption.toPlainText()
-    for key, beta in (("PgDown", 0.25), ("PgUp", 1), ("PgDown", 0.25)):
-        lab.keys(key)
-        assert (lab.window.lesson.index, lab.graph.beta) == (0, beta)
-    lab.keys("PgDown")
-    assert (lab.window.lesson.index, lab.graph.beta) == (1, 1)
 
 
 def test_editing_panels_and_a_views_controls_come_only_when_asked_for(lab):

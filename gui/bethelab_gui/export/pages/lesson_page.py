@@ -4,16 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from html import escape
+from itertools import groupby
 
 from bethelab.progress import Progress
 from bethelab_gui.export.pages.document import document
 from bethelab_gui.export.pages.figures import run_figure, still_figure
+from bethelab_gui.export.pages.passages import has_same_picture, passages
 from bethelab_gui.export.run_sheet import RunLayout
 from bethelab_gui.export.scene_workspace import SceneWorkspace
 from bethelab_gui.export.writing import scene_sheets
-from bethelab_gui.lessons.blocks import HIDDEN, Block, answer_blocks, blocks_of
+from bethelab_gui.lessons.blocks import HIDDEN, Block, answer_blocks, blocks_of, hint_block
 from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
 from bethelab_gui.lessons.lesson import Lesson, LessonScene, Question, Values
+from bethelab_gui.lessons.numbers import values_of
 from bethelab_gui.lessons.prose import Number, Span, Words
 from bethelab_gui.lessons.prose_view import FORMULA_SCALE, shown
 from bethelab_gui.playback.runner import END
@@ -22,44 +25,46 @@ _ROOM = 2_500_000  # bytes, for the recordings of all the scenes
 
 
 def lesson_page(lesson: Lesson, progress: Progress) -> bytes:
-    sections, room = [], _ROOM // len(lesson.scenes)
-    for number, scene in enumerate(lesson.scenes, 1):
-        sections.append(_section(number, scene, room))
+    sections, cut = [], [passages(scene) for scene in lesson.scenes]
+    room = _ROOM // sum(map(len, cut))
+    for number, (scene, parts) in enumerate(zip(lesson.scenes, cut, strict=True), 1):
+        heading = f"<h2><span>{number}</span>{escape(scene.title)}</h2>"
+        body = "".join(_passage(*pair, room) for pair in zip([None, *parts], parts, strict=False))
+        sections.append(f'<section id="scene-{number}">{heading}{body}</section>\n')
         progress(number / len(lesson.scenes))
     return document(
         lesson.title, f"<main><h1>{escape(lesson.title)}</h1>{''.join(sections)}</main>"
     )
 
 
-def _section(number: int, scene: LessonScene, room: int) -> str:
-    """A scene that hides the exact answer has a still picture until that is revealed."""
-    is_hidden = scene.setup.exact_hidden
-    with SceneWorkspace(scene, "scene") as workspace:
-        values, figure = workspace.measure(), ""
-        if is_hidden:
-            figure = still_figure(scene_sheets(workspace.subject()), scene.title)
-            workspace.hide_exact(False)
-            workspace.wait()
-        whole = _figure(workspace, scene.title, room)
-    figure = f"{figure}<template>{whole}</template>" if is_hidden else whole
+def _passage(before: LessonScene | None, scene: LessonScene, room: int) -> str:
+    """One that hides the exact answer has a still picture until that is revealed."""
+    is_hidden, values, figure = scene.setup.exact_hidden, values_of(scene), ""
+    if before is None or is_hidden or not has_same_picture(before, scene):
+        with SceneWorkspace(scene, "scene") as workspace:
+            if is_hidden:
+                figure = still_figure(scene_sheets(workspace.subject()), scene.title)
+                workspace.hide_exact(False)
+                workspace.wait()
+            whole = _figure(workspace, scene.title, room)
+        figure = f"{figure}<template>{whole}</template>" if is_hidden else whole
     blocks, told = blocks_of(scene), len(scene.text)
     words = _paragraphs(blocks[:told], values, is_hidden)
     asked = told + len(scene.things_to_try)
-    tries = [replace(each, lead="Try in Bethe Lab:") for each in blocks[told:asked]]
+    tries = [b if b.is_item else replace(b, lead="Try in Bethe Lab:") for b in blocks[told:asked]]
     rest = _paragraphs(tries, values, is_hidden)
     if scene.question:
         rest += _question(scene.question, blocks[asked:], values, is_hidden)
     elif is_hidden:
         rest += "<details><summary>Show the exact answer</summary></details>"
-    heading = f"<h2><span>{number}</span>{escape(scene.title)}</h2>"
-    return f'<section id="scene-{number}">{heading}{words}{figure}{rest}</section>\n'
+    return f'<div class="passage">{words}{figure}{rest}</div>'
 
 
 def _figure(workspace: SceneWorkspace, title: str, room: int) -> str:
     subject = workspace.subject()
     if not subject.shows_run:
         return still_figure(scene_sheets(subject), title)
-    layout = RunLayout(subject, "both")
+    layout = RunLayout(subject, "both" if subject.scene.layers.plot else "canvas")
     try:
         return workspace.answer_of(partial(run_figure, replace(subject, stop=END), layout, room))
     finally:
@@ -86,6 +91,10 @@ def _question(question: Question, blocks: list[Block], values: Values, is_hidden
             for choice, block in zip(question.choices, choices, strict=True)
         )
         inputs = f"{''.join(buttons)}<p><output></output></p>"
+    for hint in question.hints:
+        mistake = hint.value(values)
+        given = "" if mistake is None else f' data-mistake="{float(mistake)!r}"'
+        inputs += f'<p class="hint" hidden{given}>{_line(hint_block(hint), values, is_hidden)}</p>'
     working = _paragraphs(answer_blocks(question, values), values, False)
     return (
         f'<div class="question">{_paragraphs([asking], values, is_hidden)}{inputs}'
@@ -94,7 +103,12 @@ def _question(question: Question, blocks: list[Block], values: Values, is_hidden
 
 
 def _paragraphs(blocks: Iterable[Block], values: Values, is_hidden: bool) -> str:
-    return "".join(f"<p>{_line(block, values, is_hidden)}</p>" for block in blocks)
+    markup = ""
+    for is_item, group in groupby(blocks, lambda block: block.is_item):
+        tag = "li" if is_item else "p"
+        lines = "".join(f"<{tag}>{_line(block, values, is_hidden)}</{tag}>" for block in group)
+        markup += f"<ul>{lines}</ul>" if is_item else lines
+    return markup
 
 
 def _line(block: Block, values: Values, is_hidden: bool) -> str:

@@ -9,12 +9,14 @@ from PySide6.QtGui import QPageSize, QPainter
 from bethelab.progress import Progress, silent
 from bethelab_gui.base.theme import theme
 from bethelab_gui.export.drawing import Drawing
+from bethelab_gui.export.pages.passages import has_same_picture, passages
 from bethelab_gui.export.picture import Paint, pdf_of
 from bethelab_gui.export.scene_workspace import SceneWorkspace
 from bethelab_gui.export.sheet import Sheet, write_line
 from bethelab_gui.export.writing import scene_sheets
 from bethelab_gui.lessons.blocks import Block, answer_blocks, blocks_of
 from bethelab_gui.lessons.lesson import Lesson, LessonScene, Move, Values
+from bethelab_gui.lessons.numbers import values_of
 from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.playback.runner import END
 
@@ -34,16 +36,20 @@ class _Box:
 def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
     boxes, key = [_heading(lesson.title, 26)], []
     for number, scene in enumerate(lesson.scenes, 1):
-        with SceneWorkspace(_on_paper(scene), "scene") as workspace:
-            values = workspace.measure()
-            picture = _picture(reduce(Sheet.beside, scene_sheets(workspace.subject())))
-        heading, told = _heading(f"{number}  {scene.title}", 18), len(scene.text)
-        words = [_paragraph(each, values, scene.setup.exact_hidden) for each in blocks_of(scene)]
-        own = [heading, *words[:told], picture, *words[told:]]
-        boxes += [replace(each, leads=each is not own[-1]) for each in own]
-        if question := scene.question:
-            answers = answer_blocks(question, values)
-            key += [heading, *(_paragraph(each, values, False) for each in answers)]
+        heading, parts = _heading(f"{number}  {scene.title}", 18), passages(scene)
+        boxes.append(heading)
+        key += [heading] if any(part.question for part in parts) else []
+        for before, part in zip([None, *parts], parts, strict=False):
+            values, told = values_of(part), len(part.text)
+            own = [_paragraph(each, values, part.setup.exact_hidden) for each in blocks_of(part)]
+            if before is None or not has_same_picture(before, part):
+                with SceneWorkspace(_on_paper(part), "scene") as workspace:
+                    sheet = reduce(Sheet.beside, scene_sheets(workspace.subject()))
+                    own.insert(told, _picture(sheet))
+            boxes += [replace(each, leads=each is not own[-1]) for each in own]
+            if part.question:
+                answers = answer_blocks(part.question, values)
+                key += [_paragraph(each, values, False) for each in answers]
         progress(number / len(lesson.scenes))
     pages = _paginated(boxes) + (_paginated([_heading("Answer key", 26), *key]) if key else [])
     size = QSizeF(QPageSize(QPageSize.PageSizeId.A4).sizePoints())
@@ -57,6 +63,7 @@ def _on_paper(scene: LessonScene) -> LessonScene:
     """Paper cannot play, so a run that waits to be played is shown at its end."""
     setup = scene.setup
     waits = not (setup.position or setup.sweep or setup.exact_hidden) and setup.move is Move.PLAY
+    waits = waits and setup.move_count > 0
     return replace(scene, setup=replace(setup, sweep=None, position=END)) if waits else scene
 
 

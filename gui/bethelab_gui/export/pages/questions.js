@@ -39,36 +39,40 @@ function valueOf(typed) {
   return tokens.length || !Number.isFinite(value) ? NaN : value;
 }
 
-function reveal(section) {
-  section.querySelectorAll("[data-value]").forEach((each) => (each.textContent = each.dataset.value));
-  const whole = section.querySelector("template");
+function reveal(passage) {
+  passage.querySelectorAll("[data-value]").forEach((each) => (each.textContent = each.dataset.value));
+  const whole = passage.querySelector("template");
   if (!whole) return;
-  section.querySelector("figure").replaceWith(whole.content);
+  passage.querySelector("figure").replaceWith(whole.content);
   whole.remove();
-  section.querySelectorAll("figure[data-run]").forEach(addPlayer);
+  passage.querySelectorAll("figure[data-run]").forEach(addPlayer);
 }
 
-for (const section of document.querySelectorAll("section:has(details)")) {
-  const working = section.querySelector("details");
-  const [box, output] = ["input", "output"].map((tag) => section.querySelector(`.question ${tag}`));
-  working.ontoggle = () => reveal(section);
+for (const passage of document.querySelectorAll(".passage:has(details)")) {
+  const working = passage.querySelector("details");
+  const [box, output] = ["input", "output"].map((tag) => passage.querySelector(`.question ${tag}`));
+  const hints = [...passage.querySelectorAll(".hint")];
+  const isNear = (given, value) => Math.abs(given - value) <= Number(box?.dataset.within ?? 0) + 1e-7;
+  working.ontoggle = () => reveal(passage);
 
-  const judge = (control, isRight, given) => {
-    output.value = isRight ? "✓ Right" : `✗ Not ${given}`;
+  // `given` is a number or the index of a choice, and `shown` is what to call it.
+  const judge = (control, isRight, given, shown) => {
+    output.value = isRight ? "✓ Right" : `✗ Not ${shown}`;
     output.className = isRight ? "right" : "wrong";
     control.classList.toggle("right", isRight);
     control.classList.toggle("wrong", !isRight);
     working.open ||= isRight;
+    const fitting = hints.find(({ dataset }) => !dataset.mistake || isNear(given, dataset.mistake));
+    hints.forEach((hint) => (hint.hidden = isRight || Number.isNaN(given) || hint !== fitting));
   };
 
-  for (const choice of section.querySelectorAll(".choice")) {
-    choice.onclick = () => judge(choice, choice.dataset.right === "1", choice.textContent[0]);
-  }
+  passage.querySelectorAll(".choice").forEach((choice, index) => {
+    choice.onclick = () => judge(choice, choice.dataset.right === "1", index, choice.textContent[0]);
+  });
   if (box) {
-    const check = (section.querySelector(".check").onclick = () => {
+    const check = (passage.querySelector(".check").onclick = () => {
       const given = valueOf(box.value);
-      const error = Math.abs(given - box.dataset.answer);
-      judge(box, error <= Number(box.dataset.within) + 1e-7, Number(given.toPrecision(4)));
+      judge(box, isNear(given, box.dataset.answer), given, Number(given.toPrecision(4)));
       if (Number.isNaN(given)) output.value = "Type a number, like 0.25 or 2.6/4";
     });
     box.addEventListener("keydown", (event) => event.key === "Enter" && check());
