@@ -77,9 +77,14 @@ class LessonPlayer(QObject):
     def beats(self) -> tuple[LessonScene, ...]:
         return self.lesson.scenes[self.index].beats if self.lesson and not self.is_waiting else ()
 
+    @property
+    def is_gliding(self) -> bool:
+        """Whether a beat is still moving β or a slider."""
+        return self._glide.is_moving
+
     def _measured_model(self) -> FactorGraph:
         """While a beat moves β, its words are about where β is going."""
-        return self.scene.graph if self.scene and self._glide.is_moving else self._workspace.graph
+        return self.scene.graph if self.scene and self.is_gliding else self._workspace.graph
 
     @property
     def is_edited(self) -> bool:

@@ -46,6 +46,21 @@ working: The loop adds weight.
 ## A view
 view: terms
 at: end
+
+beat:
+beta: 2
+- colder
+- and longer
+
+question: How many spins are there?
+answer: {{variables}}
+hint: Count the circles.
+hint: Those are the factors too. | {{factors}}
+
+question: Is there a loop?
+choice: No | {{loops}} = 0
+choice: Yes | {{loops}} > 0
+hint: Follow the edges. | A
 """
 RING = families.ring(4, J=0.6, h=0.2)
 LN_Z = enumerate_graph(RING).ln_z
@@ -167,6 +182,24 @@ def test_the_exact_answer_is_held_back_until_the_right_choice(browser, page):
     browser.wait(lambda: browser.words("#scene-2 .number") == TRUTH)
     browser.wait(browser.find("#scene-2 .play").is_displayed)
     assert TRUTH in browser.words("#scene-2 figure")
+
+
+def test_beats_have_their_pictures_and_each_question_its_hints(browser, page):
+    def hints():
+        found = browser.driver.find_elements("css selector", ".hint")
+        return [each.text for each in found if each.is_displayed()]
+
+    browser.open(page)
+    assert len(browser.driver.find_elements("css selector", "#scene-3 figure")) == 2
+    assert browser.words("#scene-3 li + li").endswith("and longer")
+    assert hints() == []
+    box = browser.find("#scene-3 input")
+    for given, shown in ((8, ["Those are the factors too."]), (5, ["Count the circles."]), (4, [])):
+        box.clear()
+        box.send_keys(f"{given}\n")
+        assert hints() == [f"Hint: {each}" for each in shown]
+    browser.find("#scene-3 .choice").click()
+    assert hints() == ["Hint: Follow the edges."]
 
 
 def test_on_a_phone_the_plot_stands_under_the_graph_and_nothing_is_too_wide(browser, page):
