@@ -29,3 +29,19 @@ def click_at(lab, plot, x, y, **how):
 
 def captions(plot):
     return [caption.toPlainText() for caption in plot.captions]
+
+
+def shown(widget):
+    return float((widget.number.toolTip() or widget.number.text()).replace("−", "-"))
+
+
+def cell(table, row, column):
+    found = table.cell(row, column)
+    return float((found.tip or found.words).replace("−", "-"))
+
+
+def set_options(lab, view, **options):
+    """As a scene does: those not given take their defaults."""
+    view.set_options({**view.analysis.defaults, **options})
+    lab.settle()
+    return view

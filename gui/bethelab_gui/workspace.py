@@ -53,6 +53,7 @@ class Workspace(QObject):
     pointing_changed = Signal()  # `hovered`, `lit`, `underlays`, `overlays` or `layers`
     display_changed = Signal()  # `notation`, `colouring`, `exact_hidden` or what is plotted
     variable_clicked = Signal(int)  # on the canvas, without a drag
+    factor_clicked = Signal(int)
     lasso_escaped = Signal()
     reveal_asked = Signal(Selection)  # bring these into view
 

@@ -5,7 +5,7 @@ To add one, write its module, list it here, and sketch it in `thumbnails.py`.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -62,7 +62,18 @@ QUESTIONS = {
         Analysis("loops.tree_and_loops", "Tree ↔ loops"),
         Analysis("loops.computation_tree", "Computation tree"),
         Analysis("loops.loop_series", "Loop series"),
-        Analysis("loops.factorisation", "Tree factorisation"),
+        Analysis(
+            "loops.proofs",
+            "Proofs on the graph",
+            {
+                "proof": ("sum", "tiles"),
+                "root": "",
+                "step": 0.0,
+                "order": "",
+                "panel": ("both", "formula", "numbers"),
+                "moment": ("fixed_point", "present"),
+            },
+        ),
     ),
     "How is the free energy estimated?": (
         Analysis("loops.terms", "Terms of F"),
@@ -102,6 +113,10 @@ QUESTIONS = {
 ANALYSES = {analysis.name: analysis for group in QUESTIONS.values() for analysis in group}
 """By every name that a lesson or `--view` may give."""
 ANALYSES["fixed_points"] = ANALYSES["landscape"]
+ANALYSES["factorisation"] = replace(
+    ANALYSES["proofs"],
+    options={**ANALYSES["proofs"].options, "proof": ("tiles", "sum"), "step": 9999.0},
+)
 ANALYSES["errors"] = Analysis("errors", "Marginal errors")  # in the window, the beliefs' own plot
 
 

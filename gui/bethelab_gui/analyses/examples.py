@@ -32,6 +32,7 @@ def _spin_glass(files: FileActions) -> None:
 
 
 GRID = ExampleOffer("Open a 4×4 Ising grid", lambda files: files.open_example("grid"))
+TREE = ExampleOffer("Open a tree", lambda files: files.open_example("tree"))
 LOOP = ExampleOffer("Open a model with a loop", lambda files: files.open_example("loop"))
 TRIANGLE = ExampleOffer("Open a frustrated triangle", lambda files: files.open_example("triangle"))
 NETWORK = ExampleOffer("Open a Bayesian network", lambda files: files.open_example("sprinkler"))

@@ -82,10 +82,14 @@ def _loop_series(s: _Sketch) -> None:
         s.dot(*point, s.theme.factor)
 
 
-def _factorisation(s: _Sketch) -> None:
-    for index, height in enumerate((1, 0.8, 0.45, 0.2)):
-        s.bar(index / 4, 0.1, 0, height, s.theme.factor)
-        s.bar(index / 4 + 0.1, 0.1, 0, 0.6 * height, s.theme.accent)
+def _proofs(s: _Sketch) -> None:
+    root, left, right = (0.5, 1.0), (0.28, 0.5), (0.72, 0.5)
+    s.line([left, root, right], s.theme.edge)
+    for parent, leaf in ((left, (0.12, 0.0)), (left, (0.44, 0.0)), (right, (0.72, 0.0))):
+        s.line([parent, leaf], s.theme.edge, _DASHED, 1)
+        s.dot((parent[0] + leaf[0]) / 2, 0.2, s.theme.accent, 2.5)
+    for point in (root, left, right):
+        s.dot(*point, s.theme.factor, 4)
 
 
 def _terms(s: _Sketch) -> None:
@@ -197,7 +201,7 @@ def _sat_entropy(s: _Sketch) -> None:
 _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
     sketch.__name__.removeprefix("_"): sketch
     for sketch in (
-        *(_tree_and_loops, _computation_tree, _loop_series, _factorisation),
+        *(_tree_and_loops, _computation_tree, _loop_series, _proofs),
         *(_terms, _ladder, _regions),
         *(_stationarity, _landscape, _convergence),
         *(_temperature, _density_of_states, _curie_weiss),

@@ -80,13 +80,15 @@ class SidePanel(QTabWidget):
         self.loaded.emit()
 
     def open_analysis(self, name: str) -> "AnalysisView":
-        """A closed view keeps its settings, and is shown again."""
-        name = ANALYSES[name].name
+        """A closed view keeps its settings, unless this name for it stands for others."""
+        asked, name = ANALYSES[name], ANALYSES[name].name
         if name not in self.views:
             self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
             self._pages[name] = QScrollArea(widgetResizable=True)
             self._pages[name].setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._pages[name].setWidget(self.views[name])
+        if asked.defaults != ANALYSES[name].defaults:
+            self.views[name].set_options(asked.defaults)
         page = self._pages[name]
         if self.indexOf(page) < 0:
             index = self.addTab(page, ANALYSES[name].title)

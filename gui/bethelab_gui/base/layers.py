@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bethelab_gui.canvas.looks.look import Look
 
 
 class Symbol(Enum):
@@ -45,7 +49,9 @@ class Layers:
     every_message: bool = False  # at rest on every edge
     every_name: bool = False  # f₀, f₁, … too
     frustration: bool = False
+    pairs: bool = False  # each bond's belief, as a ribbon
     graph: bool = False  # nodes and lines, where the automatic look would be cards or a matrix
+    look: "Look | None" = None  # a view's own, in place of the model's
     legend: tuple[LegendEntry, ...] = ()  # for the owner's own marks
 
     def __or__(self, other: "Layers") -> "Layers":
@@ -58,7 +64,9 @@ class Layers:
             every_message=self.every_message or other.every_message,
             every_name=self.every_name or other.every_name,
             frustration=self.frustration or other.frustration,
+            pairs=self.pairs or other.pairs,
             graph=self.graph or other.graph,
+            look=other.look or self.look,
             legend=self.legend + other.legend,
         )
 

@@ -1,5 +1,8 @@
 """What the parts of a graph are called on screen."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 
 from bethelab import FactorGraph
@@ -58,3 +61,22 @@ def ends(graph: FactorGraph, index: int) -> list[str]:
 
 def message(graph: FactorGraph, index: int) -> str:
     return " → ".join(ends(graph, index))
+
+
+def subscript(graph: FactorGraph, variables: Iterable[int]) -> str:
+    """As in f₁₃ for x1 and x3. Longer numbers and other names are parted by commas."""
+    names = [" ".join(str(graph.names[index]).split()) for index in variables]
+    names = [name[1:] if re.fullmatch(r"x\d+", name) else text.clipped(name, 9) for name in names]
+    return text.clipped(("" if all(len(name) == 1 for name in names) else ",").join(names), 24)
+
+
+def states(graph: FactorGraph, chosen: Iterable[tuple[int, int]]) -> list[str]:
+    """The names of these variables' states. Spins go by their signs."""
+    names = [shown(graph.state_name(*each)) for each in chosen]
+    return [name[0] for name in names] if set(names) <= {"−1", "+1"} else names
+
+
+def configuration(graph: FactorGraph, chosen: Iterable[tuple[int, int]]) -> str:
+    """These variables' states, as briefly as they can be told."""
+    names = states(graph, chosen)
+    return ("\N{THIN SPACE}" if all(len(name) == 1 for name in names) else ", ").join(names)

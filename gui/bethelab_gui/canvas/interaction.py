@@ -201,6 +201,8 @@ class Interaction(QObject):
             document.select(part := self._pressed_part)
             if part.variable is not None:
                 self.workspace.variable_clicked.emit(part.variable)
+            elif part.factor is not None:
+                self.workspace.factor_clicked.emit(part.factor)
 
     def _double_click(self, event: QMouseEvent) -> None:
         here, scene = event.position(), self.canvas.scene

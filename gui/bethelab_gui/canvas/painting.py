@@ -8,6 +8,7 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import marks
 from bethelab_gui.canvas.legend import draw_legend
+from bethelab_gui.canvas.pairs import draw_pair_beliefs
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Underlay
 
@@ -49,7 +50,7 @@ def paint_under(painter: QPainter, scene: Scene, underlays: Iterable[Underlay]) 
 
 def paint_over(painter: QPainter, scene: Scene, overlays: Iterable[Underlay]) -> None:
     """All that lies over it."""
-    _paint_each(painter, scene, [scene.look.paint_state, *overlays, draw_legend])
+    _paint_each(painter, scene, [draw_pair_beliefs, scene.look.paint_state, *overlays, draw_legend])
 
 
 def _paint_each(painter: QPainter, scene: Scene, layers: Iterable[Underlay]) -> None:

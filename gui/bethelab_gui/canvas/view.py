@@ -236,7 +236,7 @@ class Canvas(QWidget):
             scene.layers,
         ):
             self._show(replace(scene, selection=selection, lit=lit, layers=layers))
-            if layers.graph != scene.layers.graph:
+            if (layers.graph, layers.look) != (scene.layers.graph, scene.layers.look):
                 self._follow_graph()
         if (painters := (workspace.underlays, workspace.overlays)) != self._pointing:
             self._pointing = painters

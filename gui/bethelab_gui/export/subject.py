@@ -78,6 +78,7 @@ class Subject:
         lower = self.state.lower_free_energy if is_same else None
         state = replace(self.state, frame=frame, curve=curve, lower_free_energy=lower)
         scene = replace(self.scene, frame=frame, selection=NO_SELECTION, lit=NO_SELECTION)
+        scene = replace(scene, layers=replace(scene.layers, look=None))
         return replace(self, state=state, scene=scene, underlays=(), overlays=())
 
     @property

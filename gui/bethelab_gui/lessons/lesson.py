@@ -27,7 +27,12 @@ NOTATIONS = {
     "fields": Notation.FIELD,
     "log-ratios": Notation.LOG_RATIO,
 }
-EXTRA_LAYERS = {"messages": "every_message", "names": "every_name", "frustration": "frustration"}
+EXTRA_LAYERS = {
+    "messages": "every_message",
+    "names": "every_name",
+    "frustration": "frustration",
+    "pairs": "pairs",
+}
 """What `show:` can add to the canvas, and its field of `Layers`."""
 
 USUAL_LAYERS = "beliefs", "messages", "factors", "names"

@@ -29,6 +29,7 @@ def build(shell: Shell) -> None:
     for words, layer, keys in (
         ("Show e&very message", "every_message", ["W"]),
         ("Show every factor's n&ame", "every_name", []),
+        ("Show &pair beliefs", "pairs", []),
         ("Show fru&strated loops", "frustration", ["U"]),
     ):
         is_on = partial(lambda each: getattr(workspace.layers, each), layer)
@@ -97,7 +98,8 @@ def _add_looks(shell: Shell, menu: QMenu) -> None:
     def switch(by: int) -> None:
         shown, graph = shell.canvas.scene.look, workspace.graph
         able = [look for look in reversed(LOOKS.values()) if look is shown or look.can_show(graph)]
-        workspace.edit(commands.set_look(able[(able.index(shown) + by) % len(able)].name))
+        if shown in able:  # and not a view's own
+            workspace.edit(commands.set_look(able[(able.index(shown) + by) % len(able)].name))
 
     add("&Next look", partial(switch, 1), "L")
     add("&Previous look", partial(switch, -1), "Shift+L")

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logsumexp
 
 from bethelab import InputError, families
-from bethelab.analysis.loops.summing_out import SummingOut, hang, shares
+from bethelab.analysis.loops.summing_out import SummingOut, central_variable, hang, shares
 from bethelab.analysis.settling import settle
 from bethelab.families.examples import example
 from oracle import enumerate_graph, random_graph
@@ -72,3 +72,12 @@ def test_a_chain_hangs_from_its_middle():
 def test_a_large_model_is_refused():
     with pytest.raises(InputError, match="limit"):
         SummingOut(families.chain(151))
+
+
+def test_the_stages_follow_an_order_as_long_as_it_names_leaves():
+    chain = families.chain(5, h=0.3)
+    stages = SummingOut(chain, central_variable(chain.structure)).stages([4, 3, 1])
+    assert [each.variable for each in stages[-1].sums] == [4, 3, 0, 1, 2]
+    assert [len(each.weights) for each in stages] == [5, 4, 3, 2, 1, 0]
+    ln_z = enumerate_graph(chain).ln_z
+    assert [ln_z_of_what_is_left(each) for each in stages] == pytest.approx([ln_z] * 6)

@@ -7,21 +7,12 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from bethelab import FactorGraph, families
+from bethelab import families
 from bethelab_gui.analyses import interim
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.document import commands
 from oracle import enumerate_graph
-from view_driver import captions, click_at, pixel, press
-
-
-def shown(widget):
-    return float((widget.number.toolTip() or widget.number.text()).replace("−", "-"))
-
-
-def cell(table, row, column):
-    found = table.cell(row, column)
-    return float((found.tip or found.words).replace("−", "-"))
+from view_driver import captions, cell, click_at, pixel, press, shown
 
 
 def hover(lab, widget, point):
@@ -158,51 +149,6 @@ def test_a_computation_tree_too_deep_says_which_sweep_it_shows(lab):
     lab.player.go_to_sweep(view.unrolled.depth)
     lab.settle()
     assert cell(view.table, 0, 1) == pytest.approx(lab.workspace.beliefs[0], abs=1e-8)
-
-
-@pytest.mark.parametrize(
-    "graph", [families.grid(4, 5, J=0.08), families.ring(4, J=0.02)], ids=["many", "weak"]
-)
-def test_a_factorisation_that_is_slightly_off_shows_that_in_words_and_digits(lab, graph):
-    lab.show(graph)
-    view = lab.analyse("factorisation")
-    assert (
-        view.total.meaning.text().startswith("not 1") and view.difference.meaning.text() == "q ≠ p"
-    )
-    assert shown(view.total) > 1 and shown(view.difference) > 0
-
-
-def test_a_network_with_a_loop_and_nothing_observed_factorises(lab):
-    graph = FactorGraph()
-    graph.add_variables(["a", "b", "c"])
-    graph.add_factor(["a"], [0.3, 0.7])
-    graph.add_factor(["a", "b"], [[0.9, 0.1], [0.2, 0.8]])
-    graph.add_factor(["a", "b", "c"], [[[0.9, 0.1], [0.5, 0.5]], [[0.4, 0.6], [0.1, 0.9]]])
-    lab.show(graph)
-    view = lab.analyse("factorisation")
-    assert (shown(view.total), view.difference.meaning.text()) == (1, "q = p")
-    assert "In spite of the loops" in view.note.text()
-
-
-def test_the_factorisation_is_the_truth_on_a_tree(lab):
-    lab.example("tree")
-    view = lab.analyse("factorisation")
-    assert (shown(view.total), shown(view.difference)) == (1, 0)
-    assert view.joint.number.text() == "Yes"
-    truth = enumerate_graph(lab.graph)
-    best = math.exp(truth.log_weights.max() - truth.ln_z)
-    assert [cell(view.table, 0, 2), cell(view.table, 0, 3)] == pytest.approx([best] * 2, abs=1e-5)
-    view.moment.setFocus()
-    lab.keys("Down")
-    assert shown(view.difference) > 0.01 and "not a fixed point" in view.note.text()
-    lab.player.run_to_end()
-    lab.settle()
-    assert shown(view.difference) == 0
-    lab.show(families.complete(3, J=-1.0))
-    assert shown(view.total) == pytest.approx(1 - math.tanh(1) ** 3, abs=1e-6)
-    assert view.joint.number.text() == "No"
-    lab.show(families.grid(6, 6))
-    assert "configurations" in view.message.text()
 
 
 def test_each_term_lights_its_node(lab):

@@ -70,7 +70,7 @@ def open_lesson(lab, folder, views):
 
 
 def test_every_name_of_a_stored_lesson_leads_to_its_figure(lab, tmp_path):
-    assert FIGURES.keys() == ANALYSES.keys()
+    assert FIGURES.keys() <= ANALYSES.keys()
     open_lesson(lab, tmp_path, FIGURES)
     for figure in FIGURES.values():
         parts = lab.window.side.front_view.findChildren(QWidget)

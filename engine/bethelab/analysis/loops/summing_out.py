@@ -8,6 +8,8 @@ variable that lies in at most one other factor. Summing it out leaves Z as it wa
 On a forest only the number Z is left in the end. No variable on a loop ever becomes a leaf.
 """
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +43,24 @@ class RootedGraph:
     @property
     def closes_loop(self) -> list[bool]:
         return [self.parents[i] != a and self.parents[a] != i for i, a in self.links.tolist()]
+
+
+def can_hang(structure: Structure) -> bool:
+    """Whether it is small enough to be taken apart node by node."""
+    variables, factors = structure.variable_count, structure.factor_count
+    return 0 < variables <= MOST_VARIABLES and factors <= _MOST_FACTORS
+
+
+def central_variable(structure: Structure) -> int:
+    """The middle of a longest path of a tree, from which it hangs least deep."""
+    rooted = hang(structure)
+    for _ in range(2):
+        depths = rooted.points[: structure.variable_count, 1]
+        path = [int(depths.argmax())]
+        while (parent := int(rooted.parents[path[-1]])) >= 0:
+            path.append(parent)
+        rooted = hang(structure, path[0])
+    return path[::2][len(path) // 4]
 
 
 def hang(structure: Structure, root: int = 0) -> RootedGraph:
@@ -164,6 +184,22 @@ class SummingOut:
         while leaves := self.leaves:
             self.sum_out(leaves[0])
         return self.sums
+
+    def stages(self, first: Sequence[int] = ()) -> list["SummingOut"]:
+        """What is left now, and after each further sum until there is no leaf.
+
+        The variables `first` go first, as long as each is a leaf in its turn.
+        """
+        stages, wanted = [self], list(first)
+        while leaves := stages[-1].leaves:
+            if not wanted or wanted[0] not in leaves:
+                wanted = leaves[:1]
+            stage = copy.copy(last := stages[-1])
+            stage.sums, stage.weights = [*last.sums], {**last.weights}
+            stage.tables, stage.scopes = {**last.tables}, {**last.scopes}
+            stage.sum_out(wanted.pop(0))
+            stages.append(stage)
+        return stages
 
     def _place(
         self, factor: int | None, scope: tuple[int, ...], table: Floats

@@ -32,13 +32,15 @@ def look_of(graph: FactorGraph, automatic: Look | None = None) -> Look:
 
     An open document passes the `automatic` look that it opened with, so that no edit changes it.
     """
+    if automatic and automatic.name not in LOOKS and automatic.can_show(graph):
+        return automatic  # a view's own
     look = LOOKS.get(graph.look or "") or automatic or automatic_look(graph)
     return look if look.can_show(graph) else FACTORS
 
 
 def look_for(layers: Layers, automatic: Look) -> Look:
     """What stands in for the automatic look while these layers are asked for."""
-    return FACTORS if layers.graph and not automatic.draws_graph else automatic
+    return layers.look or (FACTORS if layers.graph and not automatic.draws_graph else automatic)
 
 
 def with_look(graph: FactorGraph, name: str) -> FactorGraph:

@@ -12,7 +12,7 @@ from bethelab.run.frames import Frame
 from bethelab_gui.base.layers import LegendEntry
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import theme
-from bethelab_gui.canvas import batches, bonds, frustration, marks, messages, nodes, squares
+from bethelab_gui.canvas import batches, bonds, frustration, marks, messages, nodes, pairs, squares
 from bethelab_gui.canvas.camera import Camera
 from bethelab_gui.canvas.flight import Flock
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail, Geometry, Visible
@@ -94,6 +94,7 @@ class FactorsLook(Look):
             *frustration.frustration_entries(scene, as_dots=is_far),
             *messages.message_entries(scene),
             *super().legend(scene),
+            *pairs.pair_entries(scene),
             *([] if is_far else bonds.bond_entries(scene)),
             *(squares.field_entries(scene) if shows_fields else []),
         ]
