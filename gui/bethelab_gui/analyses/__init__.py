@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from bethelab.run.methods import STEPPED
+
 if TYPE_CHECKING:
     from bethelab_gui.analyses.view import AnalysisView
 
@@ -35,6 +37,7 @@ class Analysis:
 
     Each of the `options` is the words to choose from with the default first, or a default: an
     `int` for a count, a `float` for a slider that a lesson can move, or a `str` for any text.
+    docs/lesson-views.md lists them.
     """
 
     module: str
@@ -57,11 +60,20 @@ class Analysis:
         return view
 
 
+_SWITCH = "no", "yes"
+_DIRECTIONS = "auto", "together", "opposed", "halves", "third_state", "between", "chosen"
+_PLOTTED = "heat_capacity", "free_energy", "helmholtz", "energy", "entropy", "magnetisation"
+_ENSEMBLE: dict[str, tuple[str, ...] | str] = {
+    "channel": ("bec", "bsc", "awgn"),
+    "bits": "3",
+    "checks": "6",
+}
+
 QUESTIONS = {
     "What do loops do to BP?": (
-        Analysis("loops.tree_and_loops", "Tree ↔ loops"),
+        Analysis("loops.tree_and_loops", "Tree ↔ loops", {"strength": 1.0}),
         Analysis("loops.computation_tree", "Computation tree"),
-        Analysis("loops.loop_series", "Loop series"),
+        Analysis("loops.loop_series", "Loop series", {"loop": 1}),
         Analysis(
             "loops.proofs",
             "Proofs on the graph",
@@ -76,21 +88,50 @@ QUESTIONS = {
         ),
     ),
     "How is the free energy estimated?": (
-        Analysis("loops.terms", "Terms of F"),
+        Analysis(
+            "loops.terms",
+            "Terms of F",
+            {"form": ("beliefs", "messages"), "moment": ("fixed_point", "sweep"), "term": 0},
+        ),
         Analysis(
             "variational.ladder",
             "Free energy ladder",
-            {"compare": ("rungs", "all", "weights", "two"), "slider": 0.0},
+            {
+                "compare": ("rungs", "all", "weights", "two"),
+                "slider": 0.0,
+                "methods": Several(",".join(STEPPED)),
+            },
         ),
-        Analysis("variational.regions", "Kikuchi regions"),
+        Analysis("variational.regions", "Kikuchi regions", {"region": 0}),
     ),
     "Where does BP settle, if at all?": (
-        Analysis("dynamics.stationarity", "Stationary points"),
-        Analysis("dynamics.landscape", "Bethe landscape"),
+        Analysis("dynamics.stationarity", "Stationary points", {"shift": 0.0}),
+        Analysis(
+            "dynamics.landscape",
+            "Bethe landscape",
+            {
+                "across": _DIRECTIONS,
+                "up": _DIRECTIONS,
+                "starts": ("24", "100", "400"),
+                "x": UNSET,
+                "y": UNSET,
+            },
+        ),
         Analysis("dynamics.convergence", "Convergence"),
     ),
     "What happens as it cools?": (
-        Analysis("thermodynamics.temperature", "Temperature"),
+        Analysis(
+            "thermodynamics.temperature",
+            "Temperature",
+            {
+                "sweep": ("beta", "temperature", "field", "coupling"),
+                "plot": _PLOTTED,
+                "from": UNSET,
+                "to": UNSET,
+                "both_ways": _SWITCH,
+                "methods": Several("exact,mean-field,bp,kikuchi,onsager"),
+            },
+        ),
         Analysis("thermodynamics.density_of_states", "Density of states"),
         Analysis("thermodynamics.curie_weiss", "Curie-Weiss"),
     ),
@@ -100,12 +141,30 @@ QUESTIONS = {
     ),
     "Can the word be decoded?": (
         Analysis("codes.decoding", "Decoding"),
-        Analysis("codes.thresholds", "Code thresholds"),
-        Analysis("codes.error_rates", "Error rates"),
+        Analysis("codes.thresholds", "Code thresholds", {**_ENSEMBLE, "noise": UNSET}),
+        Analysis(
+            "codes.error_rates",
+            "Error rates",
+            {
+                **_ENSEMBLE,
+                "decoder": ("bp", "map"),
+                "lengths": "100, 400, 1600",
+                "words": ("1000", "200", "10000"),
+                "rate": ("word", "bit"),
+            },
+        ),
     ),
     "Has the formula a solution?": (
-        Analysis("sat.formula", "K-SAT formula"),
-        Analysis("sat.sat_entropy", "K-SAT against α", {"plots": ("all", "entropy", "clustering")}),
+        Analysis("sat.formula", "K-SAT formula", {"decimate": ("no", "bp", "surveys")}),
+        Analysis(
+            "sat.sat_entropy",
+            "K-SAT against α",
+            {
+                "plots": ("all", "entropy", "clustering"),
+                "k": ("3", "4", "5"),
+                "n": ("1000", "100", "300", "3000"),
+            },
+        ),
     ),
 }
 """The Analyse menu."""

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from bethelab_gui.widgets.dial import Dial, Slider
 from bethelab_gui.widgets.stepper import Stepper
+from bethelab_gui.widgets.table import Table
 from bethelab_gui.widgets.ticks import Ticks
 
 
@@ -34,7 +35,10 @@ class Binding:
 
 
 def binding_of(widget: QWidget, words: Sequence[str]) -> Binding:
-    """`words` name a combo box's rows. A switch is “no” or “yes”. Only a stepper signals."""
+    """`words` name a combo box's rows. A switch is “no” or “yes”.
+
+    A table's chosen row is counted from 1, with 0 for none. Only it and a stepper signal.
+    """
     match widget:
         case QComboBox():
             return Binding(
@@ -67,6 +71,16 @@ def binding_of(widget: QWidget, words: Sequence[str]) -> Binding:
         case Dial():
             return Binding(
                 lambda: widget.value, lambda x: widget.show_value(clamped(x, *widget.range))
+            )
+        case Table():
+            return Binding(
+                lambda: next((row.row() + 1 for row in widget.selectionModel().selectedRows()), 0),
+                lambda row: (
+                    widget.selectRow(row - 1)
+                    if 0 < row <= widget.model().rowCount()
+                    else widget.selectionModel().clear()
+                ),
+                waits=True,
             )
         case Stepper():
             return Binding(

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bethelab import RunSettings, families
+from bethelab import RunSettings
+from bethelab_gui.document import recipes
 from bethelab_gui.files.file_actions import FileActions
 
 
@@ -16,16 +17,18 @@ class ExampleOffer(NamedTuple):
 
 def _cold_ferromagnet(files: FileActions) -> None:
     hint = "Two wells and a saddle. Lower β, and they merge into one."
-    files.show_model(families.grid(4, 4, J=0.7, h=0.01), "A cold ferromagnet", hint)
+    files.show_model(
+        recipes.make("grid", rows=4, columns=4, J=0.7, h=0.01), "A cold ferromagnet", hint
+    )
 
 
 def _torus(files: FileActions) -> None:
     hint = "Each approximation orders at its own mark. The exact curves of 64 spins are smooth."
-    files.show_model(families.torus(8, 8, J=0.5), "An 8×8 Ising torus", hint)
+    files.show_model(recipes.make("torus", rows=8, columns=8, J=0.5), "An 8×8 Ising torus", hint)
 
 
 def _spin_glass(files: FileActions) -> None:
-    graph = families.grid(3, 4, J=1.0, h=0.3, model="spin-glass", seed=591)
+    graph = recipes.make("grid", rows=3, columns=4, J=1.0, h=0.3, model="spin-glass", seed=591)
     graph.settings = RunSettings(max_product=True, damping=0.5)
     hint = "Max-product settles, but not on the most probable configuration."
     files.show_model(graph, "A small spin glass", hint)

@@ -23,6 +23,7 @@ from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
 from bethelab_gui.widgets.figure import Figure
 from bethelab_gui.widgets.stepper import Stepper
+from bethelab_gui.widgets.table import Table
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
 
@@ -200,6 +201,17 @@ class AnalysisView(QWidget):
             self.refresh()
         self._set_awaited()
 
+    def options_to_keep(self) -> Options:
+        """Those that a captured scene writes: no default, nor an action that has had its effect."""
+        actions = {key for key, (binding, _) in self._bindings.items() if binding.get is None}
+        options, defaults = self.options().items(), self.analysis.defaults
+        return {k: value for k, value in options if k not in actions and value != defaults[k]}
+
+    @property
+    def has_acted(self) -> bool:
+        """Whether an option has acted on the model or the run, as a decimation does."""
+        return any(self._bindings[key][0].get is None for key in self._acted)
+
     def _option(self, key: str) -> str | float:
         get = self._bindings[key][0].get
         return get() if get else self._acted.get(key, self.analysis.defaults[key])
@@ -223,7 +235,11 @@ class AnalysisView(QWidget):
             self._put({key: self._awaited.pop(key)})
 
     def _forget_options(self) -> None:
+        """They were about the last model, as were the rows chosen in its tables."""
         self._awaited, self._acted = {}, {}
+        self._wait()
+        for table in self.findChildren(Table):
+            table.selectionModel().clear()
 
     def _note_cancelled(self) -> None:
         self._was_cancelled = True

@@ -26,6 +26,7 @@ from bethelab_gui.base.theme import theme
 from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.canvas.thumbnail import thumbnail
+from bethelab_gui.document import recipes
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, column, label, row, set_role
 from bethelab_gui.widgets.number_box import NumberBox
@@ -105,10 +106,10 @@ class FamilyDialog(QDialog):
             self._form.setRowVisible(self.fields["states"], is_potts := values["model"] == "potts")
             if not is_potts:
                 del values["states"]
-        build = FAMILIES[self.families.currentRow()].build
+        build = partial(recipes.make, FAMILIES[self.families.currentRow()].name, **values)
         self._graph = None
         self._show_status("Building…", "muted")
-        self._job.start(partial(_built, partial(build, **values)), self._show, self._refuse)
+        self._job.start(partial(_built, build), self._show, self._refuse)
 
     def _show(self, built: tuple[FactorGraph, Geometry]) -> None:
         graph = self._graph = built[0]

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from bethelab import FactorGraph
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.document.origin import Origin
+from bethelab_gui.document.recipes import Recipe, recipe_of
 
 UNTITLED = "Untitled"
 HISTORY_BYTES = 2**30
@@ -75,6 +76,7 @@ class Document(QObject):
         self.graph = FactorGraph()
         self.selection = NO_SELECTION
         self.origin: Origin | None = None  # where Save writes
+        self.recipe: Recipe | None = None  # of the model as it was opened
         self.title = UNTITLED
         self._history = [_HistoryStep(self.graph)]
         self._index = 0
@@ -89,7 +91,7 @@ class Document(QObject):
         self, graph: FactorGraph, title: str, origin: Origin | None = None, *, unsaved: bool = False
     ) -> None:
         """Start a new history."""
-        self.title, self.origin = title, origin
+        self.title, self.origin, self.recipe = title, origin, recipe_of(graph)
         self._history, self._index, self._previewed = [_HistoryStep(graph)], 0, None
         self._saved = None if unsaved else graph
         self._show(graph, NO_SELECTION, replaced=True)

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph, InputError, formats
 from bethelab.errors import AmbiguousFormat
-from bethelab.families.examples import EXAMPLES, example
+from bethelab.families.examples import EXAMPLES
 from bethelab.layout import ensure_positions
 from bethelab.progress import stage
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
-from bethelab_gui.document import recovery
+from bethelab_gui.document import recipes, recovery
 from bethelab_gui.document.document import UNTITLED, Command
 from bethelab_gui.document.origin import Origin
 from bethelab_gui.document.recovery import Draft, Recovery
@@ -70,7 +70,8 @@ class FileActions(QObject):
         self._notices.set_hint(hint)
 
     def open_example(self, name: str) -> None:
-        graph, about = example(name), next(each for each in EXAMPLES if each.name == name)
+        graph = recipes.example(name)
+        about = next(each for each in EXAMPLES if each.name == name)
         self.show_model(graph, about.title, about.hint)
 
     def choose_file(self) -> None:

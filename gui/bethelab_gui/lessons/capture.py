@@ -9,7 +9,6 @@ from bethelab import FactorGraph, InputError, formats
 from bethelab.progress import Progress
 from bethelab.run.interventions import in_force
 from bethelab.run.snapshot import warm_numbers
-from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.lessons.lesson import EXTRA_LAYERS, NOTATIONS, Lesson
@@ -18,7 +17,7 @@ from bethelab_gui.lessons.prose import selection
 from bethelab_gui.lessons.reading import read_lesson
 
 if TYPE_CHECKING:
-    from bethelab_gui.analyses.thermodynamics import evidence, temperature
+    from bethelab_gui.analyses.thermodynamics import evidence
 
 _MOST_SELECTED = 200
 
@@ -81,14 +80,8 @@ def _setup_lines(shell: Shell) -> list[str]:
     where = "end" if player.at_end else f"update {player.position}" if player.position else "start"
     run = "both_forms" if workspace.plots_belief_form else "run"
     lines = [f"at: {where}", f"step: {player.unit.value}", f"view: {view or run}"]
-    if view == "temperature":
-        shown = cast("temperature.View", shell.side.views[view])
-        lines[-1] += f" {shown.axis.name.lower()} {shown.quantity.attribute}"
-        lines[-1] += " exact" if shown.exact_only.isChecked() else ""
-    elif view:
-        for key, value in shell.side.views[view].options().items():
-            if value != ANALYSES[view].defaults[key]:
-                lines[-1] += f" {key}={value}"
+    for key, value in (shell.side.views[view].options_to_keep() if view else {}).items():
+        lines[-1] += f" {key}={shlex.quote(str(value))}"
     done = in_force(player.interventions)
     if nudges := [str(at) for at, message in done if message is None]:
         lines.append(f"nudged_at: {' '.join(nudges)}")

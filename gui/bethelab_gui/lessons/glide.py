@@ -1,5 +1,6 @@
 """The smooth change of β and of a view's sliders, from one beat of a scene to the next."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -48,6 +49,7 @@ class Glide(QObject):
             key: (float(first[key]), value)
             for key, value in options.items()
             if isinstance(value, float) and first.get(key, value) != value
+            if math.isfinite(value + float(first[key]))
         }
 
         def show(share: float) -> None:

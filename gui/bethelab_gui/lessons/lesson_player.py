@@ -89,9 +89,17 @@ class LessonPlayer(QObject):
     @property
     def is_edited(self) -> bool:
         """Whether the model in the window is no longer the one that the words were written for."""
-        return self.scene is not None and not is_same_model(
-            self._measured_model(), self.scene.graph
-        )
+        if self.scene is None or self._is_edited_only_by_options:
+            return False
+        return not is_same_model(self._measured_model(), self.scene.graph)
+
+    @property
+    def _is_edited_only_by_options(self) -> bool:
+        """The scene's own `view:` may cut the model to a tree, or decimate it."""
+        view, graph = self._shell.side.front_view, self._measured_model()
+        if not (self.scene and view and view.has_acted) or self._workspace.document.modified:
+            return False
+        return (graph.beta, graph.settings) == (self.scene.graph.beta, self.scene.graph.settings)
 
     @property
     def is_users_own(self) -> bool:
@@ -131,6 +139,8 @@ class LessonPlayer(QObject):
             return
         before, scene, graph = self.scene, self.beats[self.beat + by], self._workspace.graph
         plays = by > 0 and scene.setup.plays
+        if self._is_edited_only_by_options and scene.setup.view == before.setup.view:
+            graph = before.graph
         if graph.look == scene.graph.look and differs_only_in_beta(graph, scene.graph):
             self._carry_on(before, self.beat + by, plays=plays)
         else:

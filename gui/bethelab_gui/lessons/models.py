@@ -6,10 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from bethelab import FactorGraph, InputError, RunSettings, families, formats
+from bethelab import FactorGraph, InputError, RunSettings, formats
 from bethelab.cli.make import assignments
 from bethelab.errors import AmbiguousFormat
-from bethelab.families.examples import example
 from bethelab.formats.parsing.source import quoted
 from bethelab.layout import ensure_positions
 from bethelab.model import tables
@@ -17,6 +16,7 @@ from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.methods import method_of
 from bethelab_gui.canvas.looks import FACTORS, LOOKS, with_look
+from bethelab_gui.document import recipes
 from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section
 from bethelab_gui.lessons.prose import split
 
@@ -68,11 +68,11 @@ def named_model(entry: LessonEntry, folder: Path, progress: Progress) -> FactorG
     with entry.blamed():
         match split(entry.value):
             case ["example", name]:
-                return example(name)
+                return recipes.example(name)
             case ["file", name, *named] if len(named) <= 1:
                 return _beside(folder, name, next(iter(named), None), progress)
             case [family, *parameters] if family not in ("example", "file"):
-                return families.make(family, **assignments(parameters))
+                return recipes.make(family, **assignments(parameters))
         raise InputError("write “example NAME”, “file NAME”, or a family such as “ring n=5”")
 
 

@@ -14,7 +14,7 @@ from bethelab.progress import Progress
 from bethelab.quantities import naming
 from bethelab.run.interventions import Intervention
 from bethelab.run.methods import method_of
-from bethelab_gui.analyses import ANALYSES, Analysis, Options
+from bethelab_gui.analyses import ANALYSES, Analysis, Options, Several
 from bethelab_gui.base.layers import Layers
 from bethelab_gui.canvas.framing import Framing, box_in_view
 from bethelab_gui.lessons.lesson import (
@@ -32,7 +32,7 @@ from bethelab_gui.playback.runner import END
 from bethelab_gui.workspace import Colouring, Workspace
 
 if TYPE_CHECKING:
-    from bethelab_gui.analyses.thermodynamics import evidence, temperature
+    from bethelab_gui.analyses.thermodynamics import evidence
     from bethelab_gui.analyses.view import AnalysisView
     from bethelab_gui.canvas.view import Canvas
 
@@ -40,8 +40,6 @@ _Value = TypeVar("_Value")
 _STEPS = {step.value: step for step in Step}
 _ABOUT_THE_MODEL = ("at", "select", "camera", "nudged_at", "sent_by_hand", "warm_start")
 _LONGEST_BEAT = 60  # seconds
-_AXES = ("beta", "temperature", "field", "coupling")
-_PLOTTED = ("free_energy", "helmholtz", "energy", "entropy", "heat_capacity", "magnetisation")
 
 
 def inherited(beat: Section, before: Section | None) -> Section:
@@ -140,10 +138,10 @@ def _read(key: str, value: str, graph: FactorGraph) -> dict[str, Any]:
             return {"plots_residual": True}
         case "view", ["both_forms"]:
             return {"plots_belief_form": True}
-        case "view", ["temperature", axis, plotted, *only] if only in ([], ["exact"]):
-            options = {"axis": _one_of(_AXES, axis), "plotted": _one_of(_PLOTTED, plotted)}
-            options["methods"] = "exact" if only else "all"
-            return {"view": "temperature", "view_options": options}
+        case "view", ["temperature", axis, plotted, *more] if "=" not in axis + plotted:
+            given = [f"sweep={axis}", f"plot={plotted}", *["both_ways=yes"] * (axis == "field")]
+            given += ["methods=exact" if word == "exact" else word for word in more]
+            return _read(key, " ".join(["temperature", *given]), graph)
         case "view", [name, *_] if name in ANALYSES and ANALYSES[name].options:
             return {"view": name, "view_options": _view_options(ANALYSES[name], split(value)[1:])}
     name = _one_of(("run", "graph", "both_forms", "residual", *ANALYSES), " ".join(words))
@@ -176,6 +174,9 @@ def _view_options(analysis: Analysis, given: list[str]) -> Options:
         match _chosen(analysis.options, key := key.lower()):
             case tuple() as known:
                 options[key] = _one_of(known, word.lower())
+            case Several() as listed:
+                named = {_one_of(listed.words, each) for each in word.lower().split(",") if each}
+                options[key] = ",".join(each for each in listed.words if each in named)
             case str():
                 options[key] = word
             case int():
@@ -264,12 +265,4 @@ def set_view(view: "AnalysisView", scene: LessonScene) -> None:
     """`view` is the one that the scene names."""
     if scene.setup.view == "evidence":
         cast("evidence.View", view).compare_with(*scene.rival or (None,))
-    elif scene.setup.view != "temperature":
-        view.set_options(scene.setup.view_options)
-    elif scene.setup.view_options:
-        from bethelab.analysis.temperature.scan import Axis
-
-        axis, plotted, methods = map(str, scene.setup.view_options.values())
-        cast("temperature.View", view).exact_only.setChecked(methods == "exact")
-        cast("temperature.View", view).sweep(Axis[axis.upper()])
-        cast("temperature.View", view).show_quantity(plotted)
+    view.set_options(scene.setup.view_options)

@@ -2,13 +2,17 @@
 
 import os
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractSpinBox,
     QComboBox,
     QHeaderView,
     QLabel,
@@ -19,18 +23,22 @@ from PySide6.QtWidgets import (
 
 from bethelab import FactorGraph, codes, families
 from bethelab.analysis.notation import Notation
+from bethelab.analysis.temperature.scan import Curve
 from bethelab.layout import ensure_positions
-from bethelab_gui.analyses import ANALYSES
+from bethelab_gui.analyses import ANALYSES, UNSET, Several
+from bethelab_gui.analyses.thermodynamics import temperature
 from bethelab_gui.analyses.view import COMPUTING
 from bethelab_gui.base.jobs import busy_threads
 from bethelab_gui.base.layers import DEFAULT_LAYERS
 from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import PRESENTING_SCALE, appearance
-from bethelab_gui.document import commands
+from bethelab_gui.document import commands, recipes
 from bethelab_gui.files import prompts
+from bethelab_gui.plots.caption import Caption
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.table import Table
+from bethelab_gui.widgets.ticks import Ticks
 from bethelab_gui.widgets.tile import Tile
 
 GESTURES = int(os.environ.get("BETHELAB_ACTIONS", "150")) // 10
@@ -264,3 +272,142 @@ def test_regions_are_drawn_on_a_graph_even_where_the_model_opens_as_cards(lab):
     assert lab.canvas.scene.look.name == "factors"
     lab.do("back to the run")
     assert lab.canvas.scene.look.name == "cards" and lab.graph is graph
+
+
+# Options: a scene sets every control, so what the user did earlier cannot change it.
+
+MANUAL = Path(__file__).parents[3] / "docs" / "lesson-views.md"
+SLOW = ("error_rates", "sat_entropy")  # whose controls do not wait for the answer
+
+
+@pytest.fixture
+def short_sweeps(monkeypatch):
+    monkeypatch.setattr(temperature, "scan_values", lambda low, high, *_: [low, high])
+
+
+def scene(lab, graph, name, **options):
+    """As a lesson shows one."""
+    lab.window.files.show_model(graph, "Scene")
+    view = lab.window.side.open_analysis(name)
+    view.set_options({**ANALYSES[name].defaults, **options})
+    lab.wait(lambda: view.has_answer)
+    if name not in SLOW:
+        lab.settle()
+    return view
+
+
+def controls(view):
+    """All but the address of a cluster, which is the user's alone and changes no number."""
+    kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider, Table
+    return [
+        widget
+        for widget in view.findChildren(QWidget)
+        if isinstance(widget, kinds) and not isinstance(widget.parent(), QAbstractSpinBox | Table)
+        if widget is not getattr(view, "scheduler", None)
+    ]
+
+
+def value(widget):
+    match widget:
+        case Ticks():
+            return widget.ticked
+        case QAbstractButton():
+            return widget.isChecked()
+        case QComboBox():
+            return widget.currentText()
+        case QLineEdit():
+            return widget.text()
+        case Table():
+            return [row.row() for row in widget.selectionModel().selectedRows()]
+    return widget.value()
+
+
+def disturb(widget):
+    match widget:
+        case Ticks():
+            widget.findChildren(QAction)[-1].trigger()
+        case QAbstractButton() if widget.isCheckable():
+            widget.click()
+        case QComboBox() if widget.count():
+            widget.setCurrentIndex((widget.currentIndex() + 1) % widget.count())
+            widget.activated.emit(widget.currentIndex())
+        case QLineEdit():
+            widget.selectAll()
+            widget.insert("4")
+            widget.editingFinished.emit()
+        case QAbstractSpinBox():
+            widget.stepUp()
+        case QSlider():
+            wanted = (widget.minimum() + 2 * widget.maximum()) // 3
+            widget.setValue(widget.minimum() if widget.value() == wanted else wanted)
+        case Table():
+            widget.selectRow(1)
+
+
+@pytest.mark.parametrize("name", sorted({*VIEWS} - {"curie_weiss"}))
+def test_the_default_options_undo_whatever_the_user_did(lab, name, short_sweeps):
+    graph = ensure_positions(suitable(name))
+    view = scene(lab, graph, name)
+    assert view.options().keys() == ANALYSES[name].options.keys()
+    widgets, options = controls(view), view.options()
+    before = {widget: value(widget) for widget in widgets if widget.isVisible()}
+    for order in (widgets, widgets[::-1]):
+        for widget in order:
+            disturb(widget)
+        scene(lab, graph, name)
+        changed = [w.accessibleName() or w.text() for w in before if value(w) != before[w]]
+        assert not changed and view.options() == options
+
+
+def written(option):
+    if isinstance(option, Several):
+        return f"any of {', '.join(f'`{word}`' for word in option.words)}"
+    if isinstance(option, tuple):
+        return ", ".join(f"`{word}`" for word in option)
+    return "a number" if option == UNSET else f"`{option}`" if option != "" else "text"
+
+
+def test_the_manual_lists_every_view_with_its_options():
+    listed, name = {}, None
+    for cells in re.findall(r"^\| *(`\w+`)? *\| *(`\w+`)? *\|(.*?)\|", MANUAL.read_text(), re.M):
+        name, key, values = cells[0].strip("`") or name, cells[1].strip("`"), cells[2].strip()
+        listed.setdefault(name, {}).update({key: values} if key else {})
+    assert listed == {
+        name: {key: written(option) for key, option in ANALYSES[name].options.items()}
+        for name in VIEWS
+    }
+
+
+def test_a_scene_shows_only_the_methods_that_it_names(lab, short_sweeps):
+    torus = ensure_positions(families.torus(3, 3))
+    view = scene(lab, torus, "temperature", methods="exact,bp", to=3.0, plot="energy")
+    assert set(view.plot.lines) == {Curve("exact"), Curve("bp")} and view.scan.values[-1] == 3
+    words = " ".join(
+        each.toPlainText()
+        for each in view.plot.item.scene().items()
+        if isinstance(each, Caption) and each.isVisible()
+    )
+    assert "Bethe" in words and "Onsager" not in words and "Kikuchi" not in words
+    view = scene(lab, torus, "ladder", methods="mean-field")
+    assert [level.method for level in view.plot.levels] == ["mean-field", "exact"]
+    assert "reweighted" not in view.note.text()
+
+
+def test_options_that_act_wait_for_the_answer_and_act_again_after_a_reset(lab):
+    graph = ensure_positions(families.ring(4, J=0.9, h=0.1))
+    for _ in range(2):
+        view = scene(lab, graph, "tree_and_loops", strength=0.0)
+        assert lab.graph.factor_count == graph.factor_count - 1 and not view.options_to_keep()
+    view = scene(lab, graph, "stationarity", shift=0.5)
+    assert view.dial.value == 0.5 and view.slope.meaning.text() == "sloping"
+    view = scene(lab, graph, "landscape", across="opposed", x=0.4)
+    assert view.across.currentText() == "neighbours opposed"
+    assert view.path.places[0] == pytest.approx([0.4, 0], abs=0.01)
+    assert scene(lab, graph, "thresholds", noise=0.45).outcome.text() == "Only MAP decodes"
+
+
+def test_the_seed_follows_the_formula(lab):
+    view = scene(lab, ensure_positions(recipes.make("ksat", seed=7)), "formula", decimate="bp")
+    assert view.random.seed.value() == 7 and view.decimator.has_begun
+    scene(lab, ensure_positions(recipes.make("ksat")), "formula")
+    assert view.random.seed.value() == 0 and not view.decimator.has_begun

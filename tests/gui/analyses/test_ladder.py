@@ -137,7 +137,7 @@ def test_the_slider_takes_the_edge_weights_across_the_exact_line(lab, view):
         assert page.weight.number.text() == f"{weight:.3f}"
         assert page.value.number.text() == text.number(free_energy)
         assert page.gap.number.text() == text.number(free_energy - truth, signed=True)
-    assert view.options() == {"compare": "weights", "slider": 1.0}
+    assert view.options_to_keep() == {"compare": "weights", "slider": 1.0}
     assert "crosses at ρ = 0.81" in captions(page.plot)  # The closed form does at 0.8055.
     lab.workspace.hide_exact(True)
     assert (page.crossing, page.gap.number.text()) == (None, "hidden")

@@ -16,7 +16,7 @@ from bethelab.codes.code import Code
 from bethelab.codes.decoding import Decoded
 from bethelab.codes.transmission import Transmission
 from bethelab.model import Kind, Structure
-from bethelab_gui.analyses import wording
+from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.codes import channel_commands
 from bethelab_gui.analyses.codes.controls import (
@@ -109,6 +109,14 @@ class View(BpView):
         self.plot.pressed.connect(lambda sweep, _: workspace.player.go_to_sweep(round(sweep)))
         workspace.variable_clicked.connect(self._clicked)
         workspace.document.selection_changed.connect(self.redraw)
+
+    def set_options(self, options: Options) -> None:
+        """Its controls describe the code and the word sent, so they go back to following those."""
+        self._described = self._greeted = None
+        self._choose_kind(0)
+        self.channel.setCurrentIndex(CHANNELS.index(ERASURES))
+        self.noise.show_noise(ERASURES, ERASURES.typical)
+        self.model_changed()
 
     # Building and sending
 

@@ -98,12 +98,24 @@ class View(AnalysisView):
         self.body.addLayout(footer)
         self.extras += [how, self.decoder, self.rate]
         self.plot.pointed.connect(self._point)
+        for key, control in (
+            ("channel", self.channel),
+            ("bits", self.degrees.bits),
+            ("checks", self.degrees.checks),
+            ("decoder", self.decoder),
+            ("lengths", self.lengths),
+        ):
+            self.bind(key, control, self.refresh)
+        self.bind("words", self.words, self.refresh, [str(count) for count in _WORDS])
+        self.bind("rate", self.rate, self.redraw)
 
     def run(self) -> None:
         self.results = None
         self.refresh()
 
     def recompute(self) -> None:
+        erasures = CHANNELS[self.channel.currentIndex()] is ERASURES
+        self.decoder.setEnabled(erasures or self.decoder.currentIndex() > 0)
         try:
             experiment = self._experiment()
         except InputError as error:
@@ -120,7 +132,6 @@ class View(AnalysisView):
     def _choose_channel(self) -> None:
         """Only erasures can be decoded optimally, and they take far less time."""
         erasures = CHANNELS[self.channel.currentIndex()] is ERASURES
-        self.decoder.setEnabled(erasures)
         self.decoder.setCurrentIndex(0)
         self.words.setCurrentIndex(int(erasures))
         self.refresh()

@@ -1,5 +1,6 @@
 """The view of an LDPC ensemble's thresholds: the noise that BP and the optimal decoder bear."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from bethelab import InputError, codes
 from bethelab.arrays import Floats
 from bethelab.codes.channels import CHANNELS, ERASURES
+from bethelab_gui.analyses import UNSET
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.codes.controls import DegreeBoxes, NoiseDial, channel_choice
 from bethelab_gui.analyses.codes.exit_plot import ExitPlot
 from bethelab_gui.analyses.view import AnalysisView
@@ -57,6 +60,10 @@ class View(AnalysisView):
         self.body_controls.append(self.noise)
         self.noise.changed.connect(self._evolve)
         self.exit.pressed.connect(self._press)
+        self.bind("channel", self.channel, self.refresh)
+        self.bind("bits", self.degrees.bits, self.refresh)
+        self.bind("checks", self.degrees.checks, self.refresh)
+        self.bind("noise", Binding(lambda: self.noise.value, self._set_noise, waits=True))
 
     def recompute(self) -> None:
         channel = CHANNELS[self.channel.currentIndex()]
@@ -71,6 +78,14 @@ class View(AnalysisView):
             self.compute(
                 lambda task: codes.exit_chart(ensemble, channel, progress=task), self._draw
             )
+
+    def _set_noise(self, noise: float) -> None:
+        """Unless it is given, it is just below BP's threshold."""
+        assert self.chart
+        if not math.isfinite(noise):
+            noise = float(f"{0.985 * self.chart.thresholds.bp:.3g}")
+        self.noise.show_noise(self.chart.channel, max(noise, self.chart.channel.least))
+        self._evolve()
 
     def _press(self, entropy: float, _: float) -> None:
         if self.chart:
@@ -108,8 +123,7 @@ class View(AnalysisView):
             self.chart, self.errors = chart, None
             self.trajectory.clear()
             self.outcome.clear()
-            self.noise.show_noise(channel, max(float(f"{0.985 * found.bp:.3g}"), channel.least))
-            self._evolve()
+            self._set_noise(UNSET)
         reason = "the Bethe entropy is zero"
         if not chart.lobes:
             reason = "the same as BP's" if found.map else "bits of degree 1 stay unsure"

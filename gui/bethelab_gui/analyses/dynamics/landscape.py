@@ -13,6 +13,7 @@ from bethelab import FactorGraph, InputError
 from bethelab.analysis.fixed_points.directions import Direction
 from bethelab.progress import stage
 from bethelab_gui.analyses import examples, wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.dynamics.contour_plot import ContourPlot, Contours
 from bethelab_gui.analyses.dynamics.stability_plot import StabilityPlot, point_mark
@@ -64,7 +65,7 @@ class View(BpView):
         self._previewed: FixedPoint | None = None
         self.landscape: Landscape | None = None
         self.path: Path | None = None
-        self._directions: tuple[Direction, Direction] | None = None
+        self._wanted: dict[str, Direction] = {}  # by axis; the map chooses the others
         self._starting = self.side_job()
         captions = [direction.value for direction in _DIRECTIONS]
         self.across = choice("The direction across", captions, lambda _: self._chose())
@@ -101,6 +102,12 @@ class View(BpView):
         self.table.pointed.connect(self._preview)
         workspace.document.replaced.connect(self._forget_directions)
         workspace.document.selection_changed.connect(self._reselected)
+        for axis in ("across", "up"):
+            named = Binding(partial(self._direction_word, axis), partial(self._want, axis))
+            self.bind(axis, named, self.refresh)
+        self.bind("starts", self.starts, self.refresh)
+        for axis in "xy":
+            self.bind(axis, Binding(None, lambda _: self._start_as_told(), waits=True))
 
     def recompute(self) -> None:
         graph, starts = self.workspace.graph, _STARTS[self.starts.currentIndex()]
@@ -152,7 +159,7 @@ class View(BpView):
             self.workspace.player.start_from(self.points[index].snapshot)
 
     def show_directions(self, across: Direction, up: Direction) -> None:
-        self._directions = across, up
+        self._wanted = {"across": across, "up": up}
         self.refresh()
 
     def start_at(self, x: float, y: float, *, play: bool = True) -> None:
@@ -209,7 +216,26 @@ class View(BpView):
         self.show_directions(*(_DIRECTIONS[box.currentIndex()] for box in (self.across, self.up)))
 
     def _forget_directions(self) -> None:
-        self._directions = None
+        self._wanted = {}
+
+    def _direction_word(self, axis: str) -> str:
+        return self._wanted[axis].name.lower() if axis in self._wanted else "auto"
+
+    def _want(self, axis: str, word: str) -> None:
+        self._wanted.pop(axis, None)
+        if word != "auto":
+            self._wanted[axis] = Direction[word.upper()]
+
+    @property
+    def _directions(self) -> tuple[Direction, Direction] | None:
+        other = next(each for each in _DIRECTIONS if each not in self._wanted.values())
+        both = self._wanted.get("across", other), self._wanted.get("up", other)
+        return both if self._wanted else None
+
+    def _start_as_told(self) -> None:
+        place = np.array([self.options()[axis] for axis in "xy"], float)
+        if np.isfinite(place).any():
+            self.start_at(*np.where(np.isfinite(place), place, 0).tolist(), play=False)
 
     def _reselected(self) -> None:
         if self.isVisible() and Direction.CHOSEN in (self._directions or ()):

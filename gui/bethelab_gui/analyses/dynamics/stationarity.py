@@ -11,6 +11,7 @@ from bethelab.analysis.notation import Notation
 from bethelab.model import FlatGraph
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
@@ -71,6 +72,8 @@ class View(BpView):
         self.plot.pressed.connect(self._drag)
         self.dial.changed.connect(self.shift_to)
         workspace.document.selection_changed.connect(self._reselected)
+        self.dial.show_value(0.0)
+        self.bind("shift", Binding(lambda: self.dial.value, self.shift_to, waits=True))
 
     def recompute(self) -> None:
         flat, selection = self.workspace.graph.freeze(), self.workspace.document.selection

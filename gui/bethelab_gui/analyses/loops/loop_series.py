@@ -8,6 +8,7 @@ import numpy as np
 
 from bethelab.arrays import Floats
 from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView, along
 from bethelab_gui.base import naming, text
 from bethelab_gui.base.jobs import Task
@@ -68,6 +69,7 @@ class View(BeliefsView):
         self.plot.pressed.connect(lambda x, _: self.choose(self._loop_at(x)))
         self.plot.pointed.connect(lambda x, _: self._light(self._loop_at(x)))
         workspace.document.structure_changed.connect(self._forget)
+        self.bind("loop", Binding(lambda: self.chosen + 1, self._choose_rank, waits=True))
 
     def recompute(self) -> None:
         graph, locate = self.workspace.graph, self.locator()
@@ -93,6 +95,9 @@ class View(BeliefsView):
     def choose(self, loop: int) -> None:
         """Light the loop of this rank, counted from 0."""
         self.table.selectRow(loop)
+
+    def _choose_rank(self, rank: int) -> None:
+        self.choose(max(min(rank, self.table.model().rowCount()) - 1, 0))
 
     def _forget(self) -> None:
         self.series, self.chosen = None, 0

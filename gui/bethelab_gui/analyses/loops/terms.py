@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
 from bethelab.arrays import Floats
-from bethelab_gui.analyses import wording
+from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.badges import draw_badge
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.base import naming, text
@@ -78,6 +78,14 @@ class View(BeliefsView):
         self.plot.pointed.connect(self._point_at_bar)
         workspace.pointing_changed.connect(self._follow_canvas)
         workspace.document.selection_changed.connect(self._follow_canvas)
+        self.bind("form", self.split, self.redraw)
+        self.bind("moment", self.moment, self.refresh)
+        self.bind("term", self.table)
+
+    def set_options(self, options: Options) -> None:
+        """Unless a term is given, it is that of the selected node or message."""
+        selected = self._line_of(self.workspace.document.selection)
+        super().set_options({**options, "term": options["term"] or selected + 1})
 
     def recompute(self) -> None:
         if not (locate := self.locator()):
@@ -204,11 +212,16 @@ class View(BeliefsView):
         parts = self.workspace.hovered or self.workspace.document.selection
         if parts == self._followed or len(parts) != 1:
             return
-        self._followed, borders = parts, self._borders()
-        edges = parts.messages % (borders[3] - borders[2]) + borders[2]
-        for line in np.concatenate([parts.factors, parts.variables + borders[1], edges]).tolist():
-            if line < len(self.terms.own):
-                self.table.selectRow(line)
+        self._followed = parts
+        if (line := self._line_of(parts)) < len(self.terms.own):
+            self.table.selectRow(line)
+
+    def _line_of(self, parts: Selection) -> int:
+        """Of one node or message in the table, or else −1."""
+        borders = self._borders()
+        edges = parts.messages % max(borders[3] - borders[2], 1) + borders[2]
+        lines = np.concatenate([parts.factors, parts.variables + borders[1], edges])
+        return int(lines[0]) if len(lines) == 1 else -1
 
 
 def _draw_counts(terms: "Terms", lit: Selection, painter: QPainter, scene: Scene) -> None:

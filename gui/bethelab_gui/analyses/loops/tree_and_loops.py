@@ -13,6 +13,7 @@ from bethelab.arrays import Floats
 from bethelab.layout import place_factors
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.bp_view import BpView
 from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import text
@@ -104,6 +105,7 @@ class View(BpView):
         self.dial.changed.connect(self._slide)
         self.dial.finished.connect(workspace.commit)
         self.extras.append(self.dial.caption)
+        self.bind("strength", Binding(None, self.set_strength, waits=True))
         workspace.document.replaced.connect(self._stages.clear)
         workspace.document.graph_changed.connect(self._note_names_and_places)
 

@@ -11,7 +11,8 @@ from bethelab.model.flat import UNOBSERVED
 from bethelab.run.verdict import Phase
 from bethelab.sat.counting import ln_count
 from bethelab.sat.formula import Formula
-from bethelab_gui.analyses import wording
+from bethelab_gui.analyses import Options, wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.sat.clause_list import ClauseList
 from bethelab_gui.analyses.sat.decimating import Decimator
 from bethelab_gui.analyses.sat.decimation_plots import DecimationPlots
@@ -73,6 +74,16 @@ class View(AnalysisView):
         self.extras += self.random.fields[2:]
         self.decimator.changed.connect(self._decimated)
         workspace.answers_changed.connect(self.redraw)
+        self.bind("decimate", Binding(None, self._decimate_as_told, waits=True))
+
+    def set_options(self, options: Options) -> None:
+        """The fields for a new formula go back to describing the open one."""
+        self._described = None
+        self.redraw()
+        super().set_options(options)
+
+    def _decimate_as_told(self, way: str) -> None:
+        self.decimator.cancel() if way == "no" else self.decimate(by_surveys=way == "surveys")
 
     def decimate(self, *, by_surveys: bool = False) -> None:
         self.decimator.start(by_surveys=by_surveys, seed=self.random.seed.value())
@@ -125,7 +136,7 @@ class View(AnalysisView):
         is_written_as_clauses = len(formula.clauses) and (flat.kinds == Kind.CLAUSE).all()
         if self._described is not flat.structure and is_written_as_clauses:
             self._described = flat.structure
-            self.random.describe(formula)
+            self.random.describe(formula, self.workspace.document.recipe)
         self.canceller.setVisible(self.decimator.is_playing)
         self.clearer.setVisible(not (self.decimator.is_playing or self.is_bare))
         self.plots.setVisible(self.decimator.has_begun)

@@ -3,12 +3,13 @@
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
-from bethelab import FactorGraph, families
+from bethelab import FactorGraph
 from bethelab.model import limits
 from bethelab.sat.formula import Formula
 from bethelab_gui.analyses import wording
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.document import recipes
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import Note, button, column, holder, label, row
 
@@ -45,11 +46,12 @@ class RandomFormula(QWidget):
         appearance().changed.connect(self._restyle)
         self._restyle()
 
-    def describe(self, formula: Formula) -> None:
+    def describe(self, formula: Formula, recipe: recipes.Recipe | None) -> None:
         """The numbers for a new formula start from those of the open one."""
         self.n.setValue(formula.clauses.variable_count)
         self.alpha.setValue(formula.alpha)
         self.K.setValue(formula.lengths[1])
+        self.seed.setValue(int(recipe.parameters.get("seed", 0)) if recipe else 0)
 
     def build(self) -> None:
         n, alpha, K, seed = self.n.value(), self.alpha.value(), self.K.value(), self.seed.value()
@@ -59,7 +61,9 @@ class RandomFormula(QWidget):
             hint = _HINT if graph.structure.edge_count <= _FEW_EDGES else ""
             self._files.show_model(graph, f"Random {K}-SAT, α = {alpha:g}", hint)
 
-        self._job.start(lambda _: families.ksat(n, alpha, K, seed=seed), show, self._refuse)
+        self._job.start(
+            lambda _: recipes.make("ksat", n=n, alpha=alpha, K=K, seed=seed), show, self._refuse
+        )
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():

@@ -7,16 +7,17 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtWidgets import QBoxLayout
 
-from bethelab import families
 from bethelab.sat import density
 from bethelab.sat.density import Density
 from bethelab.sat.thresholds import THRESHOLDS
 from bethelab_gui.analyses import Options, wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.sat.density_plot import DensityPlot, known, trace
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
+from bethelab_gui.document import recipes
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import line_pen, method_pen
 from bethelab_gui.widgets.basics import button, choice, column, row
@@ -84,6 +85,13 @@ class View(AnalysisView):
             plot.pressed.connect(self._point_at)
             plot.clicked.connect(self._open_nearest)
         self._show_choices()
+        self.bind("plots", self.plots)
+        self.bind(
+            "k", Binding(lambda: str(self.K), lambda K: self._choose(int(K), self.n)), self.refresh
+        )
+        self.bind(
+            "n", Binding(lambda: str(self.n), lambda n: self._choose(self.K, int(n))), self.refresh
+        )
 
     @property
     def points(self) -> list[Density]:
@@ -91,16 +99,16 @@ class View(AnalysisView):
         found = self.found.get((self.K, self.n), {})
         return [found[alpha] for alpha in sorted(found)]
 
-    def options(self) -> Options:
-        return {"plots": list(_PLOTS)[self.plots.currentIndex()]}
-
     def set_options(self, options: Options) -> None:
-        self.plots.setCurrentText(_PLOTS[str(options["plots"])])
+        super().set_options(options)
+        self._show_choices()
         self.arrange()
+        if self._is_paused:
+            self.scan(self.K, self.n)
 
     def arrange(self) -> None:
         super().arrange()
-        chosen, ways = self.options()["plots"], QBoxLayout.Direction
+        chosen, ways = list(_PLOTS)[self.plots.currentIndex()], QBoxLayout.Direction
         has_room = chosen == "all" and not (self.is_narrow or self.is_bare)
         self.converging.setVisible(chosen == "clustering" or has_room)
         for part in (self.entropy, self.bethe):
@@ -111,10 +119,13 @@ class View(AnalysisView):
         self._causes.setDirection(ways.LeftToRight if chosen == "clustering" else ways.TopToBottom)
 
     def scan(self, K: int, n: int) -> None:
+        self._choose(K, n)
+        self.refresh()
+
+    def _choose(self, K: int, n: int) -> None:
         self.K, self.n, self._is_paused = K, n, False
         self._scanning.drop()
         self._show_choices()
-        self.refresh()
 
     def open_formula(self, alpha: float) -> None:
         """The first of the formulas that BP ran on at this α."""
@@ -123,7 +134,7 @@ class View(AnalysisView):
         hint = "Press End to run BP. Analyse ▸ K-SAT formula looks for a solution."
         self.alpha.setCurrentIndex(self.alpha.findData(alpha))
         self._building.start(
-            lambda _: families.ksat(n, alpha, K),
+            lambda _: recipes.make("ksat", n=n, alpha=alpha, K=K),
             lambda graph: self.files.show_model(graph, title, hint),
         )
 

@@ -15,7 +15,8 @@ from bethelab.analysis.temperature.scan import Axis, Curve, ScanPoint, scan, sca
 from bethelab.analysis.temperature.thermodynamics import METHODS, differs_only_in_beta
 from bethelab.arrays import Floats
 from bethelab.model import FlatGraph
-from bethelab_gui.analyses import examples, wording
+from bethelab_gui.analyses import UNSET, examples, wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.thermodynamics.scan_plot import QUANTITIES, Scan, ScanPlot
 from bethelab_gui.analyses.view import AnalysisView, FallbackAction
 from bethelab_gui.base import text
@@ -29,6 +30,7 @@ from bethelab_gui.plots.labels import METHOD_NAMES
 from bethelab_gui.widgets.basics import choice, column, entry, holder, label, row, switch
 from bethelab_gui.widgets.dial import Slider
 from bethelab_gui.widgets.fitting import Fitted
+from bethelab_gui.widgets.ticks import Ticks
 from bethelab_gui.workspace import Workspace
 
 _AXES = {
@@ -39,6 +41,8 @@ _AXES = {
 }
 _SMALL, _LARGE, _MOST_WITH_BELIEFS, _MOST_EDGES = 2_000, 20_000, 60_000, 300_000
 _SAMPLED = Curve("estimate")
+_NATURAL = UNSET, UNSET  # the ends of a sweep that suit the model
+_ONSAGER = "onsager"
 _EXACT_SECONDS = 1.0  # for each point
 SAMPLING_SECONDS = 30.0  # for all the points that are too large for that
 
@@ -53,13 +57,34 @@ class View(AnalysisView):
         super().__init__(workspace, files)
         self.axis, self.quantity = Axis.BETA, QUANTITIES[4]
         self.scan: Scan | None = None
-        self._range: tuple[float, float] | None = None
+        self._range = _NATURAL
         self._scanned: FactorGraph | None = None
         self._on_scan: WeakSet[FlatGraph] = WeakSet()
         self._chosen: tuple[int, Curve | None] | None = None
         self._build_controls()
         self._build_body()
+        self._bind_options()
         workspace.document.replaced.connect(self._forget)
+
+    def _bind_options(self) -> None:
+        def set_axis(word: str) -> None:
+            self._set_sweep(Axis[word.upper()], self._range)
+
+        def set_end(which: int, value: float) -> None:
+            low, high = self._range
+            self._set_sweep(self.axis, (low, value) if which else (value, high))
+
+        def set_ways(word: str) -> None:
+            self._scanned = None
+            self.both_ways.setChecked(word == "yes")
+
+        self.bind("sweep", Binding(lambda: self.axis.name.lower(), set_axis), self.refresh)
+        self.bind("plot", Binding(lambda: self.quantity.attribute, self.show_quantity))
+        self.bind("from", Binding(lambda: self._range[0], partial(set_end, 0)), self.refresh)
+        self.bind("to", Binding(lambda: self._range[1], partial(set_end, 1)), self.refresh)
+        ways = Binding(lambda: "yes" if self.both_ways.isChecked() else "no", set_ways)
+        self.bind("both_ways", ways, self.refresh)
+        self.bind("methods", self.methods, self.redraw)
 
     def _build_controls(self) -> None:
         self.axis_choice = choice(
@@ -100,12 +125,13 @@ class View(AnalysisView):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
         self.where = label()
-        self.exact_only = switch("Exact only", self.redraw, "Leave the approximations out")
+        names = {method: text.sentence(METHOD_NAMES[method]) for method in METHODS}
+        self.methods = Ticks(names | {_ONSAGER: "Onsager's transition"}, self.redraw)
         self.readings = {method: Fitted() for method in METHODS}
         self.extras += self.thumbnails
         self.body.addWidget(choosing := holder(strip))
         self.body.addWidget(self.plot, 7)
-        self.body.addWidget(sliding := holder(row(self.where, self.slider, self.exact_only)))
+        self.body.addWidget(sliding := holder(row(self.where, self.slider, self.methods)))
         self._reading_grid = QGridLayout()
         self._reading_grid.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(readings := holder(self._reading_grid))
@@ -124,18 +150,19 @@ class View(AnalysisView):
             reading.setStyleSheet(f"color: {theme().method(method)[0]}")
             self._reading_grid.addWidget(reading, *divmod(index, 2 if self.is_narrow else 4))
 
-    # What lessons may call
-
-    def sweep(self, axis: Axis, ends: tuple[float, float] | None = None) -> None:
+    def sweep(self, axis: Axis, ends: tuple[float, float] = _NATURAL) -> None:
         """A field is swept both ways and shown by the magnetisation, since that is its lesson."""
-        if (axis, ends) != (self.axis, self._range):
-            self._scanned = None
         if axis is Axis.FIELD and self.axis is not axis:
             self.quantity = QUANTITIES[-1]
             self.both_ways.setChecked(True)
+        self._set_sweep(axis, ends)
+        self.refresh()
+
+    def _set_sweep(self, axis: Axis, ends: tuple[float, float]) -> None:
+        if (axis, ends) != (self.axis, self._range):
+            self._scanned = None
         self.axis, self._range = axis, ends
         self.axis_choice.setCurrentIndex(list(_AXES).index(axis))
-        self.refresh()
 
     def show_quantity(self, attribute: str) -> None:
         self.quantity = next(each for each in QUANTITIES if each.attribute == attribute)
@@ -185,7 +212,7 @@ class View(AnalysisView):
         self,
         graph: FactorGraph,
         axis: Axis,
-        ends: tuple[float, float] | None,
+        ends: tuple[float, float],
         both_ways: bool,
         task: Task,
     ) -> Scan:
@@ -194,9 +221,10 @@ class View(AnalysisView):
                 "every weight here is 0 or 1, so the temperature changes nothing. Sweep the field."
             )
         edges, here = graph.structure.edge_count, axis.value_of(graph)
-        low, high = ends or axis.natural_range(graph)
-        if not ends and math.isfinite(here):
+        low, high = axis.natural_range(graph)
+        if math.isfinite(here):
             low, high = min(low, here), max(high, here)
+        low, high = sorted(np.where(np.isfinite(ends), ends, (low, high)).tolist())
         marks = axis.critical_values(graph, task.check)
         values = scan_values(low, high, 81 if edges <= _SMALL else 31, marks.values())
         values = sorted({*values, here} if low <= here <= high else values)
@@ -232,8 +260,7 @@ class View(AnalysisView):
 
     def _forget(self) -> None:
         """A typed range belongs to its model. Curves stay if the new one differs only in β."""
-        if self._range is not None:
-            self._range = self._scanned = None
+        self._set_sweep(self.axis, _NATURAL)
 
     def _range_typed(self) -> None:
         try:
@@ -295,16 +322,18 @@ class View(AnalysisView):
     @property
     def _curves(self) -> list[Curve]:
         """Exact goes last, to lie on top."""
-        truths = {"exact", _SAMPLED.method}
-        hidden = truths if self.workspace.exact_hidden else set()
-        hidden = hidden | (set(METHODS) - truths if self.exact_only.isChecked() else set())
+        hidden = {method for method in METHODS if method not in self.methods}
+        if self.workspace.exact_hidden or "exact" in hidden:
+            hidden |= {"exact", _SAMPLED.method}
         points = self.scan.points if self.scan else {}
         curves = (curve for curve in points if curve.method not in hidden)
         return sorted(curves, key=lambda curve: (curve.method == "exact", curve))
 
     def _draw(self, found: Scan) -> None:
         self.scan, curves = found, self._curves
-        found = replace(found, marks={}) if self.exact_only.isChecked() else found
+        marks = found.marks.items()
+        ticked = {m: at for m, at in marks if (_ONSAGER if m == "exact" else m) in self.methods}
+        found = replace(found, marks=ticked)
         for box, value in zip(self.ends, (found.values[0], found.values[-1]), strict=True):
             if not box.isModified():
                 box.setText(text.short(value))
@@ -370,7 +399,7 @@ class View(AnalysisView):
             yield "By symmetry the exact ⟨m⟩ is 0, but an approximation picks a side."
         elif found.marks:
             yield "Upright lines: each method's transition on the infinite lattice, in zero field."
-        if self.workspace.graph.structure.edge_count > _LARGE:
+        if self.workspace.graph.structure.edge_count > _LARGE and "kikuchi" in self.methods:
             yield "Kikuchi is too slow here: bethelab-cli sweep can run it."
         for curve in lines:
             answers = [point.found for point in found.points[curve].values()]

@@ -11,7 +11,8 @@ import bethelab
 from bethelab import FactorGraph, InputError, Result, Status
 from bethelab.run.methods import METHODS, STEPPED
 from bethelab.run.verdict import Phase
-from bethelab_gui.analyses import Options, wording
+from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.bindings import Binding
 from bethelab_gui.analyses.variational.ladder_plot import LadderPlot, Level
 from bethelab_gui.analyses.variational.ladder_weights import STEPS, WeightsPage
 from bethelab_gui.analyses.view import AnalysisView
@@ -24,6 +25,7 @@ from bethelab_gui.plots.labels import METHOD_NAMES, swatch
 from bethelab_gui.plots.plot import method_pen
 from bethelab_gui.widgets.basics import choice, label
 from bethelab_gui.widgets.table import Cell, Table, numeric
+from bethelab_gui.widgets.ticks import Ticks
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -68,12 +70,14 @@ class View(AnalysisView):
             (0, 100, 100, 148, 64),
             spare=(4, 3),
         )
-        self.weights, self.page = WeightsPage(workspace), "rungs"
+        self.weights = WeightsPage(workspace)
         self.page_choice = choice(
-            "What to compare", _PAGES.values(), lambda index: self.turn_to(list(_PAGES)[index])
+            "What to compare", _PAGES.values(), lambda _: self.model_changed()
         )
         self.controls.addWidget(label("Compare"))
         self.controls.addWidget(self.page_choice)
+        self.methods = Ticks({name: _NAMES[name] for name in STEPPED}, self.model_changed)
+        self.controls.addWidget(self.methods)
         self.controls.addStretch(1)
         self._hint = label("Click a method to step it", "muted")
         self.controls.addWidget(self._hint)
@@ -90,18 +94,17 @@ class View(AnalysisView):
         workspace.answers_changed.connect(self._follow_answers)
         self._reference: object = None
         self._sampling_error: float | None = None  # of the F that the gaps are taken from
+        self.bind("compare", self.page_choice, self.model_changed)
+        self.bind("slider", Binding(lambda: self.weights.share, self.weights.move_to))
+        self.bind("methods", self.methods, self.model_changed)
 
-    def options(self) -> Options:
-        return {"compare": self.page, "slider": self.weights.share}
+    @property
+    def page(self) -> str:
+        return list(_PAGES)[self.page_choice.currentIndex()]
 
-    def set_options(self, options: Options) -> None:
-        self.weights.move_to(float(options["slider"]))
-        self.turn_to(str(options["compare"]))
-
-    def turn_to(self, page: str) -> None:
-        self.page = page
-        self.page_choice.setCurrentIndex(list(_PAGES).index(page))
-        self.model_changed()
+    @property
+    def _rungs(self) -> list[str]:
+        return [name for name in _METHODS_ON.get(self.page, STEPPED) if name in self.methods]
 
     def arrange(self) -> None:
         super().arrange()
@@ -109,6 +112,9 @@ class View(AnalysisView):
 
     def _show_page(self, *, weights: bool) -> None:
         self.weights.setVisible(weights)
+        self.methods.setHidden(weights)
+        for name, item in self.methods.items.items():
+            item.setVisible(name in _METHODS_ON.get(self.page, STEPPED))
         self._hint.setVisible(not (weights or self.is_narrow))
         self.plot.setVisible(not weights)
         self.table.setVisible(not (weights or self.is_bare))
@@ -131,7 +137,7 @@ class View(AnalysisView):
 
     def recompute(self) -> None:
         graph, self._asked = self.workspace.graph, self._question()
-        methods = _METHODS_ON.get(self.page, STEPPED)
+        methods = self._rungs
         draw = partial(self._draw, methods)
 
         def climb(task: Task) -> "list[Rung]":
@@ -153,7 +159,7 @@ class View(AnalysisView):
 
     def _question(self) -> object:
         graph = self.workspace.graph
-        return graph.freeze(), graph.settings.seed, graph.settings.clusters, self.page
+        return graph.freeze(), graph.settings.seed, graph.settings.clusters, self.page, self._rungs
 
     def _truths(self) -> object:
         return self.workspace.exact, self.workspace.band, self.workspace.sampled
@@ -202,11 +208,15 @@ class View(AnalysisView):
             levels.append(Level("exact", exact.free_energy))
         self._sampling_error = truth.ln_z_error if truth else None
         band = workspace.band if self._sampling_error is None else None
-        self.plot.show_levels(levels, band, self._rows["mean-field"].gap)
+        self.plot.show_levels(levels, band, self._divergence)
         self._mark_the_run()
         self.table.fill(len(self._rows), self._cell)
         self.table.fit_height(len(self._rows))
         self.note.tell(*(() if self.is_narrow else self._remarks()))
+
+    @property
+    def _divergence(self) -> float | None:
+        return self._rows.get("mean-field", _Row()).gap
 
     def _exact_seconds(self) -> float | None:
         exact, seconds = self.workspace.exact, self.workspace.reference.seconds
@@ -271,8 +281,9 @@ class View(AnalysisView):
         remarks = []
         if self._sampling_error is not None:
             remarks.append("Gaps and errors are taken from the sampled values.")
-        elif self._rows["mean-field"].gap is not None:
-            remarks.append("Mean field is never below the truth, nor tree-reweighted BP above.")
+        elif self._divergence is not None:
+            nor = ", nor tree-reweighted BP above" if "trw" in self._rows else ""
+            remarks.append(f"Mean field is never below the truth{nor}.")
         for result in results:
             is_plain = result.status is Status.CONVERGED and result.method != "kikuchi"
             is_plain |= result.status is Status.ESTIMATED or result.ln_z_error is not None

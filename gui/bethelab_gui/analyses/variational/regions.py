@@ -105,6 +105,7 @@ class View(AnalysisView):
         workspace.pointing_changed.connect(self._follow_hover)
         workspace.document.replaced.connect(self._stop_lasso)
         self._hovered = NO_SELECTION
+        self.bind("region", self.table)
 
     # Choosing clusters
 
