@@ -9,7 +9,8 @@ from typing import TypeVar
 import bethelab
 from benchmarks.timing import heading, race, row, use_one_core
 from bethelab import Status, families
-from bethelab.sat.decimation import Cause, bp_decimation, sp_decimation
+from bethelab.analysis.decimation import Cause
+from bethelab.sat.decimation import bp_decimation, sp_decimation
 from bethelab.sat.density import against_alpha, zero_of_complexity
 from bethelab.sat.formula import Formula
 from bethelab.sat.local_search import local_search

@@ -13,6 +13,7 @@ __version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from bethelab import codes, families
+    from bethelab.analysis.decimation import decimate
     from bethelab.analysis.evidence import bayes_factor, evidence
     from bethelab.analysis.fixed_points.search import fixed_points
     from bethelab.analysis.loops.loop_series import loop_series
@@ -37,6 +38,7 @@ _HOMES = {method.function: method.module for method in METHODS.values()} | {
     "bayes_factor": "analysis.evidence",
     "codes": "",
     "cover": "families.covers",
+    "decimate": "analysis.decimation",
     "evidence": "analysis.evidence",
     "families": "",
     "fixed_points": "analysis.fixed_points.search",
@@ -69,6 +71,7 @@ __all__ = [
     "bounds",
     "codes",
     "cover",
+    "decimate",
     "estimate",
     "evidence",
     "exact",

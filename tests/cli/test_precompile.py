@@ -18,6 +18,10 @@ assert main(["precompile"]) == 0
 before = signatures()
 assert before
 for graph in (example.build() for example in EXAMPLES if example.name != "lattice"):
+    if graph.application:
+        bethelab.begin(graph, graph.settings).seek(10**12)
+        bethelab.exact(graph, counter_seconds=0.1)
+        continue
     for name in "belief_propagation", "exact", "mean_field", "kikuchi":
         getattr(bethelab, name)(graph)
     if graph.variable_count <= 200:

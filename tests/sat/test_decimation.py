@@ -5,7 +5,8 @@ import pytest
 
 import bethelab
 from bethelab import Cancelled, FactorGraph, InputError, Status, families
-from bethelab.sat.decimation import Cause, Ending, bp_decimation, sp_decimation
+from bethelab.analysis.decimation import Cause, Ending
+from bethelab.sat.decimation import bp_decimation, sp_decimation
 from bethelab.sat.formula import Formula
 from bethelab.sat.local_search import local_search
 from bethelab.sat.propagation import Trail

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from bethelab.arrays import Floats, Ints
 from bethelab.errors import InputError
-from bethelab.model import UNOBSERVED, AnyGraph, FlatGraph, Kind
+from bethelab.model import UNOBSERVED, AnyGraph, FlatGraph, Kind, Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,14 @@ class Comparison:
 def compare(graph: AnyGraph, configuration: ArrayLike, best: ArrayLike) -> Comparison:
     weights = log_weight(graph, configuration), log_weight(graph, best)
     return Comparison(*weights, np.flatnonzero(np.not_equal(configuration, best)))
+
+
+def likeliest(structure: Structure, beliefs: Floats) -> tuple[Ints, Floats]:
+    """Each variable's likeliest state, the first of any that tie, and the belief in it."""
+    starts = structure.state_start[:-1]
+    largest = np.maximum.reduceat(beliefs, starts)
+    tops = np.flatnonzero(beliefs == np.repeat(largest, structure.cardinalities))
+    return tops[np.searchsorted(tops, starts)] - starts, largest
 
 
 def log_weight(graph: AnyGraph, configuration: ArrayLike) -> float:

@@ -4,6 +4,10 @@ The window's dialog, `bethelab-cli make` and sweeps are all made from the list `
 """
 
 from bethelab.errors import InputError
+from bethelab.families.applications.maps import map_colouring
+from bethelab.families.applications.pictures import picture
+from bethelab.families.applications.sudokus import sudoku
+from bethelab.families.applications.tracks import tracking
 from bethelab.families.constraints import hamming, irregular_ldpc, ksat, regular_ldpc
 from bethelab.families.parameters import Family, Parameter
 from bethelab.families.spins import (
@@ -38,12 +42,16 @@ __all__ = [
     "ksat",
     "ladder",
     "make",
+    "map_colouring",
+    "picture",
     "random_regular",
     "random_tree",
     "regular_ldpc",
     "ring",
     "star",
+    "sudoku",
     "torus",
+    "tracking",
 ]
 
 FAMILIES = [
@@ -63,6 +71,10 @@ FAMILIES = [
     Family(regular_ldpc, "Regular LDPC code", "Random parity checks of one size."),
     Family(irregular_ldpc, "Irregular LDPC code", "Random checks, mixed degrees."),
     Family(ksat, "Random K-SAT", "αn random clauses of K literals."),
+    Family(picture, "Noisy picture", "Neighbouring pixels tend to agree."),
+    Family(tracking, "Tracking", "A hidden Markov chain, or two that are coupled."),
+    Family(sudoku, "Sudoku", "A variable for each candidate, and rules of exactly one."),
+    Family(map_colouring, "Map colouring", "Countries that share a border must differ."),
 ]
 
 

@@ -7,6 +7,10 @@ import numpy as np
 
 from bethelab.errors import InputError
 from bethelab.families import spins
+from bethelab.families.applications.maps import map_colouring
+from bethelab.families.applications.pictures import picture
+from bethelab.families.applications.sudokus import sudoku
+from bethelab.families.applications.tracks import tracking
 from bethelab.model import FactorGraph, RunSettings, tables
 
 
@@ -122,6 +126,30 @@ EXAMPLES = [
         "A 100×100 lattice near its transition",
         "Play, and domains grow from weak random fields. Lower β below 0.9 and they melt.",
         _lattice,
+    ),
+    Example(
+        "picture",
+        "Clean a picture",
+        "Press Space to clean it. Then drag the noise, paint, or drop an image here.",
+        picture,
+    ),
+    Example(
+        "tracking",
+        "Track a walker",
+        "Press Space: on a chain BP is exact. Add the dog, and the loops begin.",
+        lambda: tracking(seed=3),
+    ),
+    Example(
+        "sudoku",
+        "Solve a Sudoku",
+        "Press Space, and the candidates fade. Decimate to finish, or click a digit.",
+        lambda: sudoku(seed=20),
+    ),
+    Example(
+        "map",
+        "Colour a map",
+        "Click a country to colour it, and its neighbours respond. Decimate to finish.",
+        map_colouring,
     ),
 ]
 

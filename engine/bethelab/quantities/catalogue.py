@@ -37,6 +37,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "degree VARIABLE": formulas.degree,
         "counting_number VARIABLE": lambda solved, name: 1 - formulas.degree(solved, name),
         "channel_errors": lambda solved: solved.decoding.received.errors,
+        "errors_before": lambda solved: known(solved.application.errors_before, "it has no data"),
     },
     Source.EXACT: {
         "z": formulas.partition_function,
@@ -80,6 +81,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         ),
         "kikuchi": lambda solved: solved.kikuchi.free_energy,
         "bp_errors": lambda solved: solved.decoding.bp.errors,
+        "errors_after": lambda solved: solved.application.errors(solved.snapshot.beliefs),
     },
     Source.LIMIT: {
         "critical_temperature METHOD": formulas.critical_temperature,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 import bethelab
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
+from bethelab.families.applications import Application, application_of
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 from bethelab.result import Result, Status
@@ -99,6 +100,12 @@ class SolvedModel:
         if not series.complete:
             raise InputError("there are too many generalised loops to list them all")
         return series
+
+    @property
+    def application(self) -> Application:
+        if (found := application_of(self.graph)) is None:
+            raise InputError("this model is not a picture, a track, a Sudoku or a map")
+        return found
 
     @cached_property
     def decoding(self) -> "DecoderComparison":

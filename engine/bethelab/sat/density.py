@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab import families
+from bethelab.analysis.decimation import ln_count
 from bethelab.arguments import require_whole
 from bethelab.errors import InputError
 from bethelab.model import RunSettings
 from bethelab.progress import Progress, silent, stage
-from bethelab.sat.counting import ln_count
 from bethelab.sat.thresholds import THRESHOLDS, check_ensemble
 
 if TYPE_CHECKING:

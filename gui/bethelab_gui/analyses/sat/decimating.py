@@ -13,7 +13,7 @@ from bethelab_gui.document.document import Command
 from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from bethelab.sat.decimation import Decimation, Round
+    from bethelab.analysis.decimation import Decimation, Round
 
 _SHOW_MS = 9000
 _HURRY = 4  # through the variables that no message chose

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bethelab import InputError
+from bethelab.analysis.decimation import ln_count
 from bethelab.model import FlatGraph, Kind, Structure
 from bethelab.model.flat import UNOBSERVED
 from bethelab.run.verdict import Phase
-from bethelab.sat.counting import ln_count
 from bethelab.sat.formula import Formula
 from bethelab_gui.analyses import Options, wording
 from bethelab_gui.analyses.bindings import Binding
