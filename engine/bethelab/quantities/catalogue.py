@@ -55,6 +55,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "belief_error": formulas.belief_error,
         "mean_field_gap": lambda solved: gap(solved, solved.mean_field.free_energy),
         "kikuchi_gap": lambda solved: gap(solved, solved.kikuchi.free_energy),
+        "trial_gap FAMILY NUMBER": lambda *given: formulas.trial_score(*given).gap,
         "data_probability": formulas.data_probability,
         "rival_probability": formulas.rival_probability,
         "bayes_factor": formulas.bayes_factor,
@@ -79,6 +80,9 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "mean_field_belief VARIABLE STATE": lambda solved, name, state: float(
             solved.mean_field.marginals[name][naming.state(solved.graph, name, state)]
         ),
+        "trial_energy FAMILY NUMBER": lambda *given: formulas.trial_score(*given).energy,
+        "trial_entropy FAMILY NUMBER": lambda *given: formulas.trial_score(*given).entropy,
+        "trial_free_energy FAMILY NUMBER": lambda *given: formulas.trial_score(*given).free_energy,
         "kikuchi": lambda solved: solved.kikuchi.free_energy,
         "bp_errors": lambda solved: solved.decoding.bp.errors,
         "errors_after": lambda solved: solved.application.errors(solved.snapshot.beliefs),

@@ -14,6 +14,7 @@ from bethelab.quantities.solved_model import SolvedModel
 from bethelab.result import Status
 
 if TYPE_CHECKING:
+    from bethelab.analysis.trials import Family, Score
     from bethelab.codes.chart import Thresholds
 
 _Value = TypeVar("_Value")
@@ -101,6 +102,21 @@ def product_sum(solved: SolvedModel) -> float:
     from bethelab.analysis.loops.factorisation import factorisation
 
     return factorisation(solved.snapshot, solved.progress).total
+
+
+def trial_family(name: str) -> "type[Family]":
+    from bethelab.analysis.trials import FAMILIES
+
+    if name not in FAMILIES:
+        raise InputError(f"the families of trials are {', '.join(FAMILIES)}")
+    return FAMILIES[name]
+
+
+def trial_score(solved: SolvedModel, name: str, place: str) -> "Score":
+    if not 0 <= naming.number(place) <= 2:
+        raise InputError("a trial's place on the slider is from 0 to 2")
+    family = trial_family(name)(solved.graph, solved.progress)
+    return family.score(family.along(naming.number(place)))
 
 
 def loop_weight(solved: SolvedModel, rank: str) -> float:

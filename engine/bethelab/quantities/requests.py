@@ -11,7 +11,7 @@ from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 from bethelab.quantities import naming
 from bethelab.quantities.catalogue import QUANTITIES, Quantity
-from bethelab.quantities.formulas import known
+from bethelab.quantities.formulas import known, trial_family
 from bethelab.quantities.solved_model import SolvedModel
 from bethelab.run.methods import method_named
 
@@ -58,6 +58,7 @@ class Request:
             "NUMBER": naming.number,
             "METHOD": lambda word: method_named(word, among=CRITICAL_COUPLINGS),
             "CHANNEL": channel_named,
+            "FAMILY": trial_family,
         }
         for kind, word in zip(self.quantity.arguments, self.arguments, strict=True):
             if kind in checks:

@@ -89,6 +89,17 @@ QUESTIONS = {
     ),
     "How is the free energy estimated?": (
         Analysis(
+            "variational.variational",
+            "Variational principle",
+            {
+                "family": ("any", "product", "bethe"),
+                "panel": ("both", "trial", "score", "path", "marginals", "trial+marginals"),
+                "slider": 0.0,
+                "start": "",
+                "turn": 0.0,
+            },
+        ),
+        Analysis(
             "loops.terms",
             "Terms of F",
             {"form": ("beliefs", "messages"), "moment": ("fixed_point", "sweep"), "term": 0},

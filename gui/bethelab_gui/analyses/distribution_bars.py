@@ -7,8 +7,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from bethelab.arrays import Floats, Ints
+from bethelab_gui.base.selection import Selection
 from bethelab_gui.base.theme import faded, mixed, theme
 from bethelab_gui.canvas.batches import pen
+from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.widgets.symbols import Term, draw_term, width_of
 
 _SMALLEST_DOT = 4
@@ -85,6 +87,12 @@ def draw_key(painter: QPainter, corner: QPointF, size: float, trial: str, true: 
             painter.setBrush(Qt.BrushStyle.NoBrush if is_true else _fill())
             painter.drawRect(QRectF(x - width - size, y - 0.35 * size, 0.7 * size, 0.7 * size))
             x -= width + 1.7 * size
+
+
+def draw_configuration(states: list[tuple[int, int]], painter: QPainter, scene: Scene) -> None:
+    """For the bar that is pointed at: a glow round each variable, in the colour of its state."""
+    for variable, state in states:
+        scene.look.paint_glow(painter, scene, Selection.of(variable), scene.theme.state(state))
 
 
 def _fill() -> QColor:

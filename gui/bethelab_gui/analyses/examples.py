@@ -22,6 +22,11 @@ def _cold_ferromagnet(files: FileActions) -> None:
     )
 
 
+def _two_spins(files: FileActions) -> None:
+    hint = "Four configurations. Drag their bars, and try to bring F down to the exact line."
+    files.show_model(recipes.make("chain", n=2, J=0.8, h=0.2), "Two spins", hint)
+
+
 def _torus(files: FileActions) -> None:
     hint = "Each approximation orders at its own mark. The exact curves of 64 spins are smooth."
     files.show_model(recipes.make("torus", rows=8, columns=8, J=0.5), "An 8×8 Ising torus", hint)
@@ -43,5 +48,6 @@ OSCILLATION = ExampleOffer(
     "Open a model that oscillates", lambda files: files.open_example("oscillation")
 )
 COLD_FERROMAGNET = ExampleOffer("Open a cold ferromagnet", _cold_ferromagnet)
+TWO_SPINS = ExampleOffer("Open a model of two spins", _two_spins)
 TORUS = ExampleOffer("Open an Ising torus", _torus)
 SPIN_GLASS = ExampleOffer("Open a model where max-product fails", _spin_glass)

@@ -98,6 +98,18 @@ def _terms(s: _Sketch) -> None:
         s.bar(index / 4, 0.2, start, stop, colours[index])
 
 
+def _variational(s: _Sketch) -> None:
+    for index, (trial, true) in enumerate(((0.5, 0.8), (0.45, 0.2), (0.7, 0.5))):
+        left = 0.19 * index
+        s.bar(left, 0.14, 0, trial, faded(s.theme.accent, 0.7))
+        s.line(
+            [(left, 0), (left, true), (left + 0.14, true), (left + 0.14, 0)], s.theme.text, width=1
+        )
+    s.bar(0.72, 0.2, 0, 0.35, s.theme.bad)
+    s.bar(0.72, 0.2, 0.35, 1, s.theme.good)
+    s.curve("exact", 0, np.array([0.64, 1]))
+
+
 def _ladder(s: _Sketch) -> None:
     s.curve("exact", 0.02)
     for method, level in (("mean-field", 0.7), ("bp", 0.38), ("kikuchi", 0.14)):
@@ -202,7 +214,7 @@ _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
     sketch.__name__.removeprefix("_"): sketch
     for sketch in (
         *(_tree_and_loops, _computation_tree, _loop_series, _proofs),
-        *(_terms, _ladder, _regions),
+        *(_variational, _terms, _ladder, _regions),
         *(_stationarity, _landscape, _convergence),
         *(_temperature, _density_of_states, _curie_weiss),
         *(_evidence, _most_probable),

@@ -17,7 +17,7 @@ _MOST_RIBBONS, _MOST_STATES, _MOST_EDGES = 150, 4, 20_000
 _WIDTH = 1.3 * VARIABLE_RADIUS
 _ALONG = np.linspace(0, 1, 15)[:, None]
 _CROSSING = 0.5 - 0.5 * np.cos(np.pi * np.clip(2 * _ALONG - 0.5, 0, 1))
-PAIR_ENTRY = LegendEntry("pair belief: a strand for each pair of states", Symbol.LINE, "muted")
+PAIR_ENTRY = LegendEntry("pair belief", Symbol.LINE, "muted")
 
 
 def draw_pair_beliefs(painter: QPainter, scene: Scene) -> None:

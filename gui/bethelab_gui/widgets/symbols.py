@@ -10,6 +10,8 @@ from bethelab_gui.base.theme import faded, theme
 
 _SCRIPT, _GAP, _LINE = 0.66, 0.3, 1.55  # of the size of the type
 _SMALLEST = 9
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Term(NamedTuple):
@@ -20,6 +22,11 @@ class Term(NamedTuple):
     power: str = ""
     colour: str = "text"
     presence: float = 1.0
+
+
+def fixed(value: float, decimals: int) -> str:
+    """A number that keeps its decimals, and so its width, as it passes through zero."""
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−").replace("inf", "∞")
 
 
 def sized(pixels: float, *, bold: bool = False) -> QFont:

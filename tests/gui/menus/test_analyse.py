@@ -59,7 +59,7 @@ def test_the_arrows_and_return_open_a_view(lab, gallery):
     gallery.setFocus()
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Right, Qt.Key.Key_Return):
         QTest.keyClick(QApplication.focusWidget(), key)
-    assert lab.window.side.front_analysis == "ladder" and not gallery.isVisible()
+    assert lab.window.side.front_analysis == "terms" and not gallery.isVisible()
 
 
 def open_lesson(lab, folder, views):

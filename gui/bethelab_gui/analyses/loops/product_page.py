@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -16,7 +16,7 @@ from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.widgets.basics import column, holder, row
 from bethelab_gui.widgets.figure import PaintedFigure
-from bethelab_gui.widgets.symbols import draw_words
+from bethelab_gui.widgets.symbols import LEFT, draw_words
 from bethelab_gui.widgets.table import Cell, Table, numeric, value_cell
 from bethelab_gui.widgets.tile import Tile
 from bethelab_gui.workspace import Workspace
@@ -66,8 +66,7 @@ class ProductFigure(PaintedFigure):
             return
         size, (words, colour) = self._size(box), self._verdict(found)
         line = QRectF(4, 0, 0.6 * box.width(), 1.5 * size)
-        left = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        draw_words(painter, line, words, 1.1 * size, getattr(theme(), colour), left)
+        draw_words(painter, line, words, 1.1 * size, getattr(theme(), colour), LEFT)
         corner = box.topRight() + QPointF(-4, 0.15 * size)
         draw_key(painter, corner, 0.85 * size, "q", "" if self.hides_truth else "true p")
         bars = self._bars(found, box)

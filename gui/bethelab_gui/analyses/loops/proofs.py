@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QVariantAnimation
-from PySide6.QtGui import QPainter
 
 from bethelab import InputError
 from bethelab.analysis.loops import factorisation as product
@@ -15,6 +14,7 @@ from bethelab.bp.snapshot import Snapshot
 from bethelab.quantities.naming import factor as factor_named
 from bethelab_gui.analyses import Options, examples
 from bethelab_gui.analyses.bp_view import BpView
+from bethelab_gui.analyses.distribution_bars import draw_configuration
 from bethelab_gui.analyses.loops.beliefs_view import BeliefsView
 from bethelab_gui.analyses.loops.hanging import HangingLook
 from bethelab_gui.analyses.loops.product_page import ProductPage
@@ -24,8 +24,7 @@ from bethelab_gui.analyses.view import FallbackAction
 from bethelab_gui.base import naming
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
-from bethelab_gui.base.selection import NO_SELECTION, Selection
-from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.widgets.stepper import Stepper
@@ -111,7 +110,7 @@ class View(BeliefsView):
         self.step = max(float(options["step"]), 0.0)
         self.proof_choice.setCurrentIndex(list(_PROOFS).index(self.proof))
         self.moment.setCurrentIndex(_MOMENTS.index(str(options["moment"])))
-        if self._asked == self._question():
+        if self._asked == self._question() and not self._was_cancelled:
             self.redraw()
         else:
             self.model_changed()
@@ -369,10 +368,4 @@ class View(BeliefsView):
 
     def _show_configuration(self, states: list[tuple[int, int]]) -> None:
         if self.has_answer:
-            self.workspace.set_underlay(self, partial(_draw_configuration, states))
-
-
-def _draw_configuration(states: list[tuple[int, int]], painter: QPainter, scene: Scene) -> None:
-    """A glow round each variable, in the colour of its state."""
-    for variable, state in states:
-        scene.look.paint_glow(painter, scene, Selection.of(variable), scene.theme.state(state))
+            self.workspace.set_underlay(self, partial(draw_configuration, states))

@@ -20,11 +20,10 @@ from bethelab_gui.canvas.nodes import arcs_of, draw_ring
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.widgets import symbols
 from bethelab_gui.widgets.figure import PaintedFigure
-from bethelab_gui.widgets.symbols import Term, draw_term, draw_terms, draw_words
+from bethelab_gui.widgets.symbols import LEFT, Term, draw_term, draw_terms, draw_words
 
 _GHOST = 0.16
 _MOST_STATES = 6
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -192,7 +191,7 @@ class SumFigure(PaintedFigure):
         rest.setHeight(min(rest.height(), 13 * size))
         if moment.sum is None or moment.is_stuck:
             colour = look.bad if moment.is_stuck else look.text
-            draw_words(painter, rest, self._verdict(moment), size, colour, _LEFT)
+            draw_words(painter, rest, self._verdict(moment), size, colour, LEFT)
             return
         first = rest.adjusted(0, 0.2 * size, 0, -rest.height() / 2)
         second = first.translated(0, rest.height() / 2)
@@ -218,7 +217,7 @@ class SumFigure(PaintedFigure):
         room = QRectF(box.left(), top, box.width(), height)
         draw_terms(painter, room, list(self._formula(moment)), size)
         line = QRectF(box.left(), room.bottom(), box.width(), 1.4 * count_size)
-        draw_words(painter, line, self._count(moment), count_size, theme().muted, _LEFT)
+        draw_words(painter, line, self._count(moment), count_size, theme().muted, LEFT)
         return line.bottom()
 
     def _term(self, base: str, variables: Sequence[int]) -> Term:
