@@ -15,6 +15,7 @@ from bethelab.arrays import Floats
 from bethelab.run.frames import Frame
 from bethelab.run.methods import is_max_product, method_of
 from bethelab.run.snapshot import RunSnapshot
+from bethelab_gui.base.configuration import Configuration
 from bethelab_gui.base.jobs import Jobs
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.notices import Notices
@@ -70,6 +71,7 @@ class Workspace(QObject):
         self.lit = NO_SELECTION
         self.underlays: dict[object, Underlay] = {}
         self.overlays: dict[object, Underlay] = {}
+        self.configuration: Configuration | None = None
         self.layers = DEFAULT_LAYERS
         self._asked_layers: dict[object, Layers] = {}
         self.notation = Notation.PROBABILITY
@@ -208,6 +210,12 @@ class Workspace(QObject):
             self.lit = parts
             self.pointing_changed.emit()
 
+    def show_configuration(self, configuration: Configuration | None) -> None:
+        """Let a view put states on the canvas, in place of the beliefs."""
+        if configuration is not self.configuration:
+            self.configuration = configuration
+            self.pointing_changed.emit()
+
     def set_underlay(self, owner: object, underlay: Underlay | None) -> None:
         """Let a view paint on the canvas, under the graph."""
         self.underlays = _with_entry(self.underlays, owner, underlay)
@@ -266,6 +274,7 @@ class Workspace(QObject):
 
     def _stop_pointing(self) -> None:
         self.hovered = self.lit = NO_SELECTION
+        self.configuration = None
         self.underlays, self.overlays, self._held_back = {}, {}, None
 
     def _await_answers(self) -> None:

@@ -5,7 +5,7 @@ To add one, write its module, list it here, and sketch it in `thumbnails.py`.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -54,6 +54,18 @@ class Analysis:
     def name(self) -> str:
         """What lessons and `--view` call it."""
         return self.module.rpartition(".")[2]
+
+    def with_defaults(self, **defaults: str | float) -> "Analysis":
+        """The same view, for a name that leads to one part of it."""
+        options = dict(self.options)
+        for key, value in defaults.items():
+            known = options[key]
+            options[key] = (
+                tuple(sorted(known, key=lambda word: word != value))
+                if isinstance(known, tuple)
+                else value
+            )
+        return Analysis(self.module, self.title, options)
 
     def view(self) -> "type[AnalysisView]":
         view: type[AnalysisView] = import_module(f"{__name__}.{self.module}").View
@@ -132,6 +144,22 @@ QUESTIONS = {
     ),
     "What happens as it cools?": (
         Analysis(
+            "microstates.configurations",
+            "Configurations",
+            {
+                "panel": (
+                    *("auto", "weights", "stack", "levels", "counts", "entropy", "free_energy"),
+                    *("averages", "trace", "numbers", "max_product"),
+                ),
+                "configuration": "random",
+                "seed": 0,
+                "sampler": ("paused", "playing"),
+                "sweeps": 0.0,
+                "pace": ("auto", "1", "10", "100"),
+                "bp": ("hidden", "shown"),
+            },
+        ),
+        Analysis(
             "thermodynamics.temperature",
             "Temperature",
             {
@@ -143,13 +171,9 @@ QUESTIONS = {
                 "methods": Several("exact,mean-field,bp,kikuchi,onsager"),
             },
         ),
-        Analysis("thermodynamics.density_of_states", "Density of states"),
         Analysis("thermodynamics.curie_weiss", "Curie-Weiss"),
     ),
-    "What explains the data best?": (
-        Analysis("thermodynamics.evidence", "Evidence"),
-        Analysis("dynamics.most_probable", "Most probable"),
-    ),
+    "What explains the data best?": (Analysis("thermodynamics.evidence", "Evidence"),),
     "Can the word be decoded?": (
         Analysis("codes.decoding", "Decoding"),
         Analysis("codes.thresholds", "Code thresholds", {**_ENSEMBLE, "noise": UNSET}),
@@ -183,10 +207,9 @@ QUESTIONS = {
 ANALYSES = {analysis.name: analysis for group in QUESTIONS.values() for analysis in group}
 """By every name that a lesson or `--view` may give."""
 ANALYSES["fixed_points"] = ANALYSES["landscape"]
-ANALYSES["factorisation"] = replace(
-    ANALYSES["proofs"],
-    options={**ANALYSES["proofs"].options, "proof": ("tiles", "sum"), "step": 9999.0},
-)
+ANALYSES["factorisation"] = ANALYSES["proofs"].with_defaults(proof="tiles", step=9999.0)
+ANALYSES["density_of_states"] = ANALYSES["configurations"].with_defaults(panel="entropy")
+ANALYSES["most_probable"] = ANALYSES["configurations"].with_defaults(panel="max_product")
 ANALYSES["errors"] = Analysis("errors", "Marginal errors")  # in the window, the beliefs' own plot
 
 

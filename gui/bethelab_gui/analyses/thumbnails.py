@@ -147,9 +147,12 @@ def _temperature(s: _Sketch) -> None:
         s.curve(method, np.tanh(3 * np.sqrt((_X - critical).clip(0))))
 
 
-def _density_of_states(s: _Sketch) -> None:
-    s.bars(np.exp(-14 * (_X[::4] - 0.6) ** 2), s.theme.edge)
-    s.bars(0.8 * np.exp(-9 * _X[::4]), s.theme.text)
+def _configurations(s: _Sketch) -> None:
+    points, states = s.lattice(), "111110100000"
+    for first, second in ((4, 5), (2, 5), (4, 7), (6, 7), (6, 9)):
+        s.line([points[first], points[second]], faded(s.theme.bad, 0.6), width=4)
+    for point, state in zip(points, states, strict=True):
+        s.dot(*point, s.theme.state(int(state)), 5)
 
 
 def _curie_weiss(s: _Sketch) -> None:
@@ -166,11 +169,6 @@ def _evidence(s: _Sketch) -> None:
         s.line(points, colour)
         for point in points:
             s.dot(*point, colour)
-
-
-def _most_probable(s: _Sketch) -> None:
-    for point, state in zip(s.lattice(), "110100010011", strict=True):
-        s.dot(*point, s.theme.state(int(state)), 5)
 
 
 def _decoding(s: _Sketch) -> None:
@@ -216,8 +214,8 @@ _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
         *(_tree_and_loops, _computation_tree, _loop_series, _proofs),
         *(_variational, _terms, _ladder, _regions),
         *(_stationarity, _landscape, _convergence),
-        *(_temperature, _density_of_states, _curie_weiss),
-        *(_evidence, _most_probable),
+        *(_configurations, _temperature, _curie_weiss),
+        _evidence,
         *(_decoding, _thresholds, _error_rates),
         *(_formula, _sat_entropy),
     )

@@ -419,6 +419,7 @@ class AnalysisView(QWidget):
 
     def _clear_canvas(self) -> None:
         self.workspace.light(NO_SELECTION)
+        self.workspace.show_configuration(None)
         self.workspace.set_underlay(self, None)
         self.workspace.set_overlay(self, None)
         self.workspace.set_layers(self, None)

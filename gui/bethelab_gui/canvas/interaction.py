@@ -206,7 +206,8 @@ class Interaction(QObject):
 
     def _double_click(self, event: QMouseEvent) -> None:
         here, scene = event.position(), self.canvas.scene
-        if event.button() != _LEFT or self._command_at(here):
+        flips = scene.configuration and self._part_at(here).variable is not None
+        if event.button() != _LEFT or flips or self._command_at(here):
             self._press(event)
         elif command := scene.look.double_click_command(scene, here):
             self.workspace.edit(command)

@@ -110,9 +110,10 @@ def _draw_symbol(painter: QPainter, scene: Scene, entry: LegendEntry, box: QRect
 def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
     """What the colours of variables mean."""
     graph = scene.graph
-    if graph.variable_count == 0 or not scene.layers.beliefs:
+    shown = scene.configuration
+    if graph.variable_count == 0 or not (scene.layers.beliefs or shown):
         return []
-    if scene.colouring is not Colouring.BELIEF:
+    if scene.colouring is not Colouring.BELIEF and not shown:
         shades = scene.variable_shades
         if shades.largest is None:
             waits = scene.colouring is Colouring.ERROR and scene.beliefs is not None
@@ -132,15 +133,25 @@ def belief_entries(scene: Scene, *, ticks: bool = True) -> list[LegendEntry]:
     most = max(counts)
     longest = max(namings, key=len)
     heading = "Max-marginal" if is_max_product(graph.settings) else "Belief"
+    heading = "Colour" if shown else heading
     names = [text.clipped(name, 10) for name in longest]
     if any(each != longest[: len(each)] for each in namings):
-        heading, names = f"{heading} in each state, in order", [""] * (len(names) - 1) + [" "]
+        heading, names = (
+            f"{heading} {'of' if shown else 'in'} each state, in order",
+            [""] * (len(names) - 1) + [" "],
+        )
     elif most > _MOST_NAMED:
         last = f"{names[0]} to {names[-1]}" if most == len(names) else f"{names[0]} onwards"
         names = [""] * (len(names) - 1) + [last]
-    entries = [LegendEntry(heading)]
+    entries = [] if heading == "Colour" else [LegendEntry(heading)]
     for state, name in enumerate(names):
         entries.append(LegendEntry(name, Symbol.SQUARE, scene.theme.state(state).name()))
+    if shown:
+        if ticks and shown.averages is not None and scene.visible.detail >= Detail.NODES:
+            entries.append(LegendEntry("average", Symbol.RING, "muted"))
+            entries += [LegendEntry(scene.exact_title, Symbol.TICK)] * (scene.exact is not None)
+            entries += [LegendEntry("BP", Symbol.ARROWHEAD, "accent")] * (shown.bp is not None)
+        return entries
     if scene.visible.detail is Detail.HEAT_MAP:
         entries.append(LegendEntry("undecided", Symbol.SQUARE, "undecided"))
     if ticks and scene.exact is not None and scene.visible.detail >= Detail.NODES:

@@ -9,6 +9,7 @@ from bethelab.analysis.notation import Notation
 from bethelab.arrays import Floats
 from bethelab.caching import cached_property
 from bethelab.run.frames import Frame, MessageValues
+from bethelab_gui.base.configuration import Configuration
 from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import Theme
@@ -37,6 +38,7 @@ class Scene:
     selection: Selection = NO_SELECTION
     lit: Selection = NO_SELECTION
     exact_title: str = "exact"  # or "sampled", where samples stand in for the exact marginals
+    configuration: Configuration | None = None
 
     @classmethod
     def of(cls, workspace: Workspace, visible: Visible, theme: Theme) -> "Scene":
@@ -52,6 +54,7 @@ class Scene:
             in_focus(workspace),
             workspace.lit,
             exact_title=workspace.truth_title,
+            configuration=workspace.configuration,
         )
 
     @property
@@ -73,6 +76,8 @@ class Scene:
     @cached_property
     def variable_shades(self) -> shades.Shades:
         structure, beliefs = self.geometry.structure, self.beliefs
+        if self.configuration:
+            return shades.of_states(self.configuration.states, self.theme)
         if self.frame is not None and beliefs is not None and self.layers.beliefs:
             if self.colouring is Colouring.BELIEF:
                 return shades.of_distributions(beliefs, structure.state_start, self.theme)

@@ -61,6 +61,11 @@ def of_distributions(values: Floats, starts: Ints, theme: Theme) -> Shades:
     return Shades(index, _ramps(theme.undecided, ends))
 
 
+def of_states(states: Ints, theme: Theme) -> Shades:
+    index = (states % _MOST_STATES).astype(np.uint16)
+    return Shades(index, tuple(map(theme.state, range(int(index.max(initial=1)) + 1))))
+
+
 def of_sizes(values: Floats, theme: Theme, floor: float) -> Shades:
     """From none to the largest. Sizes under `floor` are rounding, and stay pale."""
     largest = float(values.max(initial=floor, where=np.isfinite(values)))

@@ -97,6 +97,8 @@ class Canvas(QWidget):
         graph, beliefs = self.scene.graph, self.scene.beliefs
         if graph.variable_count + graph.factor_count == 0:
             return _EMPTY
+        if self.scene.configuration:
+            return ""
         is_drawing = self.workspace.document.title == UNTITLED and not theme().presenting
         if not (is_drawing and self.workspace.player.at_end and 0 < graph.factor_count < 100):
             return ""
@@ -215,7 +217,7 @@ class Canvas(QWidget):
         scene = replace(old, graph=graph, visible=visible)
         if geometry.structure is not old.geometry.structure:
             scene = replace(scene, frame=None, exact=None, selection=NO_SELECTION, lit=NO_SELECTION)
-            self._transition = None
+            scene, self._transition = replace(scene, configuration=None), None
         self._show(scene)
         self._follow_pointing()
         if self.workspace.settled:
@@ -238,6 +240,8 @@ class Canvas(QWidget):
             self._show(replace(scene, selection=selection, lit=lit, layers=layers))
             if (layers.graph, layers.look) != (scene.layers.graph, scene.layers.look):
                 self._follow_graph()
+        if self.is_current and workspace.configuration is not self.scene.configuration:
+            self._show(replace(self.scene, configuration=workspace.configuration))
         if (painters := (workspace.underlays, workspace.overlays)) != self._pointing:
             self._pointing = painters
             self._cache.invalidate()

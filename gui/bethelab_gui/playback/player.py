@@ -1,6 +1,7 @@
 """The player: the position of the run that is shown, where it is heading, and the animation."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
@@ -73,6 +74,7 @@ class Player(QObject):
 
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
+        self.toggled_instead: Callable[[], object] | None = None  # by a view that plays its own
         self.frame: Frame | None = None
         self.flight: Flight | None = None
         self.extent = Extent()
@@ -159,6 +161,9 @@ class Player(QObject):
             self._ask(self._goal)
 
     def toggle(self) -> None:
+        if self.toggled_instead:
+            self.toggled_instead()
+            return
         if self.playing:
             self.pause()
         else:

@@ -25,6 +25,7 @@ FIGURES = {
     "ladder": "Free energy of each method",
     "regions": "Kikuchi's sum",
     "temperature": "The chosen quantity along the sweep",
+    "configurations": "The stack of all weights",
     "density_of_states": "Microcanonical entropy",
     "curie_weiss": "Distribution of the magnetisation",
     "evidence": "Evidence as the data come in",

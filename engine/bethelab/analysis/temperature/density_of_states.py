@@ -39,6 +39,16 @@ class Boltzmann:
         return max(0.0, self.ln_z + self.beta * self.energy)
 
     @property
+    def heat(self) -> float:
+        """TS, for a β other than 0."""
+        return self.entropy / self.beta
+
+    @property
+    def helmholtz(self) -> float:
+        """U − TS = −T ln Z, for a β other than 0."""
+        return -self.ln_z / self.beta
+
+    @property
     def heat_capacity(self) -> float:
         return (self.beta * self.spread) ** 2
 
@@ -62,6 +72,10 @@ class DensityOfStates:
     def entropies(self) -> Floats:
         """The microcanonical entropy, S(E) = ln g(E)."""
         return np.asarray(np.log(self.counts))
+
+    def free_energies(self, at: Boltzmann) -> Floats:
+        """E − T S(E) of each level, for a β other than 0."""
+        return self.energies - self.entropies / at.beta
 
     def boltzmann(self, beta: float) -> Boltzmann:
         favoured = self._levels[0 if beta >= 0 else -1]

@@ -20,6 +20,7 @@ from bethelab_gui.canvas.lettering import FreeSpace, PlacedText
 from bethelab_gui.canvas.looks.look import Drag, Look, canvas_margins
 from bethelab_gui.canvas.names import names_of, shows_names
 from bethelab_gui.canvas.scene import Scene
+from bethelab_gui.canvas.spins import draw_spins
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import Command
 
@@ -76,6 +77,8 @@ class FactorsLook(Look):
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
         if scene.visible.detail is Detail.DOTS:
             nodes.draw_variable_dots(painter, scene, nodes.dot_size(scene.camera))
+        elif scene.visible.detail >= Detail.NODES and scene.configuration:
+            draw_spins(painter, scene, scene.configuration)
         elif scene.visible.detail >= Detail.NODES:
             nodes.draw_variables(painter, scene)
             names_of(scene).draw_symbols(painter, scene)

@@ -1,4 +1,4 @@
-"""The view of max-product's configuration against the exact most probable one."""
+"""The panel of max-product's configuration against the exact most probable one."""
 
 import math
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph, Status
 from bethelab.analysis.configurations import Comparison, compare, log_weight
@@ -22,13 +23,11 @@ from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document import commands
-from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.labels import End, label_ends, make_margin
 from bethelab_gui.plots.plot import Plot, method_pen
-from bethelab_gui.widgets.basics import row, switch
+from bethelab_gui.widgets.basics import button, column, holder, row, switch
 from bethelab_gui.widgets.table import Bar, Cell, Table
 from bethelab_gui.widgets.tile import Tile
-from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
@@ -57,48 +56,40 @@ class _Reading:
     comparison: Comparison | None
 
 
-class View(BpView):
-    summary = (
-        "Max-product passes the same messages with a maximum in place of each sum. On a tree its "
-        "configuration is a most probable one; on loops it need not be."
-    )
-    activity = "Reading off a configuration"
-    example = examples.SPIN_GLASS
-    allows_max_product = True
+class MaxProductPanel(QWidget):
+    """Max-product passes BP's messages with a maximum in place of each sum.
 
-    def __init__(self, workspace: Workspace, files: FileActions) -> None:
-        super().__init__(workspace, files)
+    On a tree its configuration is a most probable one; on loops it need not be.
+    """
+
+    def __init__(self, view: BpView) -> None:
+        super().__init__()
+        self._view, workspace = view, view.workspace
+        self.workspace = workspace
         self._best: _Best | None = None
         self._weights, self._is_flat = np.empty((0, 2)), False
         self._order: Ints = np.arange(0)
-        self._solving = self.side_job("Finding the most probable configuration", self.cancelled)
-        self.sum_product = switch("Sum-product", partial(self.use_max_product, False))
-        self.max_product = switch("Max-product", partial(self.use_max_product, True))
-        self.controls.addLayout(row(self.sum_product, self.max_product))
-        self.failure = self.add_example_button()
+        self._solving = view.side_job("Finding the most probable configuration", view.cancelled)
+        self.switch = switch("Max-product", self._switched, "Take maxima in place of sums")
+        self.failure = button("Example", view.open_example, examples.SPIN_GLASS.words)
+        self.controls = holder(row(self.switch, self.failure))
         self.found, self.exact = Tile("BP's ln weight"), Tile("Largest ln weight", "Largest")
         self.differing = Tile("Variables that differ", "Differing")
         self.plot = Plot("The configuration's weight by sweep", "sweeps", "ln weight")
         self.plot.count_along("bottom")
         titles = ["variable", "belief", "BP", "exact", ""]
         self.table = Table("Configurations", titles, [120, 0, 96, 96, 72])
-        self.extras.append(self.table)
-        self.body.addLayout(row(self.found, self.exact, self.differing))
-        self.body.addWidget(self.plot, 1)
-        self.body.addWidget(self.table, 1)
-        self.body.addStretch(0)
+        view.extras.append(self.table)
+        self.setLayout(body := column(row(self.found, self.exact, self.differing), spacing=8))
+        body.addWidget(self.plot, 1)
+        body.addWidget(self.table, 1)
+        body.addStretch(0)
         self.table.pointed.connect(lambda line: workspace.hover(self._variable_at(line)))
         self.table.chosen.connect(lambda line: workspace.document.select(self._variable_at(line)))
         workspace.answers_changed.connect(self._read)
 
-    def use_max_product(self, wanted: bool) -> None:
-        if wanted != self.workspace.graph.settings.max_product:
-            self.workspace.edit(commands.set_run(max_product=wanted))
-        self._show_switch()
-
-    def refresh(self) -> None:
-        self._show_switch()
-        super().refresh()
+    def show_switch(self) -> None:
+        self.switch.setChecked(self.workspace.graph.settings.max_product)
 
     def recompute(self) -> None:
         graph = self.workspace.graph
@@ -106,52 +97,50 @@ class View(BpView):
         if self._best is None or self._best.flat is not graph.freeze():
             self._best = None
             self._solving.start(partial(_solve, graph), self._solved)
-        self.job.drop()
-        if self.shown is not None:
+        self._view.job.drop()
+        if self._view.shown is not None:
             self._read()
 
     def layers(self) -> Layers:
         differs = LegendEntry("differs from the most probable", Symbol.RING, "lit")
         return Layers(legend=(differs,) if self.workspace.lit else ())
 
-    def _show_switch(self) -> None:
-        self.max_product.setChecked(self.workspace.graph.settings.max_product)
-        self.sum_product.setChecked(not self.workspace.graph.settings.max_product)
-
-    def open_example(self) -> None:
-        super().open_example()
-        self.workspace.player.run_to_end()
+    def _switched(self) -> None:
+        self.workspace.edit(commands.set_run(max_product=self.switch.isChecked()))
+        self.show_switch()
 
     def _solved(self, best: _Best) -> None:
         self._best = best
         self._read()
 
     def _read(self) -> None:
-        frame, graph = self.workspace.frame, self.workspace.graph
-        if not self.isVisible() or self.unavailable_reason:
+        view, frame, graph = self._view, self.workspace.frame, self.workspace.graph
+        if self.isHidden() or not view.isVisible() or view.unavailable_reason:
             return
         if frame is None or frame.bp is None:
-            self.show_message(self.workspace.player.problem or COMPUTING)
+            view.show_message(self.workspace.player.problem or COMPUTING)
         elif frame.beliefs is None:
-            self.show_message(frame.verdict.text)
+            view.show_message(frame.verdict.text)
         else:
-            self.compute(partial(_compare, frame.bp, self._best), self._draw)
+            view.compute(partial(_compare, frame.bp, self._best), self._draw)
             if graph.structure.edge_count <= _MOST_EDGES_PLOTTED:
-                self.retrace(partial(_weights_by_sweep, frame.flat), self._take_weights)
+                view.retrace(partial(_weights_by_sweep, frame.flat), self._take_weights)
 
     def _take_weights(self, weights: Floats) -> None:
         self._weights = weights
-        self.redraw()
+        self._view.redraw()
 
     def _variable_at(self, line: int) -> Selection:
-        return Selection.of(self._order[line]) if line >= 0 and self.has_answer else NO_SELECTION
+        return (
+            Selection.of(self._order[line]) if line >= 0 and self._view.has_answer else NO_SELECTION
+        )
 
     def _draw(self, answer: _Reading) -> None:
         comparison = None if self.workspace.exact_hidden else answer.comparison
         differing = comparison.differing if comparison else np.arange(0)
         best = answer.best.states if comparison and answer.best else None
         self._tell(answer, comparison)
-        self.note.tell("" if self.is_narrow else _HOW_READ)
+        self._view.note.tell("" if self._view.is_narrow else _HOW_READ)
         self._plot(answer, comparison.best_log_weight if comparison else math.nan)
         self.workspace.light(Selection.of(differing))
         graph, snapshot = self.workspace.graph, answer.snapshot
@@ -180,7 +169,7 @@ class View(BpView):
         if self._is_flat:
             self.table.free_height()
         else:
-            self.table.fit_height(self.table_rows)
+            self.table.fit_height(self._view.table_rows)
 
     def _tell(self, answer: _Reading, comparison: Comparison | None) -> None:
         snapshot = answer.snapshot

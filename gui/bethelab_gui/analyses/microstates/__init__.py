@@ -1,0 +1,1 @@
+"""The view of single configurations, and its panels."""
