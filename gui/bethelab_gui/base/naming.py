@@ -64,10 +64,11 @@ def message(graph: FactorGraph, index: int) -> str:
 
 
 def subscript(graph: FactorGraph, variables: Iterable[int]) -> str:
-    """As in f₁₃ for x1 and x3. Longer numbers and other names are parted by commas."""
+    """As in f₁₃ for x1 and x3. Commas part long names, and numbers where there is an x13."""
     names = [" ".join(str(graph.names[index]).split()) for index in variables]
     names = [name[1:] if re.fullmatch(r"x\d+", name) else text.clipped(name, 9) for name in names]
-    return text.clipped(("" if all(len(name) == 1 for name in names) else ",").join(names), 24)
+    is_plain = graph.variable_count < 10 and all(len(name) == 1 for name in names)
+    return text.clipped(("" if is_plain else ",").join(names), 24)
 
 
 def states(graph: FactorGraph, chosen: Iterable[tuple[int, int]]) -> list[str]:

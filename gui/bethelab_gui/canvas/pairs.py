@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QLinearGradient, QPainter, QPolygonF
 
 from bethelab.arrays import Floats, Ints
-from bethelab_gui.base.layers import LegendEntry, Symbol
+from bethelab_gui.base.layers import LegendEntry
 from bethelab_gui.base.theme import mixed
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
@@ -17,7 +17,7 @@ _MOST_RIBBONS, _MOST_STATES, _MOST_EDGES = 150, 4, 20_000
 _WIDTH = 1.3 * VARIABLE_RADIUS
 _ALONG = np.linspace(0, 1, 15)[:, None]
 _CROSSING = 0.5 - 0.5 * np.cos(np.pi * np.clip(2 * _ALONG - 0.5, 0, 1))
-PAIR_ENTRY = LegendEntry("pair belief", Symbol.LINE, "muted")
+PAIR_ENTRY = LegendEntry("ribbon: pair belief")
 
 
 def draw_pair_beliefs(painter: QPainter, scene: Scene) -> None:

@@ -139,3 +139,18 @@ def test_the_factorisation_is_the_truth_on_a_tree(lab):
     assert "configurations" in view.note.text() and not view.page.isVisible()
     lab.show(families.chain(151))
     assert "150 variables" in view.message.text()
+
+
+@pytest.mark.parametrize("proof", ["sum", "tiles"])
+def test_the_hung_graph_can_be_edited_and_loses_its_root(lab, proof):
+    lab.example("tree")
+    view = set_options(lab, lab.analyse("proofs"), proof=proof, root="x7", step=3)
+    lab.document.graph_changed.connect(lab.canvas.grab)
+    lab.drag(lab.variable("x1"), lab.variable("x6"))
+    assert lab.workspace.reference.loops == 1 and view.options()["root"] == "x7"
+    lab.select(variables=[6])
+    lab.canvas.setFocus()
+    lab.keys("Delete")
+    assert view.has_answer and view.options()["root"] == "" and lab.graph.variable_count == 6
+    lab.do("undo")
+    assert view.has_answer and lab.graph.variable_count == 7

@@ -193,8 +193,9 @@ class SumFigure(PaintedFigure):
             colour = look.bad if moment.is_stuck else look.text
             draw_words(painter, rest, self._verdict(moment), size, colour, LEFT)
             return
-        first = rest.adjusted(0, 0.2 * size, 0, -rest.height() / 2)
-        second = first.translated(0, rest.height() / 2)
+        share = 0.7 if moment.sum.table.ndim > 2 else 0.5
+        first = rest.adjusted(0, 0.2 * size, 0, (share - 1) * rest.height())
+        second = rest.adjusted(0, 0.2 * size + share * rest.height(), 0, 0)
         self._draw_sum(painter, first, moment, moment.sum, size)
         painter.setOpacity(moment.phase(0.55, 0.8))
         if moment.sum.receiver is not None:

@@ -1,6 +1,6 @@
 """The picture of a trial distribution, as bars that can be dragged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -100,12 +100,21 @@ class TrialFigure(PaintedFigure):
 
         if isinstance(family, ProductTrial):
             head(left, "variables")
-            for variable, column in enumerate(self.variable_columns(box)):
-                self._draw_variable(painter, column, family, variable, size)
+            letter, columns = (
+                "b" if isinstance(family, BetheTrial) else "q",
+                self.variable_columns(box),
+            )
+            for variable, column in enumerate(columns):
+                self._draw_variable(painter, column, family, variable)
+            self._draw_names(painter, letter, [[i] for i in range(len(columns))], columns, size)
         if isinstance(family, BetheTrial) and family.bonds:
             head(right, "pairs agree")
-            for bond, column in self.bond_columns(box).items():
-                self._draw_bond(painter, column, family, bond, size)
+            bonds = self.bond_columns(box)
+            for bond, column in bonds.items():
+                self._draw_bond(painter, column, family, bond)
+            self._draw_names(
+                painter, "b", [family.scopes[a] for a in bonds], [*bonds.values()], size
+            )
         if bars := self.bars(box):
             bars.draw(painter, self._marked)
             name, true = ("trial q" if left.width() < 1 else "q"), "true p" * (not self.hides_truth)
@@ -116,7 +125,7 @@ class TrialFigure(PaintedFigure):
                 draw_words(painter, line, words, 0.7 * size, theme().muted, LEFT)
 
     def _draw_variable(
-        self, painter: QPainter, column: QRectF, family: ProductTrial, variable: int, size: float
+        self, painter: QPainter, column: QRectF, family: ProductTrial, variable: int
     ) -> None:
         tails = _tails(family.marginal(self.trial, variable))
         for state, tail in enumerate(tails):
@@ -124,12 +133,8 @@ class TrialFigure(PaintedFigure):
         if family.flat.observed[variable] == UNOBSERVED:
             for tail in tails[1:]:
                 _draw_handle(painter, column, tail)
-        letter = "b" if isinstance(family, BetheTrial) else "q"
-        _draw_name(painter, column, Term(letter, naming.subscript(self.graph, [variable])), size)
 
-    def _draw_bond(
-        self, painter: QPainter, column: QRectF, family: BetheTrial, bond: int, size: float
-    ) -> None:
+    def _draw_bond(self, painter: QPainter, column: QRectF, family: BetheTrial, bond: int) -> None:
         """The frame is the range that its two variables' beliefs allow."""
         look, (least, agreement, most) = theme(), family.agreement(self.trial, bond)
         painter.fillRect(column, faded(look.edge, 0.18))
@@ -138,8 +143,26 @@ class TrialFigure(PaintedFigure):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(QRectF(_below(column, most).topLeft(), _below(column, least).topRight()))
         _draw_handle(painter, column, agreement)
-        name = Term("b", naming.subscript(self.graph, family.scopes[bond]))
-        _draw_name(painter, column, name, size)
+
+    def _draw_names(
+        self,
+        painter: QPainter,
+        letter: str,
+        scopes: Sequence[Sequence[int]],
+        columns: list[QRectF],
+        size: float,
+    ) -> None:
+        """All in one size, or none. Pointing at a column lights its node."""
+        names = [Term(letter, naming.subscript(self.graph, scope)) for scope in scopes]
+        fitting = size * min(1.28 * columns[0].width() / max(width_of(n, size) for n in names), 1)
+        for name, column in zip(names, columns, strict=True):
+            if fitting >= _SMALLEST_TYPE:
+                draw_term(
+                    painter,
+                    QPointF(column.center().x(), column.bottom() + 0.8 * size),
+                    name,
+                    fitting,
+                )
 
     # The mouse
 
@@ -225,11 +248,3 @@ def _draw_handle(painter: QPainter, column: QRectF, level: float) -> None:
     painter.setBrush(QColor(theme().raised))
     handle = QRectF(column.left() - over, y - half, column.width() + 2 * over, 2 * half)
     painter.drawRoundedRect(handle, half, half)
-
-
-def _draw_name(painter: QPainter, column: QRectF, name: Term, size: float) -> None:
-    fitting = size * min(1.3 * column.width() / width_of(name, size), 1)
-    if fitting >= _SMALLEST_TYPE:
-        draw_term(
-            painter, QPointF(column.center().x(), column.bottom() + 0.8 * size), name, fitting
-        )
