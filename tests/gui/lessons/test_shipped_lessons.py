@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtTest import QTest
 
 from bethelab.quantities import Request
+from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.base import naming
 from bethelab_gui.lessons.lesson import shipped_lessons
 from bethelab_gui.lessons.outline import outline
@@ -42,7 +43,8 @@ class Played:
         return [naming.message(self.graph, message) for message in self.frame.sent]
 
     def wait(self):
-        assert self.lab.window.side.front_analysis == self.scene.setup.view
+        name = self.scene.setup.view
+        assert self.lab.window.side.front_analysis == (name and ANALYSES[name].name)
         if self.view:
             self.lab.wait(lambda: self.view.has_answer or not self.lab.workspace.jobs.active)
             assert self.view.has_answer, self.view.message.text()
