@@ -51,6 +51,8 @@ class FileActions(QObject):
         self.openers: dict[str, Callable[[Path], object]] = {".evid": self.apply_evidence}
         # What the command line does to the first model that opens.
         self.prepare_first: Callable[[FactorGraph], FactorGraph] | None = None
+        # Asks about unsaved work that is not a model, and then goes on.
+        self.if_rest_saved: Callable[[Callable[[], object]], object] = lambda then: then()
         self.recovery = Recovery(workspace.document, workspace.jobs)
         self.recovery.failed.connect(self._warn_of_no_recovery)
 
@@ -238,7 +240,7 @@ class FileActions(QObject):
         """As `if_saved`, but also for work set aside that could not be put on disk."""
         titles = ", ".join(f"“{draft.title}”" for draft in self._unwritten)
         if not titles or prompts.confirm_discard(self._window, f"your unsaved {titles}"):
-            self.if_saved(then)
+            self.if_rest_saved(partial(self.if_saved, then))
 
     # Saving
 

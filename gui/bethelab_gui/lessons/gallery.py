@@ -31,7 +31,7 @@ from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.canvas.thumbnail import thumbnail
 from bethelab_gui.files.file_actions import FileActions, read_model, recent_files
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
-from bethelab_gui.lessons.models import ready_to_show, scene_model
+from bethelab_gui.lessons.models import ready_to_show, scene_graph
 from bethelab_gui.lessons.outline import outline
 from bethelab_gui.widgets.basics import column, holder, icon, label
 
@@ -211,7 +211,7 @@ def _cover(path: Path, task: Task) -> FactorGraph:
         raise InputError("too large for a picture", path)
     if path.suffix.lower() != SUFFIX:
         return read_model(path, task)
-    graph = scene_model(outline(path).scenes[0], None, path.parent, task)
+    graph = scene_graph(outline(path).scenes[0], None, path.parent, task)
     if graph.structure.edge_count > _MOST_EDGES:
         raise InputError("too large for a picture", path)
     return ready_to_show(graph, task)

@@ -5,22 +5,19 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QDockWidget
 
-from bethelab import FactorGraph
+from bethelab import FactorGraph, InputError
 from bethelab.bp.steps import Step
 from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.app.shell import Shell
-from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job
 from bethelab_gui.base.notices import Notice
 from bethelab_gui.base.selection import NO_SELECTION
-from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import remember
-from bethelab_gui.lessons.capture import Capture
 from bethelab_gui.lessons.glide import Glide
 from bethelab_gui.lessons.lesson import (
     SHIPPED,
-    SUFFIX,
     Hint,
     Lesson,
     LessonScene,
@@ -47,6 +44,7 @@ class LessonPlayer(QObject):
     scene_changed = Signal()  # or its beat
     changed = Signal()  # anything else that the panel shows
     working_appeared = Signal()  # or a hint
+    refused = Signal(Path, InputError)  # a lesson with a fault
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.window)
@@ -58,7 +56,6 @@ class LessonPlayer(QObject):
         self.numbers = LiveNumbers(shell.workspace, self._measured_model, self)
         self._shell, self._workspace = shell, shell.workspace
         self._reading = Job(shell.workspace.jobs, "Opening the lesson")
-        self._writing = Job(shell.workspace.jobs, "Adding the scene", writes=True)
         self._own_view: str | None = None  # which the lesson opened, and so will close
         self._owns_document = self._is_changing_scene = False
         self._set_aside: dict[tuple[Path, int], Notice] = {}
@@ -109,7 +106,14 @@ class LessonPlayer(QObject):
 
     def open(self, path: Path, index: int = 0) -> None:
         """The window is touched only once the lesson has been read whole. −1 is its last scene."""
-        self._reading.start(partial(read_lesson, path.resolve()), partial(self._opened, index))
+
+        def failed(error: Exception) -> None:
+            self._workspace.jobs.failed.emit(error)
+            if isinstance(error, InputError) and error.place:
+                self.refused.emit(path.resolve(), error)
+
+        read = partial(read_lesson, path.resolve())
+        self._reading.start(read, partial(self._opened, index), failed)
 
     def reload(self) -> None:
         if self.lesson:
@@ -180,7 +184,12 @@ class LessonPlayer(QObject):
         self._open_view(scene)
         self._shell.canvas.frame(scene.setup.framing)
         self._set_place(lesson, index, beat)
-        if self._shell.canvas.isVisibleTo(self._shell.window):
+        window = self._shell.window
+        focus = window.focusWidget()
+        is_in_editor = focus and any(
+            d.isAncestorOf(focus) for d in window.findChildren(QDockWidget)
+        )
+        if self._shell.canvas.isVisibleTo(window) and not is_in_editor:
             self._shell.canvas.setFocus()
 
     def _carry_on(self, before: LessonScene, beat: int, *, plays: bool) -> None:
@@ -321,25 +330,15 @@ class LessonPlayer(QObject):
     def _forget_answer(self) -> None:
         self.given = None
 
-    # Writing lessons
+    # For the editor
 
-    def add_scene(self) -> None:
-        """To the open lesson if it is the user's own, or else to one that they name."""
-        if self.lesson and self.is_users_own:
-            path: Path | None = self.lesson.path
-        else:
-            path = prompts.ask_where_to_save(
-                self._shell.window, "Begin a lesson", "My lesson", {SUFFIX: "Bethe Lab lesson"}
-            )
-        if path and not self._writing.task:
-            work = partial(Capture.of(self._shell).append_to, path.resolve())
-            self._writing.start(work, self._added)
+    def preview(self, lesson: Lesson, index: int, beat: int) -> None:
+        """Show a lesson as it is being written."""
+        self._reading.drop()
+        self._show(lesson, index, beat)
 
-    def _added(self, lesson: Lesson) -> None:
-        self._owns_document = False
-        self._set_place(lesson, len(lesson.scenes) - 1)
-        remember(lesson.path)
-        self._workspace.notices.tell(
-            f"{lesson.path.name} now has {text.counted(len(lesson.scenes), 'scene')}. Write the"
-            " words in any text editor, then choose Lessons ▸ Reload the lesson."
-        )
+    def reword(self, lesson: Lesson, index: int, beat: int, *, is_captured: bool = False) -> None:
+        """As `preview`, of a beat that the window shows already."""
+        self._reading.drop()
+        self._owns_document &= not is_captured
+        self._set_place(lesson, index, beat)

@@ -1,12 +1,16 @@
 """The entries that make a scene's model."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from bethelab import FactorGraph, InputError, RunSettings, formats
+from bethelab.arrays import Floats
 from bethelab.cli.make import assignments
 from bethelab.errors import AmbiguousFormat
 from bethelab.formats.parsing.source import quoted
@@ -20,13 +24,49 @@ from bethelab_gui.document import recipes
 from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section
 from bethelab_gui.lessons.prose import split
 
+SPIN_TABLES = {"J": tables.coupling, "h": tables.field}
 _STANDARDS = "uai-standard", "alist-bits-first"
 
 
+class SceneModel(NamedTuple):
+    """What a scene or a beat hands on to the next: its models, and the last `look:`.
+
+    Each source is the words that followed `model:` or `rival:`, and is empty for a fenced model.
+    """
+
+    graph: FactorGraph
+    source: str = ""
+    rival: FactorGraph | None = None
+    rival_source: str = ""
+    look: LessonEntry | None = None
+
+
 def scene_model(
+    section: Section,
+    before: SceneModel | None,
+    folder: Path,
+    progress: Progress,
+    admit: Callable[[FactorGraph], object] = lambda _: None,
+) -> SceneModel:
+    """Of a scene's first beat, or a later one. With no `model:` it goes on with that `before`.
+
+    `admit` can refuse each new graph before any is laid out.
+    """
+    graph = scene_graph(section, before.graph if before else None, folder, progress)
+    look = section.single("look") or (before.look if before else None)
+    model = SceneModel(graph, named.value) if (named := section.single("model")) else before
+    assert model
+    if entry := section.single("rival"):
+        admit(rival := named_model(entry, folder, progress))
+        model = model._replace(rival=rival, rival_source=entry.value)
+    admit(graph)
+    return model._replace(graph=ready_to_show(_in_look(graph, look), progress), look=look)
+
+
+def scene_graph(
     section: Section, before: FactorGraph | None, folder: Path, progress: Progress
 ) -> FactorGraph:
-    """A scene that names no model goes on with the one `before`."""
+    """With its edits, but not yet its look."""
     if source := section.single("model"):
         before = named_model(source, folder, progress)
     if before is None:
@@ -36,12 +76,20 @@ def scene_model(
         with entry.blamed():
             if entry.key == "send":
                 graph = _sent(graph, split(entry.value), progress)
+            elif entry.key == "move":
+                _move(graph := ensure_positions(graph, progress), split(entry.value))
             else:
                 _EDITS[entry.key](graph, split(entry.value))
     return graph
 
 
-def in_look(graph: FactorGraph, entry: LessonEntry | None) -> FactorGraph:
+def ready_to_show(graph: FactorGraph, progress: Progress) -> FactorGraph:
+    graph = ensure_positions(graph, progress)
+    graph.freeze()
+    return graph
+
+
+def _in_look(graph: FactorGraph, entry: LessonEntry | None) -> FactorGraph:
     """A copy in the look that the last `look:` names. With none, it is a factor graph."""
     graph = graph.copy()
     if entry is None:
@@ -54,12 +102,6 @@ def in_look(graph: FactorGraph, entry: LessonEntry | None) -> FactorGraph:
         if name not in LOOKS:
             raise InputError(f"{quoted(name)} must be one of: auto, {', '.join(LOOKS)}")
         return with_look(graph, name)
-
-
-def ready_to_show(graph: FactorGraph, progress: Progress) -> FactorGraph:
-    graph = ensure_positions(graph, progress)
-    graph.freeze()
-    return graph
 
 
 def named_model(entry: LessonEntry, folder: Path, progress: Progress) -> FactorGraph:
@@ -113,6 +155,72 @@ def _coupling(graph: FactorGraph, words: list[str]) -> None:
     graph.add_factor(words[:2], tables.coupling(naming.number(words[2])))
 
 
+def _variable(graph: FactorGraph, words: list[str]) -> None:
+    match words:
+        case [name]:
+            graph.add_variable(name, tables.SPIN_STATES)
+        case [name, count] if count.isdecimal():
+            graph.add_variable(name, naming.whole_number(count))
+        case [name, *states]:
+            graph.add_variable(name, states)
+        case _:
+            raise InputError("write a name and any states, as in “variable: rain no yes”")
+
+
+def _factor(graph: FactorGraph, words: list[str]) -> None:
+    names, weights = _sides(words, "factor: x1 x2 = 2 1 1 2")
+    graph.add_factor(names, _weights(weights, [graph.cardinality(name) for name in names]))
+
+
+def _table(graph: FactorGraph, words: list[str]) -> None:
+    names, weights = _sides(words, "table: f0 f1 = 2 1 1 2")
+    for factor in [naming.factor(graph, name) for name in names]:
+        shape = [graph.cardinality(variable) for variable in graph.factor(factor).scope]
+        graph.set_table(factor, _weights(weights, shape))
+
+
+def _sides(words: list[str], example: str) -> tuple[list[str], list[str]]:
+    """The names, and what follows the sign; or a last word such as `J=0.5`."""
+    if "=" in words:
+        return words[: words.index("=")], words[words.index("=") + 1 :]
+    if words and words[-1].partition("=")[0] in SPIN_TABLES:
+        return words[:-1], words[-1:]
+    raise InputError(f"write the weights after “=”, as in “{example}”, or end with J=0.5 or h=0.5")
+
+
+def _weights(words: list[str], shape: list[int]) -> Floats:
+    symbol, _, strength = "".join(words[:1]).partition("=")
+    if len(words) == 1 and symbol in SPIN_TABLES:
+        return SPIN_TABLES[symbol](naming.number(strength))
+    if len(words) != math.prod(shape):
+        raise InputError(f"this table needs {math.prod(shape):,} weights, not {len(words):,}")
+    return np.reshape([naming.number(word) for word in words], shape)
+
+
+def _rename(graph: FactorGraph, words: list[str]) -> None:
+    for old, new in assignments(words).items():
+        graph.rename(old, new) if old in graph else graph.rename_factor(
+            naming.factor(graph, old), new
+        )
+
+
+def _remove(graph: FactorGraph, words: list[str]) -> None:
+    factors = [naming.factor(graph, word) for word in words if word not in graph]
+    graph.remove([word for word in words if word in graph], factors)
+
+
+def _move(graph: FactorGraph, words: list[str]) -> None:
+    for name, place in assignments(words).items():
+        is_free = place == "auto" and name not in graph
+        if not is_free and place.count(",") != 1:
+            raise InputError("write each node's x and y, as in “move: x1=0,1.5”")
+        position = [math.nan] * 2 if is_free else [naming.number(x) for x in place.split(",")]
+        if name in graph:
+            graph.move_variables([graph.index(name)], position)
+        else:
+            graph.move_factors([naming.factor(graph, name)], position)
+
+
 def _observe(graph: FactorGraph, words: list[str]) -> None:
     for name, state in assignments(words).items():
         graph.observe(name, naming.state(graph, name, state) if state else None)
@@ -133,6 +241,9 @@ def _run(graph: FactorGraph, words: list[str]) -> None:
 
 
 def _cluster(graph: FactorGraph, words: list[str]) -> None:
+    if words == ["none"] and "none" not in graph:
+        graph.settings = replace(graph.settings, clusters=())
+        return
     for name in words:
         graph.index(name)
     graph.settings = replace(graph.settings, clusters=(*graph.settings.clusters, tuple(words)))
@@ -161,4 +272,9 @@ _EDITS = {
     "beta": _beta,
     "run": _run,
     "cluster": _cluster,
+    "variable": _variable,
+    "factor": _factor,
+    "table": _table,
+    "rename": _rename,
+    "remove": _remove,
 }

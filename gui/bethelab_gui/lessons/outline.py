@@ -15,7 +15,18 @@ MOST_BYTES = 2**25
 _MOST_ENTRIES = 500
 _LONGEST = 20_000
 
-MODEL_KEYS = ("model", "field", "coupling", "observe", "send", "beta", "run", "cluster")
+_GRAPH_KEYS = ("variable", "factor", "table", "rename", "remove", "move")
+MODEL_KEYS = (
+    "model",
+    "field",
+    "coupling",
+    "observe",
+    "send",
+    "beta",
+    "run",
+    "cluster",
+    *_GRAPH_KEYS,
+)
 SETUP_KEYS = (
     "at",
     "step",
@@ -33,15 +44,26 @@ SETUP_KEYS = (
     "colouring",
     "speed",
 )
-_PROSE_KEYS = ("try", "question", "choice", "hint", "working")
-_KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *_PROSE_KEYS, "answer", "beat")
+PROSE_KEYS = ("try", "question", "choice", "hint", "working")
+KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *PROSE_KEYS, "answer", "beat")
 # Keys only in lower case and outside a paragraph of text, since a sentence may begin so.
-_PLAIN_WORDS = ("look", "show", "fade", "then", "camera", "colouring", "speed", "hint", "beat")
+_PLAIN_WORDS = (
+    "look",
+    "show",
+    "fade",
+    "then",
+    "camera",
+    "colouring",
+    "speed",
+    "hint",
+    "beat",
+    *_GRAPH_KEYS,
+)
 _LISTED_KEYS = ("", "try", "working")
 _ITEM = re.compile(r"(-|\d\d?\.)[ \t]+(.*)")
 _FENCED_KEYS = ("model", "rival", "warm_start")
 _KEYED = re.compile(r"([A-Za-z_]+)[ \t]*:(.*)")
-_HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
+HEADING = re.compile(r"(#{1,2})(?!#)\s*(.*)")
 
 
 @dataclass
@@ -132,7 +154,7 @@ def _sections(text: str) -> list[Section]:
         if not line or line.startswith("//"):
             running = None
             continue
-        heading = _HEADING.fullmatch(line)
+        heading = HEADING.fullmatch(line)
         if bool(heading and heading[1] == "#") == bool(sections):
             raise _fault("a lesson begins with its one “# Title”, and a scene with “##”", number)
         if heading:
@@ -144,7 +166,7 @@ def _sections(text: str) -> list[Section]:
             _attach(sections[-1], _fenced(lines, number), number)
         elif entry := _entry(line, number, running):
             sections[-1].entries.append(entry)
-            running = entry if entry.key in ("", *_PROSE_KEYS) else None
+            running = entry if entry.key in ("", *PROSE_KEYS) else None
             if len(sections[-1].entries) > _MOST_ENTRIES:
                 raise _fault(f"a scene may have {_MOST_ENTRIES} entries at most", number)
     if not sections:
@@ -166,13 +188,13 @@ def _entry(line: str, number: int, running: LessonEntry | None) -> LessonEntry |
         running.value += f"\n{line}"
         return None
     if keyed and keyed[1].islower():
-        raise _fault(f"there is no key {quoted(keyed[1])}; there are {', '.join(_KEYS)}", number)
+        raise _fault(f"there is no key {quoted(keyed[1])}; there are {', '.join(KEYS)}", number)
     return LessonEntry("", line, number)
 
 
 def _is_key(word: str, value: str, running: LessonEntry | None) -> bool:
     if word.lower() not in _PLAIN_WORDS:
-        return word.lower() in _KEYS
+        return word.lower() in KEYS
     is_apart = running is None or (word == "hint" and running.key not in ("", "try"))
     return word.islower() and (is_apart or (word == "beat" and not value[:1].isalpha()))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bethelab import FactorGraph, InputError
@@ -11,7 +12,7 @@ from bethelab.progress import Progress, silent, stage
 from bethelab.quantities import arithmetic, naming
 from bethelab_gui.lessons import prose
 from bethelab_gui.lessons.lesson import Choice, Hint, Lesson, LessonScene, Question
-from bethelab_gui.lessons.models import in_look, named_model, ready_to_show, scene_model
+from bethelab_gui.lessons.models import scene_model
 from bethelab_gui.lessons.outline import MODEL_KEYS, LessonEntry, Section, outline
 from bethelab_gui.lessons.scene_setup import inherited, read_setup
 
@@ -31,26 +32,25 @@ def read_lesson(path: Path, progress: Progress = silent, text: str | None = None
 
 
 def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterator[LessonScene]:
-    graph, rival, look, edges = None, None, None, 0
+    model, edges = None, 0
+
+    def admit(part: Section, graph: FactorGraph) -> None:
+        nonlocal edges
+        if (edges := edges + graph.structure.edge_count) > MOST_EDGES:
+            cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
+            raise InputError(cause, place=f"line {part.line}")
+
     for index, section in enumerate(sections):
         share = stage(progress, index / len(sections), (index + 1) / len(sections))
         beats: list[LessonScene] = []
         parts, settings = section.beats(), None
         for part in parts:
-            if graph is None or not beats or part.having(*MODEL_KEYS, "rival", "look"):
-                graph = scene_model(part, graph, folder, share)
-                if entry := part.single("rival"):
-                    rival = named_model(entry, folder, share), _rival_name(entry)
-                    edges += rival[0].structure.edge_count
-                elif part.single("model"):
-                    rival = None
-                if (edges := edges + graph.structure.edge_count) > MOST_EDGES:
-                    cause = f"the scenes' models together may have {MOST_EDGES:,} edges at most"
-                    raise InputError(cause, place=f"line {part.line}")
-                look = part.single("look") or look
-                graph = ready_to_show(in_look(graph, look), share)
+            if model is None or not beats or part.having(*MODEL_KEYS, "rival", "look"):
+                model = scene_model(part, model, folder, share, partial(admit, part))
+            graph = model.graph
+            rival = None if model.rival is None else (model.rival, _rival_name(model.rival_source))
             settings = inherited(part, settings)
-            setup = read_setup(settings, graph, share, is_calm=look is not None)
+            setup = read_setup(settings, graph, share, is_calm=model.look is not None)
             if len(parts) > 1 and not part.single("then"):
                 setup = replace(setup, move_count=0)
             setup = replace(setup, plays=bool(beats and part.single("at")))
@@ -63,8 +63,8 @@ def _scenes(sections: list[Section], folder: Path, progress: Progress) -> Iterat
         yield replace(beats[0], later_beats=tuple(beats[1:]))
 
 
-def _rival_name(entry: LessonEntry) -> str:
-    return entry.value.removeprefix("file ").removeprefix("example ") or "the rival model"
+def _rival_name(source: str) -> str:
+    return source.removeprefix("file ").removeprefix("example ") or "the rival model"
 
 
 def _paragraphs(

@@ -1,7 +1,10 @@
 """The Lessons menu, and the panel that it opens."""
 
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from bethelab import InputError
 from bethelab_gui.app.shell import Shell
 from bethelab_gui.base import text
 from bethelab_gui.lessons.gallery import Gallery
@@ -9,6 +12,9 @@ from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.lessons.outline import outline
 from bethelab_gui.lessons.panel import LessonPanel
+
+if TYPE_CHECKING:
+    from bethelab_gui.lessons.authoring.editor import LessonEditor
 
 
 def build(shell: Shell, player: LessonPlayer) -> None:
@@ -31,8 +37,27 @@ def build(shell: Shell, player: LessonPlayer) -> None:
     in_lesson("&Close the lesson", player.close)
     menu.addSeparator()
     in_lesson("Export as a &handout…", partial(_export_handout, shell, player), name="handout")
-    add("&Add this as a scene", player.add_scene)
-    add("Re&load the lesson", player.reload, enabled=lambda: player.is_users_own)
+    menu.addSeparator()
+
+    @cache
+    def editor() -> "LessonEditor":
+        from bethelab_gui.lessons.authoring.editor import LessonEditor  # seldom needed
+
+        return LessonEditor(shell, player)
+
+    def offer_to_mend(path: Path, fault: InputError) -> None:
+        shell.workspace.notices.report(fault, {"Edit the lesson": lambda: editor().open(path)})
+
+    def caption() -> str:
+        if player.lesson is None:
+            return "&Write a lesson…"
+        return "&Edit the lesson" if player.is_users_own else "&Edit a copy of the lesson…"
+
+    writing = partial(add, enabled=lambda: not shell.presenting.is_on)
+    writing("&Edit the lesson", lambda: editor().begin(), "Ctrl+Shift+L", caption=caption)
+    add("&Add this as a scene", lambda: editor().add_to_file())
+    add("Re&load the lesson", lambda: editor().reload(), enabled=lambda: player.is_users_own)
+    player.refused.connect(offer_to_mend)
 
 
 def _export_handout(shell: Shell, player: LessonPlayer) -> None:
