@@ -77,7 +77,8 @@ class LessonEditor(QDockWidget):
         scenes.dropped.connect(self.move_scene)
         player.scene_changed.connect(self._follow_player)
         shell.presenting.started.connect(self.hide)
-        shell.presenting.stopped.connect(lambda: self.setVisible(self.file is not None))
+        # Not until the window has its size back, which the room for the editor would keep from it.
+        shell.presenting.stopped.connect(self._come_back, Qt.ConnectionType.QueuedConnection)
         shell.files.if_rest_saved = self.if_saved
         shell.window.installEventFilter(self)
 
@@ -233,6 +234,9 @@ class LessonEditor(QDockWidget):
         self.hide()
         if is_stale:
             self._player.reload()
+
+    def _come_back(self) -> None:
+        self.setVisible(self.file is not None and not self._shell.presenting.is_on)
 
     def _keep_draft(self) -> None:
         def failed(error: Exception) -> None:
