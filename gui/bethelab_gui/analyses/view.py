@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -58,6 +58,7 @@ class AnalysisView(QWidget):
     follows_model: ClassVar[bool] = True  # not if it is about an ensemble, whatever model is open
     builds_models: ClassVar[bool] = False  # then its controls are of use on an empty canvas too
     reveals_exact: ClassVar[bool] = False  # then it waits while the exact answer is hidden
+    is_quick: ClassVar[bool] = False  # then a drag lets the work in hand finish, and be shown
     stage_share: ClassVar[float] = 0.45  # of the width, beside the canvas when presenting
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
@@ -67,7 +68,7 @@ class AnalysisView(QWidget):
         self.extras: list[QWidget] = []
         self.body_controls: list[QWidget] = []
         self.stepper: Stepper | None = None  # if the clicker is to step the view
-        self._controls_asked = False
+        self._controls_asked = self._is_behind = False
         self.job = Job(workspace.jobs, self.activity, self._note_cancelled)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -133,7 +134,9 @@ class AnalysisView(QWidget):
         return DEFAULT_LAYERS
 
     def model_changed(self) -> None:
-        if self.isVisible():
+        if self.is_quick and self.job.task and self.workspace.document.previewing:
+            self._is_behind = True
+        elif self.isVisible():
             self.refresh()
 
     def renamed(self) -> None:
@@ -283,7 +286,17 @@ class AnalysisView(QWidget):
         self._redraw = None
         if not self._grace.isActive():
             self._grace.start()
-        self.job.start(work, lambda answer: self.present(draw, answer), self._fail)
+
+        def finish(receive: Callable[[Any], object], outcome: object) -> None:
+            is_behind = self._is_behind
+            receive(outcome)
+            if is_behind:
+                self.refresh()
+
+        self._is_behind = False
+        self.job.start(
+            work, partial(finish, partial(self.present, draw)), partial(finish, self._fail)
+        )
 
     def interim(self, task: Task, draw: Callable[[_Answer], object]) -> Interim[_Answer]:
         """For `work` that has partial answers to show."""

@@ -121,3 +121,15 @@ def test_hard_zeros_many_states_and_observations_are_drawn(lab, family):
             set_options(lab, view, family=family, slider=place)
             assert view.has_answer and "nan" not in view.score_figure.accessibleDescription()
             lab.window.grab()
+
+
+def test_a_drag_of_beta_shows_the_answer_in_hand_and_then_the_last(lab):
+    view, seen = opened(lab, families.chain(2, J=1.0), slider=1.0), []
+    show = view.score_figure.show_score
+    view.score_figure.show_score = lambda *given: (seen.append(given[0].exact), show(*given))
+    for beta in (0.5, 0.7, 2.0):
+        lab.workspace.drag(commands.set_beta(beta))
+    lab.workspace.commit()
+    lab.settle()
+    expected = [-math.log(4 * math.cosh(beta)) for beta in (0.5, 2.0)]
+    assert list(dict.fromkeys(seen)) == pytest.approx(expected)

@@ -53,6 +53,7 @@ class View(BeliefsView):
     )
     activity = "Following the proof"
     example = examples.TREE
+    is_quick = True
     stepper: Stepper
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
@@ -112,8 +113,8 @@ class View(BeliefsView):
         self.moment.setCurrentIndex(_MOMENTS.index(str(options["moment"])))
         if self._asked == self._question() and not self._was_cancelled:
             self.redraw()
-        else:
-            self.model_changed()
+        elif self.isVisible():
+            self.refresh()
 
     def _question(self) -> object:
         return self.proof, self.root, self.order, self.moment.currentIndex()

@@ -63,6 +63,7 @@ class View(AnalysisView):
     )
     activity = "Finding the best trial"
     example = examples.TWO_SPINS
+    is_quick = True
     stage_share = 0.68
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
