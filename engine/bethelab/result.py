@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bethelab.run.timeline import AnyRun
 
 _MOST_IN_REPR = 24  # probabilities
+_MOST_AT_ONCE = 2**24  # entries of factor beliefs
 _MOST_WRITTEN_OUT = 8  # variables of the parity checks and clauses that are done with the rest
 
 
@@ -139,7 +140,9 @@ class FactorBeliefs(Sequence[Floats]):
             return np.array([factor])
         alike = np.flatnonzero(is_small & (structure.arities == structure.arities[factor]))
         shapes = structure.cardinalities[structure.scopes(alike)]
-        return np.asarray(alike[(shapes == shapes[alike.searchsorted(factor)]).all(axis=1)])
+        alike = alike[(shapes == shapes[alike.searchsorted(factor)]).all(axis=1)]
+        count = max(1, _MOST_AT_ONCE // max(1, int(self._flat.table_sizes[factor])))
+        return np.asarray(alike[alike.searchsorted(factor) // count * count :][:count])
 
     def __repr__(self) -> str:
         return f"<beliefs of {len(self):,} factors>"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bethelab
 from bethelab import Cancelled, FactorGraph, InputError, RunSettings, Status, families
-from bethelab.exact.pruning import prune
+from bethelab.exact.pruning import prune_shared
 from bethelab.progress import silent
 from bethelab.variational import descent
 from bethelab.variational.mean_field import MeanFieldRun, mean_field
@@ -118,7 +118,9 @@ def scrambled_constraints(seed, written_out=False):
 def test_wide_constraints_in_any_order_update_as_their_tables_would(seed):
     starts = [
         list(
-            descent.Descent(prune(graph.freeze()), 1.0)._guess(4, np.random.default_rng(0), silent)
+            descent.Descent(prune_shared(graph.freeze()), 1.0)._guess(
+                4, np.random.default_rng(0), silent
+            )
         )
         for graph in (scrambled_constraints(seed), scrambled_constraints(seed, True))
     ]

@@ -69,5 +69,5 @@ def factor_log_weights(flat: FlatGraph, states: Ints) -> Floats:
         edges = structure.edge_start[tables[wide]] + axis
         sizes = structure.cardinalities[structure.edge_variable[edges]]
         entries[wide] = entries[wide] * sizes + at_edges[edges]
-    logs[tables] = flat.log_weights[flat.table_start[tables] + entries]
+    logs[tables] = flat.log_entries[flat.tables.first[tables] + entries]
     return logs

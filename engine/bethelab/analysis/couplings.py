@@ -35,15 +35,16 @@ def couplings(flat: FlatGraph, factors: Ints) -> tuple[Floats, Ints]:
     shapes = np.where(kinds == Kind.TABLE, rows << 32 | columns, 0)
     for shape in np.unique(shapes[shapes > 0]).tolist():
         chosen = np.flatnonzero(shapes == shape)
-        tables = _tables(flat, factors[chosen]).reshape(*divmod(shape, 2**32), -1)
-        strengths[chosen], signs[chosen] = _of_tables(tables, flat.beta)
+        owners, which = flat.tables.distinct(factors[chosen])
+        tables = _tables(flat, owners).reshape(*divmod(shape, 2**32), -1)
+        strengths[chosen], signs[chosen] = (each[which] for each in _of_tables(tables, flat.beta))
     return strengths, signs
 
 
 def _tables(flat: FlatGraph, factors: Ints) -> Floats:
     """A column for each of these tables of one size: sums over a first axis are the quick ones."""
-    return flat.weights[
-        np.arange(flat.table_sizes[factors[0]])[:, None] + flat.table_start[factors]
+    return flat.tables.entries[
+        np.arange(flat.table_sizes[factors[0]])[:, None] + flat.tables.first[factors]
     ]
 
 
@@ -105,8 +106,8 @@ def relative_weights(flat: FlatGraph, factors: Ints, most: int) -> Iterator[tupl
         alike, (size, width) = factors[shapes == shape], divmod(shape, 2**32)
         # An odd stride does not pass over one state of a binary variable.
         rows, columns = (np.arange(0, n, -(-n // most) | 1) for n in (size // width, width))
-        places = flat.table_start[alike, None, None] + rows[:, None] * width + columns
-        logs = _log_weights(flat.weights[places], flat.beta)
+        places = flat.tables.first[alike, None, None] + rows[:, None] * width + columns
+        logs = _log_weights(flat.tables.entries[places], flat.beta)
         largest = logs.max(axis=(1, 2), keepdims=True)
         yield alike, np.exp(logs - np.where(largest > -np.inf, largest, 0))
 

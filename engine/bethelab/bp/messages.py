@@ -77,9 +77,9 @@ class Messages(ABC):
         kick = random.random(len(logs.to_variable))
         kick[structure.message_start[:-1] + towards[structure.edge_variable]] += 1
         kick *= size
-        return LogMessages(
-            self.flat, self.max_product, logs.to_factor + kick, logs.to_variable + kick
-        )
+        to_factor = logs.to_factor + kick
+        kick += logs.to_variable
+        return LogMessages(self.flat, self.max_product, to_factor, kick)
 
     def shaken(self, random: np.random.Generator, size: float, tick: Tick) -> "Messages":
         """Perturbed at random, with a tilt towards one random state at every variable."""

@@ -17,6 +17,7 @@ from bethelab.progress import Tick
 NEVER = -1.0
 """A threshold that no residual reaches."""
 
+_AT_REST = 1e-9
 _WORK_A_SECOND = 100 * SLICE_WORK
 _Packed = PackedMessages[Any]
 _QUICKEST_FIRST: tuple[type[_Packed], ...] = RatioMessages, WeightMessages, LlrMessages
@@ -42,6 +43,8 @@ def sweep(
     for packed in _packings(messages, age, tick) if rule.schedule == "parallel" else ():
         after, residuals = packed.swept(most, rule.damping, threshold, tick)
         if residuals:
+            if residuals[-1] <= min(threshold, _AT_REST):  # `previous` would only repeat them.
+                after = after.answered()
             return Swept(after, len(residuals), residuals[-1], max(residuals))
     sent = messages.logs().sent(rule, 0, 2 * messages.flat.structure.edge_count, tick)
     return Swept(
@@ -63,6 +66,11 @@ def half_sweep(messages: Messages, age: int, tick: Tick) -> Messages:
     """After the first half of a parallel sweep, which sends all the messages to factors."""
     packed = next(_packings(messages, age, tick), None)
     return packed.answered() if packed else messages.logs().answered(tick)
+
+
+def without_history(messages: Messages) -> Messages:
+    """The same for further parallel sweeps, in less memory: only a display needs `previous`."""
+    return messages.answered() if isinstance(messages, PackedMessages) else messages
 
 
 def _packings(messages: Messages, age: int, tick: Tick) -> Iterator[_Packed]:
@@ -95,8 +103,7 @@ def windows(
             )
             if broken:
                 return
-            if isinstance(messages, PackedMessages):  # Only a display needs `previous`.
-                messages = messages.answered()
+            messages = without_history(messages)
             age, peak = age + sweeps, max(peak, most)
         yield messages, peak
         if residual <= threshold:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from bethelab.arguments import require_whole
-from bethelab.arrays import Bools, Floats, read_only
+from bethelab.arrays import Bools, Floats
 from bethelab.bp.messages import SweepRule, UniformMessages
 from bethelab.bp.sweeping import NEVER, windows
 from bethelab.codes.channels import ERASURES, Channel, channel_named
@@ -18,7 +18,7 @@ from bethelab.codes.erasures import ErasureDecoder
 from bethelab.codes.intervals import interval
 from bethelab.codes.transmission import UNDECIDED, likelihoods
 from bethelab.errors import InputError
-from bethelab.model import FlatGraph, limits
+from bethelab.model import FlatGraph, TableStore, limits
 from bethelab.progress import Progress, silent, stage
 from bethelab.sweeps import grid, run_sweep
 from bethelab.sweeps.points import Point, Row
@@ -112,7 +112,7 @@ def _errors_of_bp(
     flat: FlatGraph, code: Code, ratios: Floats, max_sweeps: int, progress: Progress
 ) -> Bools:
     received = np.where(ratios == 0, UNDECIDED, ratios < 0)
-    heard = replace(flat, weights=read_only(likelihoods(ratios).ravel()))
+    heard = replace(flat, tables=TableStore.unshared(flat.table_sizes, likelihoods(ratios).ravel()))
     start = UniformMessages(heard, max_product=False)
     intervals, errors = _check_intervals(flat.structure.edge_count, max_sweeps), received != 0
     for messages, _ in windows(

@@ -11,7 +11,7 @@ from bethelab.exact.answer import Budget, TooLarge
 from bethelab.exact.elimination.solver import table_marginals
 from bethelab.exact.pruning import prune
 from bethelab.exact.solve import solve
-from bethelab.model import FlatGraph, Kind
+from bethelab.model import FlatGraph, Kind, TableStore
 from bethelab.model.stacked import along_axes, stacked_tables
 from bethelab.progress import Meter, silent
 from bethelab.result import Status
@@ -69,6 +69,4 @@ def _written_out(flat: FlatGraph, factors: Ints) -> FlatGraph:
     weights, is_new = np.empty(sizes.sum()), np.zeros(sizes.sum(), bool)
     is_new[elements_of(starts_of(sizes), factors)] = True
     weights[is_new], weights[~is_new] = tables.ravel(), flat.weights
-    return replace(
-        flat, kinds=read_only(kinds), table_sizes=read_only(sizes), weights=read_only(weights)
-    )
+    return replace(flat, kinds=read_only(kinds), tables=TableStore.unshared(sizes, weights))

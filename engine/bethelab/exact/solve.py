@@ -21,6 +21,7 @@ from bethelab.exact.pruning import Pruned, prune
 from bethelab.exact.separation import separated
 from bethelab.exact.special import counting, curie_weiss, ghost, independent, planar, rank, torus
 from bethelab.model import AnyGraph
+from bethelab.model.store import too_many_to_spell_out
 from bethelab.progress import Meter, Progress, silent
 from bethelab.result import Status
 
@@ -55,6 +56,8 @@ def solve(
     """ln Z and the marginals, or the reason why not. `Budget` explains the last four."""
     budget = Budget(memory, seconds, way_back, counter_seconds)
     flat, meter = graph.freeze(), Meter(progress)
+    if not flat.tables.can_be_spelled_out:
+        return Answer(Status.TOO_LARGE, "", too_many_to_spell_out(flat.tables.total).cause)
     if enumeration.is_quickest(flat):
         return enumeration.solve(flat, marginals)
     if (pruned := prune(flat, progress)) is None:

@@ -26,8 +26,8 @@ def cover(graph: FactorGraph, copies: int, seed: int = 0) -> FactorGraph:
     if not (isinstance(copies, Integral) and 1 <= copies <= MOST_COPIES):
         raise InputError(f"copies must be a whole number from 1 to {MOST_COPIES:,}, not {copies!r}")
     flat, structure, count = graph.freeze(), graph.structure, graph.variable_count
-    sizes = count, graph.factor_count, structure.edge_count, len(flat.weights)
-    check_size(*(copies * size for size in sizes))
+    sizes = count, graph.factor_count, structure.edge_count
+    check_size(*(copies * size for size in sizes), len(flat.tables.entries))
     random = np.random.default_rng(RunSettings(seed=seed).seed)
 
     lifted = FactorGraph()
@@ -49,9 +49,12 @@ def cover(graph: FactorGraph, copies: int, seed: int = 0) -> FactorGraph:
     for kind in Kind:
         factors = np.flatnonzero(flat.kinds == kind)
         edges = elements_of(structure.edge_start, factors)
-        data = flat.weights if kind is Kind.TABLE else flat.edge_negated[edges]
-        arities = np.tile(structure.arities[factors], copies)
-        lifted.add_packed(kind, arities, variables[:, edges], np.tile(data, copies))
+        arities, scopes = np.tile(structure.arities[factors], copies), variables[:, edges]
+        if kind is Kind.TABLE:
+            which = np.tile(flat.tables.numbers()[factors], copies)
+            lifted.add_packed(kind, arities, scopes, flat.tables.entries, which)
+        else:
+            lifted.add_packed(kind, arities, scopes, np.tile(flat.edge_negated[edges], copies))
     return lifted
 
 

@@ -60,9 +60,10 @@ class _Spins:
             raise InputError(f"spins have 2 states; for {self.states}, set model to potts")
         states = 2 if self.model in _TWO_STATES else self.states
         fields = variables if self.h else 0
-        entries = bonds * states**2 + fields * states
+        entries = (bonds if self.model == "spin-glass" else 1) * states**2 + states
         check_size(variables, bonds + fields, 2 * bonds + fields, entries)
         limits.within(limits.ALL_STATES, variables * states, "states")
+        limits.within(limits.MESSAGE_ENTRIES, (2 * bonds + fields) * states, "entries of messages")
 
     def on(self, positions: Floats, first: Ints, second: Ints) -> FactorGraph:
         """The model with a bond between each first and second variable."""

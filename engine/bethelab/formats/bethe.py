@@ -171,7 +171,7 @@ def write(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     yield f'  "settings": {_json(asdict(graph.settings))}'
     if (
         graph.variable_count + graph.factor_count <= _MOST_LINES
-        and graph.structure.edge_count + len(graph.freeze().weights) <= _MOST_NUMBERS_IN_LINES
+        and graph.structure.edge_count + graph.freeze().tables.total <= _MOST_NUMBERS_IN_LINES
     ):
         yield from _listed("variables", (_variable(graph, i) for i in range(graph.variable_count)))
         progress(0.5)

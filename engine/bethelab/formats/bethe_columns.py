@@ -39,6 +39,7 @@ _COLUMNS: dict[str, tuple[type, tuple[type, ...]]] = {
     "scopes": _WHOLE,
     "negations": _WHOLE,
     "weights": (np.float64, NUMBER),
+    "table_numbers": _WHOLE,
     "factor_names": _TEXT_OR_NULL,
     "factor_positions": _COORDINATE,
 }
@@ -52,7 +53,7 @@ def pieces_of(graph: FactorGraph, progress: Progress) -> Iterator[dict[str, Any]
         "state_names": _runs_of_state_names(graph.state_names),
         "arities": structure.arities,
         "scopes": structure.edge_variable,
-        "weights": flat.weights,
+        "weights": flat.tables.entries,
     }
     for key, column, says_something in (
         ("labels", graph.labels, any_given(graph.labels)),
@@ -60,6 +61,7 @@ def pieces_of(graph: FactorGraph, progress: Progress) -> Iterator[dict[str, Any]
         ("positions", graph.positions, not np.isnan(graph.positions).all()),
         ("kinds", flat.kinds, flat.kinds.any()),
         ("negations", flat.edge_negated.view(np.int8), flat.edge_negated.any()),
+        ("table_numbers", flat.tables.numbers()[flat.kinds == Kind.TABLE], flat.tables.is_shared),
         ("factor_names", graph.factor_names, any_given(graph.factor_names)),
         ("factor_positions", graph.factor_positions, not np.isnan(graph.factor_positions).all()),
     ):
@@ -177,8 +179,11 @@ def _with_factors(graph: FactorGraph, columns: _Columns, progress: Progress) -> 
     for kind in Kind:
         progress(PARSED)
         edges = edge_kinds == kind
-        data = columns.joined("weights") if kind is Kind.TABLE else negations[edges]
-        graph.add_packed(kind, arities[kinds == kind], scopes[edges], data)
+        data, which = negations[edges], None
+        if kind is Kind.TABLE:
+            data, numbers = columns.joined("weights"), columns.joined("table_numbers")
+            which = numbers if len(numbers) else None
+        graph.add_packed(kind, arities[kinds == kind], scopes[edges], data, which)
     if (np.diff(kinds) >= 0).all():
         return graph
     order = np.empty(len(kinds), np.int64)

@@ -4,6 +4,7 @@ from bethelab.model.factor import Factor, Kind
 from bethelab.model.flat import UNOBSERVED, FlatGraph
 from bethelab.model.graph import FactorGraph
 from bethelab.model.settings import SCHEDULES, RunSettings
+from bethelab.model.store import TableStore
 from bethelab.model.structure import Structure
 
 AnyGraph = FactorGraph | FlatGraph
@@ -19,4 +20,5 @@ __all__ = [
     "Kind",
     "RunSettings",
     "Structure",
+    "TableStore",
 ]

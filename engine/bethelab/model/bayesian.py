@@ -197,8 +197,8 @@ def _sums_to_one(flat: FlatGraph) -> Bools:
         rows, passed = flat.table_sizes[owners] // count, np.ones(len(edges), bool)
         for sample in range(_ROWS_CHECKED):
             outer, inner = np.divmod((sample * rows // _ROWS_CHECKED)[passed], stride[passed])
-            first = flat.table_start[owners[passed]] + outer * stride[passed] * count + inner
-            entries = flat.weights[first[:, None] + stride[passed, None] * np.arange(count)]
+            first = flat.tables.first[owners[passed]] + outer * stride[passed] * count + inner
+            entries = flat.tables.entries[first[:, None] + stride[passed, None] * np.arange(count)]
             sums = np.minimum(entries, 2).sum(axis=1)
             passed[passed] = (np.abs(sums - 1) <= _ROUNDING) | (sums == 0)
         result[edges] = passed

@@ -71,20 +71,24 @@ class ConstraintMatrix:
         tables = self.rows[
             (flat.kinds[self.rows] == Kind.TABLE) & (structure.arities[self.rows] > 0)
         ]
-        zeros = np.flatnonzero(flat.weights == 0)
+        store = flat.tables
+        zeros = np.flatnonzero(store.entries == 0)
         if len(tables) == 0 or len(zeros) == 0:
             return wanted
         not_binary = structure.cardinalities[structure.edge_variable] != 2
         tables = np.setdiff1d(tables, structure.edge_factor[not_binary], assume_unique=True)
-        first, end = (zeros.searchsorted(flat.table_start[tables + i]) for i in (0, 1))
+        first = zeros.searchsorted(store.first[tables])
+        end = zeros.searchsorted(store.first[tables] + store.sizes[tables])
         tables, zero = tables[end - first == 1], zeros[first[end - first == 1]]
-        sizes, arities = flat.table_sizes[tables], structure.arities[tables]
+        arities = structure.arities[tables]
         if len(tables):
-            weights, starts = flat.weights[elements_of(flat.table_start, tables)], starts_of(sizes)
-            largest = np.repeat(np.maximum.reduceat(weights, starts[:-1]), sizes)
-            is_clause = np.add.reduceat(weights == largest, starts[:-1], dtype=int) == sizes - 1
+            owners, which = store.distinct(tables)
+            weights, sizes = store.end_to_end(owners), store.sizes[owners]
+            starts = starts_of(sizes)[:-1]
+            largest = np.repeat(np.maximum.reduceat(weights, starts), sizes)
+            is_clause = (np.add.reduceat(weights == largest, starts, dtype=int) == sizes - 1)[which]
             digits = np.repeat(arities - 1, arities) - place_in_row(starts_of(arities))
-            forbidden = np.repeat(zero - flat.table_start[tables], arities) >> digits & 1
+            forbidden = np.repeat(zero - store.first[tables], arities) >> digits & 1
             edges = elements_of(structure.edge_start, tables)
             wanted[edges] = np.where(np.repeat(is_clause, arities), 1 - forbidden, -1)
         return wanted
@@ -115,10 +119,7 @@ class ConstraintMatrix:
         """The priors of these variables as probabilities, end to end, and where each starts."""
         tables = self.priors[variables]
         sizes = self.flat.table_sizes[tables]
-        weights, starts = (
-            self.flat.weights[elements_of(self.flat.table_start, tables)],
-            starts_of(sizes),
-        )
+        weights, starts = self.flat.tables.end_to_end(tables), starts_of(sizes)
         largest = np.repeat(np.maximum.reduceat(weights, starts[:-1]), sizes)
         weights = np.divide(weights, largest, out=np.ones(len(weights)), where=largest > 0)
         return weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes), starts
@@ -144,7 +145,7 @@ class ConstraintMatrix:
         holds = per_factor(states ^ flat.edge_negated) % 2 == 0
         tables = np.flatnonzero(flat.kinds == Kind.TABLE)
         entries = per_factor(states.clip(0) * self._strides)[tables]
-        holds[tables] = flat.weights[flat.table_start[tables] + entries] > 0
+        holds[tables] = flat.tables.entries[flat.tables.first[tables] + entries] > 0
         is_clause = self.kinds == Kind.CLAUSE
         has_true_literal = per_factor((states == self.wanted) & (states != UNDECIDED)) > 0
         holds[is_clause] = has_true_literal[is_clause]

@@ -80,6 +80,10 @@ class FactorGraph(Variables):
 
     __copy__ = copy
 
+    def adopt(self, other: "FactorGraph") -> None:
+        """Become a copy of another graph."""
+        vars(self).update(vars(other.copy()))
+
     @property
     def look(self) -> str | None:
         """How the window draws the graph: one of `LOOK_NAMES`, or None for what suits it."""
@@ -194,18 +198,24 @@ class FactorGraph(Variables):
     def add_factors(self, scopes: ArrayLike, tables: ArrayLike, *, log: bool = False) -> range:
         """Add many tables of one shape. `scopes` holds variable indices, one row for each factor.
 
-        `tables` is one table for each row, or a single table for them all. `log` is as
-        in `add_factor`.
+        `tables` is one table for each row, or a single table for them all, which is then
+        stored once. `log` is as in `add_factor`.
         """
         return self._append(self._checked_tables(scopes, as_weights(tables, log)), None, math.nan)
 
     def add_packed(
-        self, kind: Kind, arities: ArrayLike, variables: ArrayLike, data: ArrayLike
+        self,
+        kind: Kind,
+        arities: ArrayLike,
+        variables: ArrayLike,
+        data: ArrayLike,
+        which: ArrayLike | None = None,
     ) -> range:
         """Add many factors of one kind and any shapes, their scopes end to end in `variables`.
 
         `data` holds the tables end to end (last variable fastest), or for parity checks and
-        clauses whether each literal is negated.
+        clauses whether each literal is negated. If factors share tables, `which` has the number of
+        each factor's table, and `data` has each table once, in the order of their first use.
         """
         packed = checked_factors(
             self._cardinalities.view(),
@@ -213,6 +223,7 @@ class FactorGraph(Variables):
             as_indices(arities, "arities").ravel(),
             as_indices(variables, "variable indices").ravel(),
             (as_weights(data) if kind is Kind.TABLE else np.asarray(data, bool)).ravel(),
+            None if which is None else as_indices(which, "table numbers").ravel(),
         )
         return self._append(packed, None, math.nan)
 
@@ -229,27 +240,33 @@ class FactorGraph(Variables):
         if rows.ndim != 2:
             raise InputError("scopes must have one row for each factor")
         count, arity = rows.shape
-        if weights.ndim == arity:
-            limits.within(limits.ALL_TABLE_ENTRIES, count * weights.size, "table entries")
-            weights = np.broadcast_to(weights, (count, *weights.shape))
+        is_one = weights.ndim == arity
+        shape = weights.shape if is_one else weights.shape[1:]
         shapes = self._cardinalities[self._variable_indices(rows)]
-        if (
-            weights.ndim != arity + 1
-            or len(weights) != count
-            or (shapes != weights.shape[1:]).any()
+        if not (is_one or (weights.ndim == arity + 1 and len(weights) == count)) or (
+            (shapes != shape).any()
         ):
             raise InputError(f"tables of shape {weights.shape} do not fit the scopes")
-        cardinalities, arities = self._cardinalities.view(), np.full(count, arity)
-        return checked_factors(cardinalities, Kind.TABLE, arities, rows.ravel(), weights.ravel())
+        # An array from `np.broadcast_to` is one table too.
+        if count > 1 and not is_one and not weights.strides[0]:
+            weights, is_one = weights[0], True
+        which = np.zeros(count, np.int64) if is_one else None
+        data, arities = weights.ravel()[: None if count else 0], np.full(count, arity)
+        cardinalities = self._cardinalities.view()
+        return checked_factors(cardinalities, Kind.TABLE, arities, rows.ravel(), data, which)
 
     def _append(self, packed: PackedFactors, names: Any, positions: ArrayLike) -> range:
         first, count = self.factor_count, len(packed.kinds)
         for limit, field, what in (
             (limits.FACTORS, "kinds", "factors"),
             (limits.EDGES, "variables", "edges"),
-            (limits.ALL_TABLE_ENTRIES, "weights", "table entries"),
+            (limits.ALL_TABLE_ENTRIES, "entries", "table entries"),
         ):
             limits.within(limit, len(self._factors[field]) + len(getattr(packed, field)), what)
+        if count > 1 and packed.back.any():
+            scopes = self._factors["variables"].view(), packed.variables
+            entries = sum(self._cardinalities[each].sum() for each in scopes)
+            limits.within(limits.MESSAGE_ENTRIES, entries, "entries of messages")
         for field, column in self._factors.items():
             values = getattr(packed, field)
             column.append(len(values), values)
@@ -266,7 +283,7 @@ class FactorGraph(Variables):
         self.replace_factors({factor: Factor(Kind.TABLE, scope, as_weights(table))})
 
     def set_tables(self, factors: ArrayLike, tables: ArrayLike) -> None:
-        """Give many factors of one shape new weights: a table each, or one for them all."""
+        """Give many factors of one shape new weights: a table each, or one that they share."""
         rows = self._factor_indices(factors)
         if not len(rows):
             return
@@ -290,6 +307,7 @@ class FactorGraph(Variables):
             return
         old = self._packed()
         result = old.replacing(rows, new)
+        limits.within(limits.ALL_TABLE_ENTRIES, len(result.entries), "table entries")
         changed = {
             name: column
             for name, column in _columns_of(result).items()

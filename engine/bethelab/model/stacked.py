@@ -6,6 +6,7 @@ from bethelab.arrays import Floats, Ints
 from bethelab.model import limits
 from bethelab.model.factor import Kind
 from bethelab.model.flat import FlatGraph
+from bethelab.model.store import too_many_to_spell_out
 from bethelab.model.structure import Structure
 
 
@@ -14,9 +15,11 @@ def stacked_tables(flat: FlatGraph, factors: Ints, *, as_logs: bool = False) -> 
     structure, kinds = flat.structure, flat.kinds[factors]
     shape = structure.cardinalities[structure.scopes(factors[:1])[0]]
     limits.within(limits.TABLE_ENTRIES, shape.prod(dtype=float), "entries in one table")
+    if flat.tables.is_shared and len(factors) * shape.prod() > limits.ALL_TABLE_ENTRIES:
+        raise too_many_to_spell_out(len(factors) * shape.prod())
     tables, is_table = np.empty((len(factors), shape.prod())), kinds == Kind.TABLE
-    entries = flat.table_start[factors[is_table], None] + np.arange(shape.prod())
-    tables[is_table] = (flat.log_weights if as_logs else flat.weights)[entries]
+    entries = flat.tables.first[factors[is_table], None] + np.arange(shape.prod())
+    tables[is_table] = (flat.log_entries if as_logs else flat.tables.entries)[entries]
     if not is_table.all():
         edges = structure.edge_start[factors[~is_table], None] + np.arange(len(shape))
         signs = flat.edge_negated[edges] @ (1 << np.arange(len(shape))[::-1])

@@ -15,10 +15,11 @@ from typing import Self
 import numpy as np
 
 from bethelab.arrays import Floats
+from bethelab.model import Structure
 from bethelab.progress import Tick
 from bethelab.sampling.batch import Batch, moments, shares_of
-from bethelab.sampling.model import LookupModel, States
-from bethelab.sampling.sweepers import FORBIDDEN, Counts, sweeper_for
+from bethelab.sampling.model import LookupModel, States, reading_seconds
+from bethelab.sampling.sweepers import FORBIDDEN, Counts, least_sweep_seconds, sweeper_for
 
 SEGMENTS = 16
 _MEASURING, _MOST_READINGS = 16, 16  # One sweep in 16 is spent at t = 1, for the averages.
@@ -62,10 +63,19 @@ class Annealer:
         self.strict = sweeper_for(model, FORBIDDEN) if model.has_zeros else self.soft
 
     def seconds(self, effort: int, earlier: Batch | None = None) -> float:
+        return self._batch_seconds(effort, self.soft.seconds, self.model.reading_seconds)
+
+    @classmethod
+    def least_seconds(cls, structure: Structure) -> float:
+        """A lower bound on the time of the shortest batch, known before any table is read."""
+        sweep, reading = least_sweep_seconds(structure), reading_seconds(structure)
+        return cls._batch_seconds(cls.least_effort, sweep, reading)
+
+    @classmethod
+    def _batch_seconds(cls, effort: int, sweep: float, reading: float) -> float:
         sweeps = SEGMENTS * effort * (1 + 1 / _MEASURING)
         readings = 1 + min(effort, _MOST_READINGS)
-        per_chain = sweeps * self.soft.seconds + readings * self.model.reading_seconds
-        return self.batch_size * per_chain + 1e-3
+        return cls.batch_size * (sweeps * sweep + readings * reading) + 1e-3
 
     def first_knots(self) -> Floats:
         """Even while the couplings are weak, and geometric once they are strong."""

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from bethelab.errors import InputError, TooLargeError
+from bethelab.exact.pruning import prune_shared
 from bethelab.model import FactorGraph, FlatGraph, RunSettings
 from bethelab.progress import Meter, Progress, Tick, silent, stage
 from bethelab.result import Result, Status
@@ -24,7 +25,7 @@ _State = RunState[Ranking, None]
 SECONDS = 5.0
 _SWEEPS_A_SECOND = 200  # how a run's limit on sweeps turns into its budget
 _SMALL_MODEL = 1000  # states on all edges; a model with fewer gets that share of the budget
-_FEWEST_BATCHES = 3
+_QUICKLY_READ = 10**6  # table entries
 _ROUNDING = 1e-7  # of the largest that β ln f can add up to: spins are summed in single precision
 _BEGUN = Verdict(Phase.RUNNING, "no samples yet")
 _FIXED = Verdict(Phase.ESTIMATED, "nothing to sample: only one configuration has any weight")
@@ -71,6 +72,13 @@ def begin(
     return EstimateRun(flat, settings, seconds, memory, progress)
 
 
+def _check_budget(batch_seconds: float, seconds: float) -> None:
+    """Refuse a budget that does not pay for a full sample of the shortest annealing."""
+    needed = batch_seconds * Annealer.wanted / Annealer.batch_size
+    if needed > max(seconds, 1.0):
+        raise TooLargeError(f"sampling needs at least {math.ceil(needed)} s, not {seconds:g} s")
+
+
 class EstimateRun(SampledRun[_State]):
     """The run of `estimate`. A position, and so a sweep, is one round of `SamplerSelection`."""
 
@@ -90,6 +98,8 @@ class EstimateRun(SampledRun[_State]):
         if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
             raise InputError(f"seconds must be a number above 0, not {seconds!r}")
         super().__init__(flat, settings, 1, memory)
+        if flat.tables.total > _QUICKLY_READ and (pruned := prune_shared(flat, progress)):
+            _check_budget(Annealer.least_seconds(pruned.structure), seconds)
         self._model = model = lookup_model(flat, progress)
         self._rounds = [RunState(0, Ranking(), settings.max_sweeps, None, verdict=_BEGUN)]
         if model is None or not model.structure.variable_count:
@@ -100,9 +110,7 @@ class EstimateRun(SampledRun[_State]):
         progress(0.0)
         annealer = Annealer(model)
         progress(0.0)
-        needed = _FEWEST_BATCHES * annealer.seconds(annealer.least_effort)
-        if needed > max(seconds, 1.0):
-            raise TooLargeError(f"sampling needs at least {math.ceil(needed)} s, not {seconds:g} s")
+        _check_budget(annealer.seconds(annealer.least_effort), seconds)
         size = int(model.structure.message_start[-1]) / _SMALL_MODEL
         self._selection = SamplerSelection(
             model, annealer, seconds * min(1.0, size + 0.03), Meter(progress)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bethelab.arrays import Floats, Ints, elements_of, place_in_row, row_of_each, starts_of
 from bethelab.compiled import bare_kernel
 from bethelab.exact.pruning import Pruned
-from bethelab.model import Kind
+from bethelab.model import Kind, Structure
 from bethelab.model.packed import table_sizes
 
 States = NDArray[Any]
@@ -55,7 +55,7 @@ class LookupModel:
         strides = np.where(is_negated, -1, strides_of(structure.edge_start, states))
         origins = self.row_start[:-1] + np.bincount(factor[is_negated], minlength=count)
         self.lookup = Lookup(origins, factor.copy(), structure.edge_variable.copy(), strides)
-        self.reading_seconds = 1e-9 * (2 * count + structure.edge_count)  # of one energy
+        self.reading_seconds = reading_seconds(structure)
         self.has_zeros = bool(self.logs.min(initial=0) == -math.inf)
 
     def tempered(self, logs: Floats) -> Floats:
@@ -83,6 +83,11 @@ class LookupModel:
         start = self.structure.state_start
         places = (start[:-1, None] + states).ravel()
         return np.bincount(places, np.tile(weights, len(states)), start[-1]).astype(float)
+
+
+def reading_seconds(structure: Structure) -> float:
+    """The nominal time to work out the energy of one configuration."""
+    return 1e-9 * (2 * structure.factor_count + structure.edge_count)
 
 
 def strides_of(axis_start: Ints, lengths: Ints) -> Ints:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from bethelab.arrays import Floats, Ints, elements_of, place_in_row, row_of_each, starts_of
 from bethelab.compiled import bare_kernel, part
 from bethelab.exact.special.ising import Ising, ising_of
+from bethelab.model import Structure
 from bethelab.progress import Tick
 from bethelab.sampling.lanes import exp_below_zero, occasion, uniform
 from bethelab.sampling.model import LookupModel, Positions, States, add_entries
@@ -100,6 +101,23 @@ def sweeper_for(model: LookupModel, penalty: float) -> Sweeper:
     return TableSweeper(model, penalty) if ising is None else SpinSweeper(model, ising)
 
 
+def least_sweep_seconds(structure: Structure) -> float:
+    """A lower bound on `Sweeper.seconds` that reads no table."""
+    count = structure.variable_count
+    is_binary = structure.state_start[-1] == 2 * count
+    return _spin_seconds(count, count) if is_binary else _table_seconds(structure)
+
+
+def _spin_seconds(spins: int, rows: int) -> float:
+    return 1e-9 * (1.0 * spins + 0.4 * rows)
+
+
+def _table_seconds(structure: Structure) -> float:
+    variables = structure.edge_variable[np.repeat(structure.arities > 1, structure.arities)]
+    reads = int(structure.cardinalities[variables].sum()) + structure.factor_count
+    return 1e-9 * (0.8 * reads + 0.5 * len(variables) + 2.5 * int(structure.state_start[-1]))
+
+
 class _Bonds(NamedTuple):
     """Each spin's neighbours, with twice their couplings, in rows of four.
 
@@ -134,7 +152,7 @@ class SpinSweeper(Sweeper):
         neighbours[places], doubled[places] = other[order], _single(2 * couplings[order])
         self._bonds = _Bonds(start, neighbours, doubled, fields)
         self.base, self.constant = np.outer(ising.fields, [-1, 1]).ravel(), ising.constant
-        self.seconds = 1e-9 * (1.0 * count + 0.4 * len(neighbours))
+        self.seconds = _spin_seconds(count, len(neighbours))
         self.strength = 2 * float(np.abs(couplings).sum()) / count
 
     def update(
@@ -248,8 +266,7 @@ class TableSweeper(Sweeper):
         self._tables = _Tables(
             structure.state_start.copy(), start, factors, strides, logs, self.base
         )
-        reads = int(structure.cardinalities[variables].sum()) + structure.factor_count
-        self.seconds = 1e-9 * (0.8 * reads + 0.5 * len(edges) + 2.5 * len(self.base))
+        self.seconds = _table_seconds(structure)
         depths = np.minimum.reduceat(logs, rows[:-1]) if len(logs) else logs
         self.strength = -float(depths[factors].sum()) / structure.variable_count
 

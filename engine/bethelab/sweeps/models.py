@@ -182,7 +182,10 @@ def _fingerprint(model: FactorGraph | str) -> str:
         return families.family(model).name
     flat, digest = model.freeze(), hashlib.sha256()
     shape = flat.structure.cardinalities, flat.structure.arities, flat.structure.edge_variable
-    for array in (*shape, flat.kinds, flat.edge_negated, flat.weights, flat.observed):
+    store = flat.tables
+    # Where it can, the hash does not depend on which tables are shared.
+    tables = [flat.weights] if store.can_be_spelled_out else [store.entries, store.back]
+    for array in (*shape, flat.kinds, flat.edge_negated, *tables, flat.observed):
         digest.update(hashlib.sha256(np.ascontiguousarray(array).data).digest())
     clusters = [list(map(model.index, cluster)) for cluster in model.settings.clusters]
     return f"{digest.hexdigest()} {clusters}"

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bethelab.arrays import Bools, Floats, Ints, starts_of
+from bethelab.arrays import Bools, Floats, Ints
 from bethelab.bp.fast.simd import WIDTH, if_less, lane_sum, load, spread, store
 from bethelab.compiled import bare_kernel, part
-from bethelab.exact.pruning import Pruned
+from bethelab.exact.pruning import SharedPruned
 from bethelab.model import Kind
 
 TABLE, PARITY = int(Kind.TABLE), int(Kind.PARITY)
 ROUNDING = 1e-14
 SLICE = 2_000_000  # table entries read between two reports of progress
 _TINY = 1e-300  # keeps a chance that is not zero from underflowing to zero
+_WIDE_PAIR = 256  # entries, from which lanes are quicker on a table of two variables
 _ROWS, _COLUMNS, _MEANS, _ZEROS = range(2, 6)  # rows of the scratch space
 
 _Pair = tuple[float, float]
@@ -24,7 +25,7 @@ _NO_LITERAL = 1.0, 0.0
 
 
 class Factors(NamedTuple):
-    """A model as kernels read it. `logs` are ln f, without β.
+    """A model as kernels read it. `logs` are ln f, without β, and a `TableStore`'s entries.
 
     `in_turn` has each factor's edges in the order of their variables, and `turn` is its inverse.
     """
@@ -37,20 +38,17 @@ class Factors(NamedTuple):
     variable_edges: Ints
     kinds: NDArray[np.int8]
     negated: Bools
-    table_start: Ints
+    table_first: Ints
+    table_sizes: Ints
     logs: Floats
     in_turn: Ints
     turn: Ints
 
     @classmethod
-    def of(cls, model: Pruned) -> "Factors":
-        structure = model.structure
-        bits = np.log2(structure.cardinalities)[structure.edge_variable]
-        bits = np.bincount(structure.edge_factor, bits, structure.factor_count)
-        tables = model.kinds == TABLE
-        sizes = np.rint(np.exp2(bits * tables)).astype(np.int64) * tables
+    def of(cls, model: SharedPruned) -> "Factors":
+        structure, tables = model.structure, model.log_tables
         in_turn = turn = np.empty(0, np.int64)
-        if not tables.all():  # Only parity checks and clauses need these.
+        if model.kinds.any():  # Only parity checks and clauses need these.
             by_variable = structure.variable_edges
             in_turn = by_variable[structure.edge_factor[by_variable].argsort(kind="stable")]
             turn = np.empty_like(in_turn)
@@ -64,8 +62,9 @@ class Factors(NamedTuple):
             structure.variable_edges,
             model.kinds,
             model.edge_negated,
-            starts_of(sizes),
-            model.logs,
+            tables.first,
+            tables.sizes,
+            tables.entries,
             in_turn,
             turn,
         )
@@ -76,13 +75,13 @@ class Factors(NamedTuple):
     def sweep_work(self) -> int:
         """About the number of table entries that a sweep reads."""
         arities = np.diff(self.edge_start)
-        reads = np.maximum(np.diff(self.table_start), np.minimum(arities, 8))
+        reads = np.maximum(self.table_sizes, np.minimum(arities, 8))
         return int(arities @ reads) + len(self.state_start)
 
     def scratch(self) -> Floats:
         """Two rows of sums for a variable's states, and four for the sides of a table."""
         states, entries = (
-            int(np.diff(s).max(initial=1)) for s in (self.state_start, self.table_start)
+            int(sizes.max(initial=1)) for sizes in (np.diff(self.state_start), self.table_sizes)
         )
         return np.empty((6, max(states, min(entries, math.isqrt(entries * states) + 1))))
 
@@ -191,7 +190,7 @@ def expectations(
     for factor in range(len(logs)):
         edge = model.edge_start[factor]
         if edge == model.edge_start[factor + 1]:
-            logs[factor] = model.logs[model.table_start[factor]]
+            logs[factor] = model.logs[model.table_first[factor]]
             continue
         first = model.state_start[model.edge_variable[edge]]
         states = model.state_start[model.edge_variable[edge] + 1] - first
@@ -213,15 +212,15 @@ def _add_expectations(
     `sums[0]` and its chance of a zero to `sums[1]`. Returns the work done."""
     factor = model.edge_factor[edge]
     first, end = model.edge_start[factor], model.edge_start[factor + 1]
-    table = model.table_start[factor]
-    size = model.table_start[factor + 1] - table
+    table = model.table_first[factor]
+    size = model.table_sizes[factor]
     if model.kinds[factor] != TABLE:
         _add_violations(model, q, edge, first, model.kinds[factor] == PARITY, sums, literals)
         return 12
     if end - first == 1:
         for state in range(states):
             _add(sums, state, 1.0, model.logs[table + state])
-    elif end - first == 2:
+    elif end - first == 2 and size < _WIDE_PAIR:
         other = model.edge_variable[first + end - 1 - edge]
         theirs = model.state_start[other]
         count = model.state_start[other + 1] - theirs
@@ -247,8 +246,8 @@ def _add_wide_table(
 
     Lanes run along its rows. They sum out the side that lacks the edge's variable.
     """
-    entry = model.table_start[model.edge_factor[edge]]
-    height, width, split = model.table_start[model.edge_factor[edge] + 1] - entry, 1, end
+    entry = model.table_first[model.edge_factor[edge]]
+    height, width, split = model.table_sizes[model.edge_factor[edge]], 1, end
     while split > first and width * _states(model, split - 1) < height:
         split -= 1
         height, width = height // _states(model, split), width * _states(model, split)

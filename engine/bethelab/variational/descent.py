@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bethelab.arrays import Floats
-from bethelab.exact.pruning import Pruned
+from bethelab.exact.pruning import SharedPruned
 from bethelab.exact.special.ising import ising_of
 from bethelab.progress import Progress, silent
 from bethelab.variational import coordinates, spins
@@ -22,13 +22,15 @@ _COOLING_SWEEPS, _COOLING_WORK, _COOLING_PENALTY = 30, 2_000_000, 8.0
 class Descent:
     """A q is a row of log probabilities above a row of probabilities, over the model's states."""
 
-    def __init__(self, model: Pruned, beta: float) -> None:
+    def __init__(self, model: SharedPruned, beta: float) -> None:
         self.factors, self.beta = Factors.of(model), beta
         self.sweep_work = self.factors.sweep_work
         self.count = model.structure.variable_count
-        self.has_zeros = bool(model.kinds.any() or model.logs.min(initial=0) == -math.inf)
+        self.has_zeros = bool(model.kinds.any() or self.factors.logs.min(initial=0) == -math.inf)
         self._state_count = int(model.structure.state_start[-1])
-        self._spins = spins.Spins.of(ising) if (ising := ising_of(model)) else None
+        are_spins = model.is_binary and model.structure.arities.max(initial=0) == 2
+        ising = ising_of(model.spelled_out()) if are_spins else None
+        self._spins = spins.Spins.of(ising) if ising else None
         self._scratch, self._changes = self.factors.scratch(), np.zeros(self.count)
         self._literals = self.factors.literals()
 

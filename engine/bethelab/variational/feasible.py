@@ -165,7 +165,7 @@ def _mark_supported(
 ) -> int:
     """Mark the states that occur in a possible entry that is not zero. Returns the work done."""
     first, end = model.edge_start[factor], model.edge_start[factor + 1]
-    table, is_table = model.table_start[factor], model.kinds[factor] == TABLE
+    is_table = model.kinds[factor] == TABLE
     undecided, true = 0, 0
     for edge in range(first, end):
         variable = model.edge_variable[edge]
@@ -184,7 +184,7 @@ def _mark_supported(
             else:
                 mends = holds or undecided > 0
             supported[lowest + state] = not is_table and (is_free or mends)
-    size = model.table_start[factor + 1] - table
+    size = model.table_sizes[factor]
     read = _mark_in_table(model, factor, possible, supported, digits) if size else 0
     return int((min(size, _SMALL_TABLE) + 2) * (end - first) + 4 * read * (size > _SMALL_TABLE))
 
@@ -202,7 +202,7 @@ def _mark_in_table(
             digits[place] += 1
         entry = entry * (model.state_start[variable + 1] - lowest) + digits[place] - lowest
     while axis >= 0:
-        if model.logs[model.table_start[factor] + entry] > -math.inf:
+        if model.logs[model.table_first[factor] + entry] > -math.inf:
             for place in range(turned, len(scope)):
                 supported[digits[place]] = True
             turned = len(scope)
@@ -306,5 +306,5 @@ def _stride(model: Factors, edge: int) -> int:
 @part
 def _is_broken(model: Factors, factor: int, position: int) -> bool:
     if model.kinds[factor] == TABLE:
-        return bool(model.logs[model.table_start[factor] + position] == -math.inf)
+        return bool(model.logs[model.table_first[factor] + position] == -math.inf)
     return position % 2 == 1 if model.kinds[factor] == PARITY else position == 0

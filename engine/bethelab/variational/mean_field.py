@@ -9,7 +9,7 @@ import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.errors import InputError
-from bethelab.exact.pruning import Pruned, prune
+from bethelab.exact.pruning import SharedPruned, prune_shared
 from bethelab.model import FactorGraph, FlatGraph, RunSettings, Structure, limits
 from bethelab.model.stacked import along_axes
 from bethelab.progress import Progress, Tick, silent, stage, throttled
@@ -98,13 +98,13 @@ class MeanFieldRun(VariationalRun[None]):
         if not isinstance(starts, Integral) or starts < 1:
             raise InputError(f"starts must be a whole number, 1 or more, not {starts!r}")
         progress(0.0)
-        model = prune(flat if flat.beta == 1 else replace(flat, beta=1.0), progress)
+        model = prune_shared(flat if flat.beta == 1 else replace(flat, beta=1.0), progress)
         super().__init__(flat, settings, 0 if model is None else int(model.free.sum()), memory)
         self._layout = flat.structure
         if model is None:
             self._begin(self._first(np.empty(0)).ended(verdicts.contradiction()))
             return
-        self._model: Pruned = model
+        self._model: SharedPruned = model
         progress(0.0)
         self._descent: Descent = Descent(model, flat.beta)
         is_coupled = model.structure.arities.max(initial=0) > 1

@@ -37,7 +37,7 @@ from bethelab.bp.logs.updates import (
 from bethelab.caching import cached_property
 from bethelab.compiled import bare_kernel
 from bethelab.errors import TooLargeError
-from bethelab.model import FlatGraph
+from bethelab.model import FlatGraph, TableStore
 from bethelab.model.stacked import along_axes, stacked_tables
 from bethelab.progress import Tick, unwatched
 from bethelab.variational.coordinates import ROUNDING, SLICE
@@ -56,8 +56,8 @@ class _ReweightedGraph(FlatGraph):
     edge_weights: Floats
 
     @cached_property
-    def log_weights(self) -> Floats:
-        logs = FlatGraph(**_fields_of(self)).log_weights
+    def log_entries(self) -> Floats:
+        logs = FlatGraph(**_fields_of(self)).log_entries
         return read_only(logs / np.repeat(self.edge_weights, self.table_sizes))
 
 
@@ -95,7 +95,9 @@ class ReweightedModel:
 
     def __init__(self, flat: FlatGraph, possible: Bools, edge_weights: Floats, tol: float) -> None:
         structure, work = flat.structure, work_at_variables(flat)
-        self.flat = _ReweightedGraph(**_fields_of(flat), edge_weights=edge_weights)
+        # Factors that share a table need not share ρ.
+        own = replace(flat, tables=TableStore.unshared(flat.table_sizes, flat.weights))
+        self.flat = _ReweightedGraph(**_fields_of(own), edge_weights=edge_weights)
         self.sweep_work = 1 + int(work.sum())
         self.entry_state = elements_of(structure.state_start, structure.edge_variable)
         self.state_variable = row_of_each(structure.state_start)

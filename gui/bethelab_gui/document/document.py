@@ -210,5 +210,5 @@ def _bytes_not_shared(graph: FactorGraph, before: FactorGraph) -> int:
     """Roughly, with what the engine caches against a graph's structure and its tables."""
     flat, structure = graph.freeze(), graph.structure
     nodes = 16 * (structure.variable_count + structure.factor_count)
-    tables = 0 if flat is before.freeze() else 2 * flat.weights.nbytes
+    tables = 0 if flat is before.freeze() else 2 * flat.tables.entries.nbytes + 24 * len(flat.kinds)
     return nodes + tables + (0 if structure is before.structure else 140 * structure.edge_count)

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from bethelab.arrays import Floats, Ints, elements_of
+from bethelab.arrays import Floats, Ints
 from bethelab.bp.solve import belief_propagation
 from bethelab.errors import InputError
 from bethelab.exact import exact
@@ -67,7 +67,7 @@ class ComputationTree:
             if kind is Kind.TABLE:
                 entries = flat.table_sizes[originals].sum()
                 limits.within(limits.TABLE_ENTRIES, entries, "table entries in the tree")
-                tables = flat.weights[elements_of(flat.table_start, originals)]
+                tables = flat.tables.end_to_end(originals)
                 model.add_packed(kind, structure.arities[originals], member[links], tables)
             else:
                 signs = flat.edge_negated[self.edge[1:][links]]

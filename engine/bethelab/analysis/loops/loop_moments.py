@@ -178,7 +178,7 @@ class Moments:
 
     def _find_table(self, factor: int) -> Vector:
         flat = self._snapshot.flat
-        weights = flat.weights[flat.table_start[factor] : flat.table_start[factor + 1]].tolist()
+        weights = flat.tables.table(factor).tolist()
         return [_power(weight, flat.beta) for weight in weights]
 
     def _sum(self, factor: int, vectors: Sequence[Vector], known: _PartialSums) -> Decimal:

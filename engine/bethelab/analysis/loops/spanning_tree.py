@@ -83,7 +83,7 @@ class SpanningTree:
     def __init__(self, graph: FactorGraph, progress: Progress = silent) -> None:
         flat, structure, self.graph = graph.freeze(), graph.structure, graph.copy()
         limits.within(MOST_EDGES, structure.edge_count, "edges to cut to a tree")
-        limits.within(MOST_ENTRIES, len(flat.weights), "table entries to cut to a tree")
+        limits.within(MOST_ENTRIES, flat.tables.total, "table entries to cut to a tree")
         # Rounded, so that equal couplings are taken in the model's order.
         order = np.argsort(-coupling_strengths(flat).round(12), kind="stable")
         edges = elements_of(structure.edge_start, order)

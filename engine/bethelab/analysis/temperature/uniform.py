@@ -86,7 +86,7 @@ def _terms(flat: FlatGraph, chosen: Bools) -> Iterator[FactorGroup]:
         preset = next(p for p in (presets.FIELD, presets.COUPLING, presets.POTTS) if p.fits(shape))
         assert preset.pattern is not None
         pattern = preset.pattern(shape).ravel()
-        weights = flat.weights[flat.table_start[rows, None] + np.arange(len(pattern))]
+        weights = flat.tables.entries[flat.tables.first[rows, None] + np.arange(len(pattern))]
         positive = weights.all(axis=1)
         if positive.any():
             yield FactorGroup(rows[positive], shape, np.log(weights[positive]), pattern)

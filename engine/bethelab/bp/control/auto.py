@@ -103,4 +103,4 @@ def is_rigid_chain(flat: FlatGraph) -> bool:
 @once_for_each
 def has_zeros(flat: FlatGraph) -> bool:
     """Whether any table has a zero. Without one, the log messages stay bounded."""
-    return bool(flat.kinds.any() or flat.weights.min(initial=1) == 0)
+    return bool(flat.kinds.any() or flat.tables.entries.min(initial=1) == 0)

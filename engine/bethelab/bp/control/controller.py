@@ -311,4 +311,4 @@ class Controller:
 def _zero_constant(flat: FlatGraph) -> int | None:
     """A factor with no variables and the weight 0. It sends no message to show that Z = 0."""
     constants = (flat.structure.arities == 0).nonzero()[0].tolist()
-    return next((a for a in constants if flat.weights[flat.table_start[a]] == 0), None)
+    return next((a for a in constants if flat.tables.table(a)[0] == 0), None)

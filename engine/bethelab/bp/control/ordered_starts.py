@@ -96,7 +96,7 @@ def _grow(graph: Graph, order: Ints, preferred: int, scores: Floats, states: Int
                 entry = entry * size + (0 if edge == own else other)
                 stride = 1 if edge == own else stride * size
             for state in range(count if is_complete else 0):
-                weight = graph.log_weights[graph.table_start[factor] + entry + state * stride]
+                weight = graph.log_entries[graph.table_first[factor] + entry + state * stride]
                 scores[state] += _BROKEN if weight == LOG_ZERO else weight
         best = preferred % count
         for step in range(1, count):
@@ -114,7 +114,7 @@ def _log_weight(graph: Graph, states: Ints) -> float:
             entry = 0
             for edge in range(graph.edge_start[factor], graph.edge_start[factor + 1]):
                 entry = entry * _states_on(graph, edge) + states[graph.edge_variable[edge]]
-            weight = graph.log_weights[graph.table_start[factor] + entry]
+            weight = graph.log_entries[graph.table_first[factor] + entry]
             total += _BROKEN if weight == LOG_ZERO else weight
     return total
 

@@ -6,18 +6,17 @@ below it. So short trial runs set out from other starts, and the lowest is run t
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bethelab.arrays import Floats
+from bethelab.arrays import Floats, Ints
 from bethelab.bp.control.fusion import fused
 from bethelab.bp.control.ordered_starts import is_code, leaning_towards, ordered_configurations
 from bethelab.bp.logs import schedules
 from bethelab.bp.messages import LogMessages, Messages, SweepRule, message_entries
 from bethelab.bp.snapshot import Snapshot
-from bethelab.bp.sweeping import sweep
+from bethelab.bp.sweeping import sweep, without_history
 from bethelab.model import RunSettings
 from bethelab.progress import Meter
 
@@ -105,9 +104,9 @@ class PhaseSearch:
 
     def _try_order(self) -> None:
         """The first few starts always, and more while they find something and the budget lasts."""
-        for count, start in enumerate(self._starts(), 1):
+        for count, states in enumerate(ordered_configurations(self._first.flat), 1):
             best = self._best()
-            if start and (found := self._trial(start)) and best.at_rest and found.at_rest:
+            if (found := self._trial_towards(states)) and best.at_rest and found.at_rest:
                 pair = sorted((best, found), key=lambda each: each.free_energy)
                 if mixture := fused(pair[0].messages, pair[1].messages):
                     self._trial(mixture)
@@ -118,27 +117,27 @@ class PhaseSearch:
     def _best(self) -> _TrialEnd:
         return min(self._found, key=lambda each: (not each.at_rest, each.free_energy))
 
-    def _starts(self) -> Iterator[Messages | None]:
-        """The ordered starts. None stands for one whose fixed point is known already."""
-        flat = self._first.flat
-        for states in ordered_configurations(flat):
-            self._meter.tick()
-            entries = flat.structure.state_start[:-1] + states
-            if any(each.at_rest and each.beliefs[entries].min() > _FIRM for each in self._found):
-                yield None
-            else:
-                yield leaning_towards(flat, states, self._random)
+    def _trial_towards(self, states: Ints) -> _TrialEnd | None:
+        """A trial from an ordered start, unless its fixed point is known already."""
+        self._meter.tick()
+        entries = self._first.flat.structure.state_start[:-1] + states
+        if any(each.at_rest and each.beliefs[entries].min() > _FIRM for each in self._found):
+            return None
+        return self._trial(leaning_towards(self._first.flat, states, self._random))
 
     def _trial(self, messages: Messages) -> _TrialEnd | None:
         """Sweep from a start, and note where it ends. None if that is nowhere new."""
         rule, sweeps, residual = SweepRule("parallel", self._damping), 0, math.inf
         self._budget -= _SWEEPS_TO_SET_UP
         while sweeps < self._longest:
-            swept = sweep(messages, rule, sweeps, _WINDOW, _AT_REST, self._meter.tick)
-            if swept.broken:
+            earlier = residual
+            messages, made, residual, _, broken = sweep(
+                messages, rule, sweeps, _WINDOW, _AT_REST, self._meter.tick
+            )
+            if broken:
                 return None
-            messages, earlier, residual = swept.messages, residual, swept.residual
-            sweeps, self._budget = sweeps + swept.sweeps, self._budget - swept.sweeps
+            messages = without_history(messages)
+            sweeps, self._budget = sweeps + made, self._budget - made
             beliefs = messages.beliefs()
             if any(each.at_rest and _are_alike(each.beliefs, beliefs) for each in self._found):
                 return None

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bethelab.arrays import Bools, Floats, Ints
+from bethelab.arrays import Bools, Floats, Ints, starts_of
 from bethelab.bp.fast.simd import WIDTH
 from bethelab.bp.logs.kinds import TABLE
 from bethelab.compiled import bare_kernel
@@ -16,6 +16,7 @@ from bethelab.model import FlatGraph, Structure
 VACANT = -1
 _VACANCIES = np.full(WIDTH, VACANT)
 _MOST_VACANT, _LARGEST_INTERLEAVED = 2**13, 2**14  # entries: of a block, and of a table
+_FEW_ENTRIES, _MOST_COPIED = 2**14, 2**28  # in the tables of all blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +60,45 @@ class Blocks:
 
         A block has a row of lanes to an entry or, if its tables `are_apart`, one after another.
         """
-        in_logs = flat.beta != 1
-        entries = flat.log_weights if in_logs else flat.weights
-        one, sizes = 0.0 if in_logs else 1.0, self.table_sizes(flat)
-        apart = self.are_apart(sizes)
-        rooms = np.where(apart, -(-sizes * self.occupied // WIDTH), sizes)
-        tables = aligned(WIDTH * int(rooms.sum()))
-        tops = np.full(len(flat.kinds), one)
-        _interleave(self.factors, sizes, apart, flat.table_start, entries, in_logs, tops, tables)
+        tables, log_tops = self._interleaved(flat)
+        return tables, float(log_tops.sum())
+
+    def shared_tables(self, flat: FlatGraph) -> tuple[Floats, float, Ints] | None:
+        """The same, but once for all blocks with the same tables, and where each block's start.
+
+        None if they would be too many even so.
+        """
+        store = flat.tables
+        if not store.is_shared or store.total <= _FEW_ENTRIES:
+            return *self.tables(flat), starts_of(self._rooms(flat))
+        owners = np.append(store.owners, VACANT)
+        lanes = owners[self.factors].view(np.dtype((np.void, owners.itemsize * WIDTH))).ravel()
+        _, firsts, which = np.unique(lanes, return_index=True, return_inverse=True)
+        distinct = Blocks(*(column[firsts] for column in vars(self).values()))
+        starts = starts_of(distinct._rooms(flat))
+        if starts[-1] > 2 * len(store.entries) + _MOST_COPIED:
+            return None
+        tables, log_tops = distinct._interleaved(flat)
+        factors = distinct.factors[distinct.factors != VACANT]
+        log_tops[owners[factors]] = log_tops[factors]
+        return tables, float(log_tops[owners[:-1]].sum()), starts[which]
+
+    def _rooms(self, flat: FlatGraph) -> Ints:
+        sizes = self.table_sizes(flat)
+        rows = np.where(self.are_apart(sizes), -(-sizes * self.occupied // WIDTH), sizes)
+        return WIDTH * rows.astype(np.int64)
+
+    def _interleaved(self, flat: FlatGraph) -> tuple[Floats, Floats]:
+        """The scaled tables, and ln of the largest entry of each factor that is in a block."""
+        in_logs, store, sizes = flat.beta != 1, flat.tables, self.table_sizes(flat)
+        source = store.first, store.sizes, flat.log_entries if in_logs else store.entries
+        tables = aligned(int(self._rooms(flat).sum()))
+        tops = np.full(len(flat.kinds), 0.0 if in_logs else 1.0)
+        _interleave(self.factors, sizes, self.are_apart(sizes), source, in_logs, tops, tables)
         if in_logs:
-            return np.exp(tables, out=tables), float(tops.sum())
+            return np.exp(tables, out=tables), tops
         with np.errstate(divide="ignore"):
-            return tables, float(np.log(tops, out=tops).sum())
+            return tables, np.log(tops, out=tops)
 
 
 def aligned(size: int) -> Floats:
@@ -111,12 +139,12 @@ def _interleave(
     factors: Ints,
     sizes: Ints,
     apart: Bools,
-    table_start: Ints,
-    entries: Floats,
+    source: tuple[Ints, Ints, Floats],
     in_logs: bool,
     tops: Floats,
     tables: Floats,
 ) -> None:
+    table_first, table_sizes, entries = source
     start, one = 0, 0.0 if in_logs else 1.0
     for block in range(len(factors)):
         size, end = sizes[block], start + WIDTH * sizes[block]
@@ -132,7 +160,7 @@ def _interleave(
                 for entry in range(size):
                     tables[first + step * entry] = one
                 continue
-            table = entries[table_start[factor] : table_start[factor + 1]]
+            table = entries[table_first[factor] : table_first[factor] + table_sizes[factor]]
             if len(table):
                 top = table[0]
                 for value in table:

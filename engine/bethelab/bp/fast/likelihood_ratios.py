@@ -110,8 +110,8 @@ def _plan(flat: FlatGraph) -> LlrPlan | None:
     is_pair = (kinds == TABLE) & (structure.arities == 2)
     if not (is_unary | is_pair | is_check).all() or (structure.cardinalities != 2).any():
         return None
-    fields = flat.log_weights[flat.table_start[:-1][is_unary, None] + np.arange(2)]
-    pairs = flat.log_weights[flat.table_start[:-1][is_pair, None] + np.arange(4)]
+    fields = flat.log_entries[flat.tables.first[is_unary, None] + np.arange(2)]
+    pairs = flat.log_entries[flat.tables.first[is_pair, None] + np.arange(4)]
     is_seen = flat.observed != UNOBSERVED
     unseen = np.diff(starts_of(~is_seen[structure.edge_variable])[structure.edge_start])
     if (

@@ -61,8 +61,9 @@ class WeightPlan(NamedTuple):
     leading: Ints
     states: Ints
     ends: Indices
-    tables: Floats
     local_blocks: int
+    tables: Floats = np.empty(0)
+    table_start: Ints = np.empty(0, np.int64)  # of each block; several may have the same
 
 
 class Space(NamedTuple):
@@ -77,42 +78,57 @@ class Space(NamedTuple):
     local: Floats
 
 
+class Places(NamedTuple):
+    """What relates the packed messages to the log messages: `edges` has a row for each axis."""
+
+    edges: Ints
+    states: Ints
+    negated: Bools
+    message_start: Ints
+
+
 @bare_kernel
-def lay_out(
-    edges: Ints,
-    states: Ints,
-    negated: Bools,
-    message_start: Ints,
-    state_start: Ints,
-    edge_variable: Ints,
-    places: Indices,
-    ends: Indices,
-) -> None:
+def lay_out(places: Places, state_start: Ints, edge_variable: Ints, ends: Indices) -> None:
     start = 0
-    for axis, count in enumerate(states):
+    for axis, count in enumerate(places.states):
         for lane in range(WIDTH):
-            edge = edges[axis, lane]
+            edge = places.edges[axis, lane]
             for row in range(count):
-                slot = start + WIDTH * row + lane
-                if edge == VACANT:
-                    places[slot], ends[slot] = message_start[-1], len(ends) + state_start[-1]
-                else:
-                    state = row ^ negated[edge]
-                    places[slot] = message_start[edge] + state
-                    ends[slot] = len(ends) + state_start[edge_variable[edge]] + state
+                state = state_start[-1]
+                if edge != VACANT:
+                    state = state_start[edge_variable[edge]] + (row ^ places.negated[edge])
+                ends[start + WIDTH * row + lane] = len(ends) + state
         start += WIDTH * count
 
 
 @bare_kernel
-def enter(plan: WeightPlan, logs: Floats, numbers: Floats) -> bool:
-    """Fill in the messages and multiply them into the products. Returns whether all is in range."""
+def reorder(places: Places, by_edge: Floats, packed: Floats, is_packing: bool) -> None:
+    """Copy messages into the order of the blocks, with 0 in vacant lanes, or back out of it."""
+    start = 0
+    for axis, count in enumerate(places.states):
+        for lane in range(WIDTH):
+            edge = places.edges[axis, lane]
+            for row in range(count):
+                slot, entry = start + WIDTH * row + lane, VACANT
+                if edge != VACANT:
+                    entry = places.message_start[edge] + (row ^ places.negated[edge])
+                if is_packing:
+                    packed[slot] = 0.0 if entry == VACANT else by_edge[entry]
+                elif entry != VACANT:
+                    by_edge[entry] = packed[slot]
+        start += WIDTH * count
+
+
+@bare_kernel
+def enter(plan: WeightPlan, numbers: Floats) -> bool:
+    """Turn log messages into weights and multiply them into the products. False if out of range."""
     slot, ends = 0, plan.ends
     for count in plan.states:
         top = spread(-1e300)
         for row in range(slot, slot + WIDTH * count, WIDTH):
-            top = maximum(top, load(logs, row))
+            top = maximum(top, load(numbers, row))
         for row in range(slot, slot + WIDTH * count, WIDTH):
-            value = load(logs, row)
+            value = load(numbers, row)
             weight = exp(maximum(value - top, 2 * math.log(TINY)))
             store(numbers, row, if_less(value, -1e300, ZERO_MARK, weight))
         slot += WIDTH * count
@@ -139,23 +155,23 @@ def sweep(
     """
     old, new, spare, spans, residuals = buffers
     products = range(len(plan.ends), len(old), WIDTH)
-    still_sweeps, after_local, local_span = 0, (0, 0, 0, 0), spread(1.0)
+    still_sweeps, after_local, local_span = 0, (0, 0, 0), spread(1.0)
     for done in range(len(residuals)):
         is_still = still_sweeps >= 2
         for place in products:
             possible = if_less(0.0, absolute(load(old, place)), 1.0, 0.0)
             store(new, place, load(space.local, place - products.start) if is_still else possible)
-        first, slot, axis, entry = after_local if is_still else (0, 0, 0, 0)
+        first, slot, axis = after_local if is_still else (0, 0, 0)
         widest, least = local_span if is_still else spread(1.0), spread(1.0)
         for block in range(first, len(plan.arities)):
             if block == plan.local_blocks and not is_still:
-                after_local, local_span = (block, slot, axis, entry), widest
+                after_local, local_span = (block, slot, axis), widest
                 still_sweeps = 0 if _differ(old, new, slot) else still_sweeps + 1
                 for place in products:
                     store(space.local, place - products.start, load(new, place))
             arity = plan.arities[block]
             shape = plan.states[axis : axis + arity]
-            entry = _update_block(plan, block, shape, slot, entry, old, max_product, space)
+            _update_block(plan, block, shape, slot, old, max_product, space)
             row = 0
             for count in shape:
                 span, smallest = _send(
@@ -220,12 +236,11 @@ def _update_block(
     block: int,
     shape: Ints,
     slot: int,
-    entry: int,
     old: Floats,
     max_product: bool,
     space: Space,
-) -> int:
-    """Fill `incoming` (each message sums to 1) and `outgoing`. Returns the next block's entry."""
+) -> None:
+    """Fill `incoming` (each message sums to 1) and `outgoing`."""
     incoming, end = space.incoming, 0
     for count in shape:
         start, end, total = end, end + WIDTH * count, spread(0.0)
@@ -237,15 +252,15 @@ def _update_block(
         for row in range(start, end, WIDTH):
             store(incoming, row, load(incoming, row) * scale)
     if plan.kinds[block] == TABLE:
-        table, leading = plan.tables[entry:], plan.leading[block]
+        table, leading = plan.tables[plan.table_start[block] :], plan.leading[block]
         if leading:
-            entry += _to_sides(table, int(plan.occupied[block]), shape, leading, max_product, space)
+            _to_sides(table, int(plan.occupied[block]), shape, leading, max_product, space)
             table = space.sides
         start = 0
         for side in range(2 if leading else 1):
             axes = shape[leading:] if side or not leading else shape[:leading]
             room, start = _from_tables(table, axes, start, max_product, space)
-            table, entry = table[room:], entry if leading else entry + room
+            table = table[room:]
     else:
         _from_constraints(plan.kinds[block] == PARITY, end, max_product, space)
     if plan.occupied[block] < WIDTH:
@@ -253,18 +268,16 @@ def _update_block(
             fresh = load(space.outgoing, row)
             fresh = if_less(load(LANE_NUMBERS, 0), plan.occupied[block], fresh, 1.0)
             store(space.outgoing, row, fresh)
-    return entry
 
 
 @part
 def _to_sides(
     tables: Floats, count: int, shape: Ints, leading: int, max_product: bool, space: Space
-) -> int:
+) -> None:
     """Sum each of `count` large tables down to two small ones, which send the same messages.
 
     A table is a matrix, from its `leading` axes to the others. Its product with the messages on
-    either side is a table on the other. The lanes run along its rows, so none is vacant. Returns
-    the room that the tables take.
+    either side is a table on the other. The lanes run along its rows, so none is vacant.
     """
     sides, outer, columns = space.sides, space.outer, space.columns
     level, size, start = _outer_products(shape[:leading], 0, space)
@@ -295,7 +308,6 @@ def _to_sides(
             sides[row], entry = total, entry + width
         for column in range(width):
             sides[size + WIDTH * column + lane] = sums[column]
-    return -(-entry // WIDTH) * WIDTH
 
 
 @part
@@ -404,11 +416,11 @@ def free_energy(
 
     Σ bₐ ln(bₐ/fₐ) = Σᵢ Σ bₐ(xᵢ) ln m(i→a)(xᵢ) − ln Zₐ.
     """
-    slot = axis = entry = 0
+    slot = axis = 0
     by_messages = by_beliefs = 0.0, 0.0
     for block, arity in enumerate(plan.arities):
         shape = plan.states[axis : axis + arity]
-        entry = _update_block(plan, block, shape, slot, entry, numbers, False, space)
+        _update_block(plan, block, shape, slot, numbers, False, space)
         end, z, edges, mean = 0, spread(1.0), spread(0.0), spread(0.0)
         for count in shape:
             start, end, z, overlap = end, end + WIDTH * count, spread(0.0), spread(0.0)

@@ -7,17 +7,18 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from bethelab.arrays import Floats, Ints, elements_of, starts_of
+from bethelab.arrays import Floats, Ints, elements_of, read_only, starts_of
 from bethelab.bp.fast import weight_kernels
 from bethelab.bp.fast.blocks import Blocks, aligned
 from bethelab.bp.fast.packed import Buffers, PackedMessages
-from bethelab.bp.fast.simd import WIDTH, Indices
-from bethelab.bp.fast.weight_kernels import Space, WeightPlan
+from bethelab.bp.fast.simd import WIDTH
+from bethelab.bp.fast.weight_kernels import Places, Space, WeightPlan
 from bethelab.bp.logs.kinds import Kinds, recognised_kinds
 from bethelab.bp.logs.node_terms import Forms
 from bethelab.bp.messages import LogMessages, Messages, UniformMessages
 from bethelab.caching import once_for_each
 from bethelab.model import UNOBSERVED, FlatGraph, Structure
+from bethelab.progress import Tick
 
 _MOST_VACANT_ENTRIES = 2**25
 
@@ -26,13 +27,12 @@ _MOST_VACANT_ENTRIES = 2**25
 class _WeightLayout:
     """Where everything lies: all of the model but its tables, which `plan` lacks.
 
-    `places` has each weight's index among log messages. `size` counts the messages and products,
-    and `space` cuts a `Space` out of one array.
+    `size` counts the messages and products, and `space` cuts a `Space` out of one array.
     """
 
     blocks: Blocks
     plan: WeightPlan
-    places: Indices
+    places: Places
     size: int
     space: list[slice]
 
@@ -62,10 +62,16 @@ class WeightMessages(PackedMessages[_WeightModel]):
         if model.ruled_out is not None:
             numbers[len(model.plan.ends) + model.ruled_out] = 0
         if not isinstance(messages, UniformMessages):
-            given = np.append(messages.logs().to_variable, 0.0)[model.layout.places]
-            if not weight_kernels.enter(model.plan, given, numbers):
+            given = np.require(messages.logs().to_variable, requirements=["C", "W"])
+            weight_kernels.reorder(model.layout.places, given, numbers, True)
+            if not weight_kernels.enter(model.plan, numbers):
                 return None
         return cls(flat, messages.max_product, numbers, numbers, model)
+
+    def shaken(self, random: np.random.Generator, size: float, tick: Tick) -> Messages:
+        """Packed again at once, which takes less memory than the logarithms of both directions."""
+        logs = super().shaken(random, size, tick)
+        return self.of(logs) or logs
 
     def _sweep(self, buffers: Buffers, damping: float, stop: float) -> tuple[int, bool]:
         return weight_kernels.sweep(
@@ -87,10 +93,10 @@ class WeightMessages(PackedMessages[_WeightModel]):
         model, count = self.model, len(self.model.plan.ends)
 
         def as_logs(weights: Floats) -> Floats:
-            logs = np.empty(self.flat.structure.message_start[-1] + 1)
+            logs = np.empty(self.flat.structure.message_start[-1])
+            weight_kernels.reorder(model.layout.places, logs, weights, False)
             with np.errstate(divide="ignore"):
-                logs[model.layout.places] = np.log(np.maximum(weights, 0))
-            return logs[:-1]
+                return np.log(np.maximum(logs, 0, out=logs), out=logs)
 
         to_factor = as_logs(self.previous[model.plan.ends] / self.previous[:count])
         return LogMessages(self.flat, self.max_product, to_factor, as_logs(self.numbers[:count]))
@@ -113,15 +119,16 @@ class WeightMessages(PackedMessages[_WeightModel]):
 
 @once_for_each
 def _model(flat: FlatGraph) -> _WeightModel | None:
-    if (layout := _layout(flat)) is None:
+    if (layout := _layout(flat)) is None or not (packed := layout.blocks.shared_tables(flat)):
         return None
-    tables, log_scale = layout.blocks.tables(flat)
+    tables, log_scale, table_start = packed
     ruled_out, starts = None, flat.structure.state_start
     if len(seen := (flat.observed != UNOBSERVED).nonzero()[0]):
         ruled_out = np.setdiff1d(
             elements_of(starts, seen), starts[seen] + flat.observed[seen], True
         )
-    return _WeightModel(layout, layout.plan._replace(tables=tables), log_scale, ruled_out)
+    plan = layout.plan._replace(tables=tables, table_start=table_start)
+    return _WeightModel(layout, plan, log_scale, ruled_out)
 
 
 @once_for_each
@@ -151,17 +158,9 @@ def _laid_out(flat: FlatGraph, kinds: Kinds) -> _WeightLayout | None:
     sizes = np.where(leading > 0, sides, sizes)
     if size >= 2**32 or sizes @ (WIDTH - blocks.occupied) > _MOST_VACANT_ENTRIES:
         return None
-    places, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    weight_kernels.lay_out(
-        edges,
-        states,
-        kinds.negated,
-        structure.message_start,
-        structure.state_start,
-        structure.edge_variable,
-        places,
-        ends,
-    )
+    places = Places(edges, states, read_only(kinds.negated.view()), structure.message_start)
+    ends = np.empty(count, np.uint32)
+    weight_kernels.lay_out(places, structure.state_start, structure.edge_variable, ends)
     first_rows, largest = starts_of(states)[starts_of(blocks.arities)], int(sizes.max())
     rows = int((first_rows[1:] - first_rows[:-1]).max())
     # The outer products of all leading axes: a geometric series, unless an axis has one state.
@@ -170,9 +169,7 @@ def _laid_out(flat: FlatGraph, kinds: Kinds) -> _WeightLayout | None:
     starts = accumulate((0, rows, rows, 2 * outer + 1, largest, side, side // 4 + 1, products))
     space = [slice(WIDTH * start, WIDTH * stop) for start, stop in pairwise(starts)]
     local = int(blocks.arities.searchsorted(2))
-    plan = WeightPlan(
-        blocks.kinds, blocks.arities, blocks.occupied, leading, states, ends, np.empty(0), local
-    )
+    plan = WeightPlan(blocks.kinds, blocks.arities, blocks.occupied, leading, states, ends, local)
     return _WeightLayout(blocks, plan, places, size, space)
 
 

@@ -23,15 +23,16 @@ class Kinds(NamedTuple):
 
 @once_for_each
 def recognised_kinds(flat: FlatGraph) -> Kinds:
-    structure = flat.structure
-    if structure.arities.max(initial=0) < SMALLEST_ARITY or flat.weights.min(initial=1) > 0:
+    structure, tables = flat.structure, flat.tables
+    if structure.arities.max(initial=0) < SMALLEST_ARITY or tables.entries.min(initial=1) > 0:
         return Kinds(flat.kinds, flat.edge_negated)
     kinds, negated = flat.kinds.copy(), flat.edge_negated.copy()
     _recognise(
         structure.edge_start,
         structure.message_start,
-        flat.table_start,
-        flat.weights,
+        tables.first,
+        tables.sizes,
+        tables.entries,
         kinds,
         negated,
     )
@@ -42,14 +43,15 @@ def recognised_kinds(flat: FlatGraph) -> Kinds:
 def _recognise(
     edge_start: Ints,
     message_start: Ints,
-    table_start: Ints,
+    table_first: Ints,
+    table_sizes: Ints,
     weights: Floats,
     kinds: NDArray[np.int8],
     negated: Bools,
 ) -> None:
     for factor in range(len(kinds)):
         first, end = edge_start[factor], edge_start[factor + 1]
-        table = weights[table_start[factor] : table_start[factor + 1]]
+        table = weights[table_first[factor] : table_first[factor] + table_sizes[factor]]
         fits = kinds[factor] == TABLE and end - first >= SMALLEST_ARITY
         for edge in range(first, end):
             fits &= message_start[edge + 1] - message_start[edge] == 2

@@ -116,7 +116,7 @@ def bethe_terms(
         gather_at_variable(graph, variable, to_variable, scratch)
         belief = scratch.fresh[: graph.state_start[variable + 1] - graph.state_start[variable]]
         scale = product_without(to_variable[:0], scratch, belief)
-        total, _, terms.variable_entropies[variable] = _averages(belief, graph.log_weights[:0])
+        total, _, terms.variable_entropies[variable] = _averages(belief, graph.log_entries[:0])
         terms.variable_ln_z[variable] = scale + total
 
     for edge in range(len(graph.edge_variable)):
@@ -126,7 +126,8 @@ def bethe_terms(
         terms.edge_ln_z[edge] = log_sum(scratch.fresh[: len(one_way)])
 
     for factor in range(len(graph.kinds)):
-        table = graph.log_weights[graph.table_start[factor] : graph.table_start[factor + 1]]
+        first = graph.table_first[factor]
+        table = graph.log_entries[first : first + graph.table_sizes[factor]]
         if graph.kinds[factor] == TABLE:
             weigh_table(graph, factor, -1, to_factor, scratch.terms)
             for entry in range(len(table)):

@@ -33,8 +33,9 @@ class Graph(NamedTuple):
     observed: Ints
     kinds: NDArray[np.int8]
     negated: Bools
-    table_start: Ints
-    log_weights: Floats
+    table_first: Ints
+    table_sizes: Ints
+    log_entries: Floats
 
 
 class Scratch(NamedTuple):
@@ -60,8 +61,9 @@ def graph_of(flat: FlatGraph) -> Graph:
         structure.message_start,
         flat.observed,
         *recognised_kinds(flat),
-        flat.table_start,
-        flat.log_weights,
+        flat.tables.first,
+        flat.tables.sizes,
+        flat.log_entries,
     )
 
 
@@ -239,7 +241,7 @@ def _from_table(
     terms: Floats,
     out: Floats,
 ) -> None:
-    table = graph.log_weights[graph.table_start[factor] : graph.table_start[factor + 1]]
+    table = graph.log_entries[graph.table_first[factor] :]
     count, stride = weigh_table(graph, factor, edge, to_factor, terms), 1
     for later in range(edge + 1, graph.edge_start[factor + 1]):
         stride *= graph.message_start[later + 1] - graph.message_start[later]

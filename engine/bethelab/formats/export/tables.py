@@ -7,7 +7,16 @@ import numpy as np
 from bethelab.arrays import Floats, Ints, Objects, elements_of, row_of_each, starts_of
 from bethelab.errors import InputError
 from bethelab.formats.parsing.numbers import PIECE
-from bethelab.model import UNOBSERVED, FactorGraph, FlatGraph, Kind, RunSettings, Structure, limits
+from bethelab.model import (
+    UNOBSERVED,
+    FactorGraph,
+    FlatGraph,
+    Kind,
+    RunSettings,
+    Structure,
+    TableStore,
+    limits,
+)
 from bethelab.model.packed import table_sizes
 
 
@@ -30,7 +39,7 @@ def plain_tables(graph: FactorGraph) -> FlatGraph:
     indicators = np.zeros(indicator_start[-1])
     indicators[indicator_start[:-1] + flat.observed[seen]] = 1
     free = np.full(structure.variable_count, UNOBSERVED)
-    tables = replace(flat, table_sizes=sizes, weights=weights, observed=free, beta=1.0)
+    tables = replace(flat, tables=TableStore.unshared(sizes, weights), observed=free, beta=1.0)
     return with_unary_tables(tables, seen, indicators)
 
 
@@ -43,13 +52,13 @@ def with_unary_tables(tables: FlatGraph, variables: Ints, weights: Floats) -> Fl
         np.append(old.arities, np.ones_like(variables)),
         np.append(old.edge_variable, variables),
     )
+    sizes = np.append(tables.table_sizes, old.cardinalities[variables])
     return replace(
         tables,
         structure=new,
         kinds=np.full(new.factor_count, Kind.TABLE, np.int8),
         edge_negated=np.zeros(new.edge_count, bool),
-        table_sizes=np.append(tables.table_sizes, old.cardinalities[variables]),
-        weights=np.append(tables.weights, weights),
+        tables=TableStore.unshared(sizes, np.append(tables.weights, weights)),
     )
 
 

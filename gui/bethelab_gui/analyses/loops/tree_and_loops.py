@@ -70,7 +70,8 @@ class _Fade:
 
 def _tables_of(graph: FactorGraph) -> object:
     flat = graph.freeze()
-    return flat.structure, hash((flat.weights.tobytes(), flat.edge_negated.tobytes()))
+    arrays = flat.tables.entries, flat.tables.back, flat.edge_negated
+    return flat.structure, hash(tuple(array.tobytes() for array in arrays))
 
 
 class View(BpView):

@@ -65,7 +65,8 @@ class CardsLook(Look):
     def keeps_geometry(self, old: FactorGraph, new: FactorGraph) -> bool:
         """The arrows depend on the tables, and the cards' width on the names."""
         pairs = [
-            (old.freeze().weights, new.freeze().weights),
+            (old.freeze().tables.entries, new.freeze().tables.entries),
+            (old.freeze().tables.back, new.freeze().tables.back),
             (old.names, new.names),
             (old.labels, new.labels),
             (old.state_names, new.state_names),
