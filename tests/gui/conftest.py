@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 
 from bethelab import InputError
+from bethelab_gui.analyses.loops import long_loops
 from bethelab_gui.analyses.thermodynamics import temperature
 from bethelab_gui.app.application import application
 from bethelab_gui.base.jobs import busy_threads
@@ -31,6 +32,7 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(banners, "_GLANCE_MS", PATIENCE)
     monkeypatch.setattr(reference, "SAMPLING_SECONDS", 0.05)
     monkeypatch.setattr(temperature, "SAMPLING_SECONDS", 0.1)
+    monkeypatch.setattr(long_loops, "SIDES", (4, 6))
     faults = []
 
     def make():

@@ -15,7 +15,7 @@ import bethelab
 from bethelab import FactorGraph, RunSettings, codes, families
 from bethelab.analysis.fixed_points.search import find_fixed_points
 from bethelab.analysis.fixed_points.slices import Slice
-from bethelab.analysis.loops.cycles import edges_on_cycles
+from bethelab.analysis.loops.loop_lengths import loop_lengths
 from bethelab.analysis.loops.loop_series import loop_series
 from bethelab.analysis.loops.terms import belief_terms
 from bethelab.bp.run import Run
@@ -93,7 +93,7 @@ def _layouts() -> None:
 
 def _analyses() -> None:
     graph = example("loop")
-    edges_on_cycles(graph.structure)
+    loop_lengths(graph.structure)
     loop_series(graph)
     point = find_fixed_points(graph.freeze(), starts=2)[0].snapshot
     belief_terms(point)

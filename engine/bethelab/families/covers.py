@@ -5,12 +5,13 @@ from numbers import Integral
 
 import numpy as np
 
-from bethelab.arrays import elements_of
+from bethelab.arrays import Floats, Ints, elements_of
 from bethelab.errors import InputError
 from bethelab.families.parameters import check_size
-from bethelab.model import FactorGraph, Kind, RunSettings
+from bethelab.model import FactorGraph, FlatGraph, Kind, RunSettings
 
 MOST_COPIES = 100_000
+_MOST_ON_A_CIRCLE, _APART = 8, 0.6
 
 
 def cover(graph: FactorGraph, copies: int, seed: int = 0) -> FactorGraph:
@@ -38,10 +39,9 @@ def cover(graph: FactorGraph, copies: int, seed: int = 0) -> FactorGraph:
             lifted.add_variables(names, graph.state_names[first] or graph.cardinality(first))
     lifted.observe_all(np.tile(flat.observed, copies))
     lifted.beta = graph.beta
-    # Each copy lies a little to the right of the last, and above it.
-    shifts = np.linspace(0, 0.6 * (1 - 1 / copies), copies)[:, None, None] * [1, -1]
     if np.isfinite(graph.positions).all():
-        points = (graph.positions + shifts) * np.sqrt(copies)
+        shifts = _cluster(copies)
+        points = graph.positions * (1 + 3 * np.hypot(*shifts.T).max()) + shifts[:, None]
         lifted.move_variables(np.arange(copies * count), points.reshape(-1, 2))
 
     sheets = random.permuted(np.arange(copies)[:, None].repeat(structure.edge_count, 1), axis=0)
@@ -56,6 +56,23 @@ def cover(graph: FactorGraph, copies: int, seed: int = 0) -> FactorGraph:
         else:
             lifted.add_packed(kind, arities, scopes, np.tile(flat.edge_negated[edges], copies))
     return lifted
+
+
+def _cluster(copies: int) -> Floats:
+    """Where a variable's copies lie round its place: on a circle, or if many, in a disc."""
+    steps = np.arange(copies)
+    if copies <= _MOST_ON_A_CIRCLE:
+        angles = 2 * np.pi * steps / copies + 2.2
+        radii = np.full(copies, _APART / 2 / np.sin(np.pi / copies) if copies > 1 else 0.0)
+    else:
+        angles, radii = np.pi * (3 - np.sqrt(5)) * steps, 0.62 * _APART * np.sqrt(steps + 0.5)
+    return np.asarray(radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+def covered_edges(flat: FlatGraph, copies: int) -> Ints:
+    """For each edge of a cover of this many copies, the model's edge that it is a copy of."""
+    kinds = flat.kinds[flat.structure.edge_factor]
+    return np.concatenate([np.tile(np.flatnonzero(kinds == kind), copies) for kind in Kind])
 
 
 def _state_kinds(graph: FactorGraph) -> list[int]:

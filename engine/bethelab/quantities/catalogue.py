@@ -34,6 +34,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "factors": lambda solved: solved.graph.factor_count,
         "edges": lambda solved: solved.graph.structure.edge_count,
         "loops": formulas.loops,
+        "loop_length": formulas.loop_length,
         "degree VARIABLE": formulas.degree,
         "counting_number VARIABLE": lambda solved, name: 1 - formulas.degree(solved, name),
         "channel_errors": lambda solved: solved.decoding.received.errors,
@@ -51,6 +52,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
             solved.exact.marginals[name][naming.state(solved.graph, name, state)]
         ),
         "gap": lambda solved: gap(solved, solved.bethe),
+        "gap_per_variable": lambda solved: gap(solved, solved.bethe) / solved.graph.variable_count,
         "z_ratio": lambda solved: exponential(gap(solved, solved.bethe)),
         "belief_error": formulas.belief_error,
         "mean_field_gap": lambda solved: gap(solved, solved.mean_field.free_energy),

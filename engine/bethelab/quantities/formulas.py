@@ -47,6 +47,12 @@ def partition_function(solved: SolvedModel) -> float:
     return exponential(solved.exact.ln_z)
 
 
+def loop_length(solved: SolvedModel) -> float:
+    from bethelab.analysis.loops.loop_lengths import loop_lengths
+
+    return known(loop_lengths(solved.graph.structure), "this model has no loops").mean
+
+
 def degree(solved: SolvedModel, variable: str) -> int:
     return int(solved.graph.structure.degrees[solved.graph.index(variable)])
 

@@ -87,6 +87,18 @@ QUESTIONS = {
         Analysis("loops.computation_tree", "Computation tree"),
         Analysis("loops.loop_series", "Loop series", {"loop": 1}),
         Analysis(
+            "loops.long_loops",
+            "Long loops",
+            {
+                "page": ("size", "covers"),
+                "panel": ("both", "gap", "loops"),
+                "graphs": Several("lattice,random"),
+                "coupling": 0.3,
+                "field": 0.0,
+                "copies": 1,
+            },
+        ),
+        Analysis(
             "loops.proofs",
             "Proofs on the graph",
             {

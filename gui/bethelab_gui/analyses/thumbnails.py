@@ -82,6 +82,16 @@ def _loop_series(s: _Sketch) -> None:
         s.dot(*point, s.theme.factor)
 
 
+def _long_loops(s: _Sketch) -> None:
+    xs = np.linspace(0, 1, 5)
+    s.line([(0, 0), (1, 0)], s.theme.edge, width=1)
+    for colour, limit in ((s.theme.text, 0.62), (s.theme.lit, 0.0)):
+        points = list(zip(xs, limit + (0.95 - limit) * np.exp(-4 * xs), strict=True))
+        s.line(points, colour)
+        for point in points:
+            s.dot(*point, colour, 2.5)
+
+
 def _proofs(s: _Sketch) -> None:
     root, left, right = (0.5, 1.0), (0.28, 0.5), (0.72, 0.5)
     s.line([left, root, right], s.theme.edge)
@@ -211,7 +221,7 @@ def _sat_entropy(s: _Sketch) -> None:
 _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
     sketch.__name__.removeprefix("_"): sketch
     for sketch in (
-        *(_tree_and_loops, _computation_tree, _loop_series, _proofs),
+        *(_tree_and_loops, _computation_tree, _loop_series, _long_loops, _proofs),
         *(_variational, _terms, _ladder, _regions),
         *(_stationarity, _landscape, _convergence),
         *(_configurations, _temperature, _curie_weiss),
