@@ -28,7 +28,7 @@ _PATTERNS = {
     "A beat that runs BP": "\nbeat:\nat: end\n",
     "A beat that moves β": "\nbeat: 3 s\nbeta: 2\n",
 }
-_ROWS = 6
+_ROWS, _NARROWEST = 6, 310
 
 
 class SceneList(QListWidget):
@@ -119,6 +119,8 @@ class EditorPanel(QWidget):
         foot.setStretch(0, 1)
         self.setLayout(whole := column(parts, foot, spacing=0))
         whole.setStretch(0, 1)
+        for part in (self, self.heading):  # else the stage's large type would widen the window
+            part.setMinimumWidth(_NARROWEST)
         for name, signal in (
             ("undo", self.source.undoAvailable),
             ("redo", self.source.redoAvailable),
