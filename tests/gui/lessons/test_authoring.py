@@ -389,3 +389,26 @@ def test_a_shipped_lesson_is_edited_as_a_copy(lab, path):
     lab.do("edit the lesson")
     assert scenes_of(path, None) == scenes_of(shipped_lessons()[1], None)
     assert (lab.window.lesson.lesson.path, lab.window.lesson.index) == (path, 1)
+
+
+def test_a_beat_glides_an_option_that_edits_the_model(lab, path):
+    path.write_text(
+        "# T\n## Cut\nmodel: ring n=4\nview: tree_and_loops strength=0\n"
+        "beat: 0.2 s\nview: tree_and_loops strength=0.5\n"
+        "## Sweep\nview: temperature field magnetisation exact\nbeat:\nview: temperature to=2"
+    )
+    lab.window.files.open(path)
+    lab.settle()
+    player, view = lab.window.lesson, lab.window.side.front_view
+    assert lab.graph.factor_count == 3 and not player.is_edited
+    opened = []
+    lab.document.replaced.connect(lambda: opened.append(True))
+    player.turn(1)
+    lab.wait(lambda: not player.is_gliding)
+    lab.settle()
+    assert view.strength == 0.5 and not player.is_edited
+    assert opened == [], "the model was opened anew"
+    player.go_to(1)
+    player.turn(1)
+    wanted = {"sweep": "field", "plot": "magnetisation", "both_ways": "yes", "methods": "exact"}
+    assert lab.window.side.front_view.options_to_keep() == wanted | {"to": 2}

@@ -146,6 +146,11 @@ def _variable_changes(old: FactorGraph, new: FactorGraph) -> list[LessonEntry]:
 
 def _factor_changes(old: FactorGraph, new: FactorGraph) -> list[LessonEntry]:
     """The old factors are matched to the new in order. Those left over go, or come at the end."""
+    if np.array_equal(old.freeze().weights, new.freeze().weights) and all(
+        np.array_equal(getattr(old.structure, part), getattr(new.structure, part))
+        for part in ("arities", "edge_variable")
+    ):
+        return []
     gone: list[str] = []
     changed: dict[str, list[str]] = {}
     place = 0
