@@ -36,6 +36,7 @@ _Value = TypeVar("_Value")
 # After an edit the old numbers go at once, but the screen waits this long for the new ones
 # rather than blink: first for the run, and then a little more for the exact answer.
 _RUN_GRACE_MS = 150
+_DRAG_GRACE_MS = 600  # or the next value would drop each slow run before its first frame
 _EXACT_GRACE_MS = 12
 
 
@@ -279,7 +280,7 @@ class Workspace(QObject):
 
     def _await_answers(self) -> None:
         if self.settled:
-            self._grace.start(_RUN_GRACE_MS)
+            self._grace.start(_DRAG_GRACE_MS if self.document.previewing else _RUN_GRACE_MS)
 
     def _answered(self) -> None:
         has_run = self.frame is not None or bool(self.player.problem)

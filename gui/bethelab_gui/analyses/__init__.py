@@ -213,6 +213,19 @@ QUESTIONS = {
             },
         ),
     ),
+    "What is it good for?": (
+        Analysis(
+            "applications.applications",
+            "Applications",
+            {
+                "panel": ("all", "pictures", "noisy", "plot", "numbers"),
+                "noise": UNSET,
+                "smoothness": UNSET,
+                "coupling": UNSET,
+                "step": 0.0,
+            },
+        ),
+    ),
 }
 """The Analyse menu."""
 

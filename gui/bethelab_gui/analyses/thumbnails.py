@@ -218,6 +218,14 @@ def _sat_entropy(s: _Sketch) -> None:
     s.curve("surveys", [0.35, 0], [0.45, 0.75])
 
 
+def _applications(s: _Sketch) -> None:
+    y, x = np.mgrid[:9, :18]
+    is_dark = np.hypot(x % 9 - 4, y - 4) < 3.2
+    is_dark ^= (x < 9) & (np.random.default_rng(1).random(x.shape) < 0.25)
+    for across, up in zip(x[is_dark] + (x[is_dark] > 8), y[is_dark], strict=True):
+        s.bar(across / 19, 1 / 19, up / 9, (up + 1) / 9, s.theme.text)
+
+
 _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
     sketch.__name__.removeprefix("_"): sketch
     for sketch in (
@@ -228,6 +236,7 @@ _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
         _evidence,
         *(_decoding, _thresholds, _error_rates),
         *(_formula, _sat_entropy),
+        _applications,
     )
 }
 

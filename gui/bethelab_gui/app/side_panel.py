@@ -55,6 +55,7 @@ class SidePanel(QTabWidget):
         self.currentChanged.connect(lambda: self._note_new_model(False))
         self.currentChanged.connect(self.views_changed)
         workspace.document.replaced.connect(lambda: self._note_new_model(True))
+        files.application_opened.connect(lambda: self.open_analysis("applications"))
         workspace.answers_changed.connect(self._suit_the_plot)
         workspace.player.extent_changed.connect(self._suit_the_plot)
         workspace.display_changed.connect(self._suit_the_plot)

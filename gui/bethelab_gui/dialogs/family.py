@@ -137,6 +137,7 @@ class FamilyDialog(QDialog):
             self._create_when_built = True
         else:
             self._files.show_model(self._graph, FAMILIES[self.families.currentRow()].title)
+            self._files.announce_application()
             self.accept()
 
     def _stop(self) -> None:

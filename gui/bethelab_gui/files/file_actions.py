@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from bethelab import FactorGraph, InputError, formats
 from bethelab.errors import AmbiguousFormat
+from bethelab.families.applications import Picture, application_of
+from bethelab.families.applications.pictures import IMAGE_SUFFIXES
 from bethelab.families.examples import EXAMPLES
 from bethelab.layout import ensure_positions
 from bethelab.progress import stage
@@ -36,6 +38,7 @@ class FileActions(QObject):
     """New, Open, Save and Export for one window, and the recovery of unsaved work."""
 
     opened = Signal()  # a model, from a file
+    application_opened = Signal()  # by the user, who then needs its view
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
@@ -49,6 +52,7 @@ class FileActions(QObject):
         self._last_seen: Origin | None = None  # the version on disk that the user was told of
         # Files that are not models, by suffix.
         self.openers: dict[str, Callable[[Path], object]] = {".evid": self.apply_evidence}
+        self.openers |= dict.fromkeys(IMAGE_SUFFIXES, self.open_picture)
         # What the command line does to the first model that opens.
         self.prepare_first: Callable[[FactorGraph], FactorGraph] | None = None
         # Asks about unsaved work that is not a model, and then goes on.
@@ -75,6 +79,23 @@ class FileActions(QObject):
         graph = recipes.example(name)
         about = next(each for each in EXAMPLES if each.name == name)
         self.show_model(graph, about.title, about.hint)
+        self.announce_application()
+
+    def open_picture(self, path: Path) -> None:
+        """As a noisy picture to clean."""
+
+        def show(graph: FactorGraph) -> None:
+            self.show_model(graph, path.name)
+            self._workspace.player.run_to_end()
+            self.opened.emit()
+            self.announce_application()
+
+        self._opening.title = f"Opening {path.name}"
+        self._opening.start(lambda _: Picture.from_file(path).build(), show)
+
+    def announce_application(self) -> None:
+        if application_of(self._document.graph):
+            self.application_opened.emit()
 
     def choose_file(self) -> None:
         if path := prompts.ask_for_model(self._window, list(self.openers)):
@@ -112,6 +133,7 @@ class FileActions(QObject):
         self._notices.set_hint(" ".join(f"{text.sentence(remark)}." for remark in remarks))
         self._workspace.player.run_to_end()  # so that the file's answers show
         self.opened.emit()
+        self.announce_application()
         remember(path)
         if evidence:
             offer = {"Apply it": partial(self.apply_evidence, evidence)}

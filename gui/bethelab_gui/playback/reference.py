@@ -24,7 +24,7 @@ SAMPLING_SECONDS = 10.0
 _MOST_SAMPLING_SECONDS, _LONGER = 1000.0, 4
 _SHOWING_SECONDS = 0.15  # between two estimates
 _FIRST_COUNTER_SECONDS = 2.0  # A hard formula must not hold up its band and its estimate.
-_ALL_AT_ONCE = 300  # edges
+_ALL_AT_ONCE, _LEFT_TO_REST = 300, 50_000  # edges
 
 
 class Reference(QObject):
@@ -100,6 +100,8 @@ class Reference(QObject):
             self._solving.start(partial(self._work, graph, counter_seconds), self._solved)
 
     def _work(self, graph: FactorGraph, counter_seconds: float, task: Task) -> _Timed:
+        if graph.structure.edge_count > _LEFT_TO_REST:
+            _await_rest(task)
         if is_bayesian_network(graph.freeze(), as_published=True):
             task.publish(setattr, self, "is_bayesian_network", True)
         return _timed_exact(graph, counter_seconds, self._solved, task)
@@ -179,12 +181,17 @@ def _timed_exact(
     return solve(marginals=True, progress=stage(task, 0.25, 1))
 
 
+def _await_rest(task: Task) -> None:
+    """During a drag, the next edit comes first and the work is saved."""
+    for _ in range(20):
+        time.sleep(0.01)
+        task.check()
+
+
 def _band(graph: FactorGraph, task: Task) -> tuple[float, float]:
     from bethelab.variational.bounds import bounds
 
-    for _ in range(20):  # during a drag, the next edit comes first and the work is saved
-        time.sleep(0.01)
-        task.check()
+    _await_rest(task)
     return bounds(graph, progress=task).band
 
 

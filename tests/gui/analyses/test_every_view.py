@@ -68,6 +68,8 @@ def odd_models():
 def suitable(name):
     if name == "decoding":
         return codes.send(families.regular_ldpc(12), "bsc", 0.1)
+    if name == "applications":
+        return families.tracking(6, positions=5)
     if name == "formula":
         return families.ksat(8, 2.0)
     graph = families.grid(2, 3, J=0.6, h=0.2)

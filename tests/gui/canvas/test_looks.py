@@ -11,6 +11,8 @@ from bethelab_gui.canvas import cache
 from bethelab_gui.canvas.looks import LOOKS, geometry_of, look_of, with_look
 from bethelab_gui.main import launch
 
+GRAPH_LOOKS = [name for name in LOOKS if name != "board"]
+
 
 @pytest.mark.parametrize(
     ("build", "name"),
@@ -42,7 +44,7 @@ def test_a_look_that_cannot_show_the_model_is_refused_or_gives_way():
 def test_one_key_goes_round_the_looks_and_the_choice_is_saved_and_undone(lab, tmp_path):
     lab.example("grid")
     frame, seen = lab.workspace.frame, []
-    for _ in LOOKS:
+    for _ in GRAPH_LOOKS:
         lab.keys("L")
         seen.append(lab.canvas.scene.look.name)
     assert seen == ["pixels", "matrix", "cards", "factors", "edges"]
@@ -81,7 +83,7 @@ def test_selecting_stepping_and_editing_work_in_each_look(lab, name):
     assert lab.canvas.scene.look.name == name
 
 
-@pytest.mark.parametrize("name", LOOKS)
+@pytest.mark.parametrize("name", GRAPH_LOOKS)
 def test_messages_are_sent_by_hand_and_taken_back_one_by_one_in_each_look(lab, name):
     lab.show(with_look(families.grid(2, 3, J=0.5, h=0.2), name))
     lab.keys("Home", "W")

@@ -33,6 +33,7 @@ FIGURES = {
     "thresholds": "EXIT curve",
     "error_rates": "Error rate against noise",
     "formula": "Clauses",
+    "applications": "The application's errors by sweep",
     "sat_entropy": "Bethe entropy against α",
 }
 AXES = ("beta", "temperature", "field", "coupling")

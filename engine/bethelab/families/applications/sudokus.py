@@ -40,7 +40,7 @@ class Sudoku(Puzzle):
     """
 
     kind = "sudoku"
-    settings = RunSettings(damping=0.5, tol=1e-3, max_sweeps=60)
+    settings = RunSettings(damping=0.7, tol=1e-3, max_sweeps=100)
 
     given: Annotated[str, "Puzzle"] = _EMPTY * 81
 

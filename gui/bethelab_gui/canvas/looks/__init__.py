@@ -3,6 +3,7 @@
 from bethelab import FactorGraph, InputError
 from bethelab_gui.base.layers import Layers
 from bethelab_gui.canvas.geometry import Geometry
+from bethelab_gui.canvas.looks.board.look import BoardLook
 from bethelab_gui.canvas.looks.cards.look import CardsLook
 from bethelab_gui.canvas.looks.edges import EdgesLook
 from bethelab_gui.canvas.looks.factors import FactorsLook
@@ -14,6 +15,7 @@ FACTORS = FactorsLook()
 LOOKS: dict[str, Look] = {
     look.name: look
     for look in (  # A model gets the first that suits it.
+        BoardLook(),
         CardsLook(),
         MatrixLook(),
         PixelsLook(),

@@ -23,8 +23,9 @@ from bethelab_gui.canvas.lettering import box_at, draw_text, sized_font
 from bethelab_gui.canvas.looks.edges import BondGeometry, EdgesLook, bond_edges
 from bethelab_gui.canvas.looks.factors import selection_texts
 from bethelab_gui.canvas.looks.look import Drag, Look
+from bethelab_gui.canvas.looks.picture import picture_entry, picture_in, picture_shades
 from bethelab_gui.canvas.scene import Scene
-from bethelab_gui.canvas.shades import saturated
+from bethelab_gui.canvas.shades import Shades, saturated
 from bethelab_gui.workspace import Colouring
 
 _FEWEST_VARIABLES = 900
@@ -86,7 +87,11 @@ class PixelsLook(EdgesLook):
 
     def paint_background(self, painter: QPainter, scene: Scene) -> None:
         camera, cells = scene.camera, scene.geometry.cells
-        batches.draw_heat_map(painter, scene, scene.variable_shades)
+        batches.draw_heat_map(painter, scene, _shades(scene))
+        if picture_in(scene):  # whose white would run into the paper
+            size = QSizeF(cells.columns, cells.rows) * cells.size * camera.scale
+            painter.setPen(batches.pen(scene.theme.edge, 1))
+            painter.drawRect(QRectF(QPointF(*camera.to_screen(cells.corner)), size))
         gap = _gap(scene) * camera.scale
         if gap and cells.size == 1:
             left, top = (
@@ -124,9 +129,9 @@ class PixelsLook(EdgesLook):
 
     def paint_state(self, painter: QPainter, scene: Scene) -> None:
         if scene.visible.detail >= Detail.NODES:
-            font = _font(scene)
+            font, shades = _font(scene), _shades(scene)
             for variable, name, box in _names(scene):
-                is_dark = scene.variable_shades.colour(variable).lightnessF() < 0.5
+                is_dark = shades.colour(variable).lightnessF() < 0.5
                 colour = LIGHT.raised if is_dark else LIGHT.text
                 draw_text(painter, box.center(), name, font, colour)
             self.paint_selected(painter, scene)
@@ -139,7 +144,11 @@ class PixelsLook(EdgesLook):
         entries = [
             *frustration.frustration_entries(scene, as_dots=True),
             *messages.message_entries(scene),
-            *legend.belief_entries(scene, ticks=False),
+            *(
+                [picture_entry(scene)]
+                if picture_in(scene)
+                else legend.belief_entries(scene, ticks=False)
+            ),
         ]
         if _shows_bonds(scene):
             entries += bonds.bond_entries(scene)
@@ -182,10 +191,17 @@ def _sites(positions: Floats) -> Floats:
     return np.asarray(np.round(positions - offset) + offset)
 
 
+def _shades(scene: Scene) -> Shades:
+    picture = picture_in(scene)
+    return picture_shades(scene, picture) if picture else scene.variable_shades
+
+
 def _is_blank(scene: Scene) -> bool:
     """Whether the picture is one plain grey, as it is before the first sweep."""
     is_start = scene.frame is not None and scene.frame.sweeps < 1 and scene.beliefs is not None
-    if not (is_start and scene.layers.beliefs and scene.colouring is Colouring.BELIEF):
+    if picture_in(scene) or not (
+        is_start and scene.layers.beliefs and scene.colouring is Colouring.BELIEF
+    ):
         return False
     return not (scene.variable_shades.index.any() or _shows_bonds(scene) or _shows_walls(scene))
 

@@ -1,0 +1,1 @@
+"""The view of the applications: a noisy picture, a track, a Sudoku and a map."""
