@@ -8,8 +8,9 @@ from PySide6.QtGui import QColor, QDropEvent
 
 import bethelab
 from bethelab import families
-from bethelab.families.applications import application_of
+from bethelab.families.applications import Picture, application_of
 from bethelab_gui.base.theme import theme
+from bethelab_gui.files import prompts
 from view_driver import enter, pick, press
 
 
@@ -33,13 +34,14 @@ def colour_at(lab, point):
 
 
 def test_a_dropped_image_is_cleaned_on_the_canvas_and_a_huge_one_refused(lab, tmp_path):
-    image = Image.new("L", (30, 20), 255)
-    image.paste(0, (0, 0, 15, 20))
+    image = Image.new("L", (30, 8), 255)
+    image.paste(0, (0, 0, 15, 8))
     image.save(tmp_path / "half.png")
     drop(lab, tmp_path / "half.png")
     picture, view = application_of(lab.graph), lab.window.side.front_view
     assert view.before.meaning.text() == f"{picture.errors_before} pixels"
-    hit = np.flatnonzero((picture.noisy != picture.original)[5, :10])[0] + 5 * 30
+    row, column = np.argwhere(picture.noisy[3:, 2:12])[0] + [3, 2]
+    hit = 30 * row + column
     assert colour_at(lab, lab.graph.positions[hit]).lightness() < 100
     lab.keys("Home")
     assert colour_at(lab, lab.graph.positions[hit]) == QColor("white")
@@ -50,19 +52,20 @@ def test_a_dropped_image_is_cleaned_on_the_canvas_and_a_huge_one_refused(lab, tm
 
 
 def test_a_stroke_of_the_brush_is_one_step_of_the_history(lab):
-    view = opened(lab, families.picture(30))
+    view = opened(lab, families.picture(10))
     press(lab, view.dials.blank)
     box = view.original.box(QRectF(view.original.rect())).toRect()
     left, right = (QPoint(x, box.top() + box.height() // 4) for x in (box.left() + 2, box.right()))
     lab.drag(left, right, on=view.original)
     painted = application_of(lab.graph).original
-    assert not painted[7].any() and painted[10:].all() and lab.document.modified
+    assert not painted[2].any() and painted[4:].all() and lab.document.modified
     lab.keys("Ctrl+Z")
     assert application_of(lab.graph).original.all()
 
 
 def test_after_a_drag_the_picture_owes_nothing_to_the_values_on_the_way(lab):
-    view = opened(lab, families.picture(40, noise=0.02, smoothness=3))
+    stripes = Picture.from_array(np.indices((4, 300))[1] // 9 % 2, noise=0.02, smoothness=3)
+    view = opened(lab, stripes.build())
     slider = view.dials.dials["noise"].slider
     lab.drag(QPoint(9, 5), QPoint(round(0.7 * slider.width()), 5), on=slider)
     fresh = application_of(lab.graph).build()
@@ -71,7 +74,7 @@ def test_after_a_drag_the_picture_owes_nothing_to_the_values_on_the_way(lab):
     assert application_of(lab.graph).noise > 0.3
     assert lab.workspace.beliefs == pytest.approx(run.snapshot().beliefs)
     enter(lab, view.dials.dials["noise"].box, "7")
-    assert "noise must be" in lab.notice and view.dials.dials["noise"].value < 1
+    assert "Noise must be" in lab.notice and view.dials.dials["noise"].value < 1
     pick(lab, view.dials.greys, "3 greys")
     assert lab.graph.cardinality(0) == 3 and lab.canvas.scene.look.name == "pixels"
 
@@ -84,12 +87,15 @@ def test_the_dog_brings_loops(lab):
     assert view.history[-1, 1] == pytest.approx(float(view.after.number.text()), abs=0.005)
     press(lab, view.dials.dog)
     assert lab.window.toolbar.badge.text() == "59 loops"
-    press(lab, view.dials.viterbi)
     lab.click(lab.variable("y7"))
-    assert lab.graph.settings.max_product and lab.document.selection.variable == 66
+    assert lab.document.selection.variable == 66
+    press(lab, view.dials.dog)
+    press(lab, view.dials.viterbi)
+    assert lab.graph.settings.max_product and lab.window.toolbar.badge.text() == "tree"
 
 
-def test_a_map_is_coloured_by_a_click_and_finished_by_decimation(lab, tmp_path):
+def test_a_map_is_coloured_by_a_click_and_finished_by_decimation(lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(prompts, "ask_to_save", lambda *_: False)
     view = opened(lab, families.map_colouring(12, given=""))
     lab.click(lab.variable("x5"))
     assert application_of(lab.graph).given.strip(".") == "1" and lab.graph.observations
@@ -131,7 +137,7 @@ def test_a_sudoku_takes_clues_by_a_click_or_as_text(lab):
 
 def test_beats_move_the_dials_and_the_decimation(lab, tmp_path):
     scenes = (
-        "## A\nmodel: picture size=20\nview: applications panel=noisy noise=0.1\nat: end\n\nA.",
+        "## A\nmodel: picture size=8\nview: applications panel=noisy noise=0.1\nat: end\n\nA.",
         "## B\nview: applications smoothness=2\nat: end\n\nB.",
         "## C\nmodel: map_colouring countries=9\nview: applications step=99\n\nC.",
     )

@@ -4,7 +4,7 @@ Such a model carries its own description in `FactorGraph.application`, which `.b
 """
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -37,6 +37,8 @@ def change(graph: FactorGraph, /, **changes: Any) -> None:
     """
     if (old := application_of(graph)) is None:
         raise InputError("this model is not one of the applications")
+    if unknown := changes.keys() - {field.name for field in fields(old)}:
+        raise InputError(f"a model of the kind “{old.kind}” has no {min(unknown)}")
     new = replace(old, **changes)
     if new.shape == old.shape:
         new.write(graph)

@@ -33,7 +33,7 @@ class Track(Application):
     """
 
     kind = "tracking"
-    settings = RunSettings(tol=1e-6)
+    settings = RunSettings(tol=1e-6, max_sweeps=300)
 
     steps: Steps = 60
     positions: Positions = 32
