@@ -91,6 +91,9 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
     },
     Source.LIMIT: {
         "critical_temperature METHOD": formulas.critical_temperature,
+        "critical_coupling COUNT": formulas.critical_coupling,
+        "cavity_slope COUNT NUMBER": formulas.cavity_slope,
+        "cavity_field COUNT NUMBER": formulas.cavity_field,
         "curie_weiss_magnetisation NUMBER NUMBER": formulas.curie_weiss_magnetisation,
         "curie_weiss_gap COUNT NUMBER NUMBER": formulas.curie_weiss_gap,
         "bp_threshold COUNT COUNT CHANNEL": lambda *given: formulas.thresholds(*given).bp,

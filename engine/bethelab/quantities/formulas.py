@@ -165,6 +165,25 @@ def critical_temperature(_: SolvedModel, method: str) -> float:
     return 1 / CRITICAL_COUPLINGS[method]
 
 
+def critical_coupling(_: SolvedModel, degree: str) -> float:
+    from bethelab.analysis.fixed_points.maps import CavityMap
+
+    return CavityMap(0.0, degree=int(degree)).critical
+
+
+def cavity_slope(_: SolvedModel, degree: str, coupling: str) -> float:
+    from bethelab.analysis.fixed_points.maps import CavityMap
+
+    return float(CavityMap(naming.number(coupling), degree=int(degree)).slope(0.0))
+
+
+def cavity_field(_: SolvedModel, degree: str, coupling: str) -> float:
+    from bethelab.analysis.fixed_points.maps import CavityMap
+    from bethelab.analysis.fixed_points.orbits import fixed_points
+
+    return float(fixed_points(CavityMap(naming.number(coupling), degree=int(degree)))[-1])
+
+
 def curie_weiss_magnetisation(_: SolvedModel, coupling: str, field: str) -> float:
     from bethelab.analysis.temperature.curie_weiss import mean_field_limit
 

@@ -183,7 +183,31 @@ QUESTIONS = {
                 "methods": Several("exact,mean-field,bp,kikuchi,onsager"),
             },
         ),
-        Analysis("thermodynamics.curie_weiss", "Curie-Weiss"),
+        Analysis(
+            "maps.fixed_point_map",
+            "Fixed-point map",
+            {
+                "map": ("cavity", "mean_field", "curie_weiss", "density_evolution", "canvas"),
+                "panel": (
+                    "all",
+                    "cobweb",
+                    "potential",
+                    "branches",
+                    "steps",
+                    "disturbance",
+                    "sizes",
+                ),
+                "slider": UNSET,
+                "field": 0.0,
+                "degree": UNSET,
+                "checks": 6,
+                "damping": 0.0,
+                "start": UNSET,
+                "steps": 30.0,
+                "zoom": _SWITCH,
+                "spins": 20.0,
+            },
+        ),
     ),
     "What explains the data best?": (Analysis("thermodynamics.evidence", "Evidence"),),
     "Can the word be decoded?": (
@@ -235,6 +259,9 @@ ANALYSES["fixed_points"] = ANALYSES["landscape"]
 ANALYSES["factorisation"] = ANALYSES["proofs"].with_defaults(proof="tiles", step=9999.0)
 ANALYSES["density_of_states"] = ANALYSES["configurations"].with_defaults(panel="entropy")
 ANALYSES["most_probable"] = ANALYSES["configurations"].with_defaults(panel="max_product")
+ANALYSES["curie_weiss"] = ANALYSES["fixed_point_map"].with_defaults(
+    map="curie_weiss", panel="sizes", field=0.1
+)
 ANALYSES["errors"] = Analysis("errors", "Marginal errors")  # in the window, the beliefs' own plot
 
 

@@ -1,6 +1,7 @@
 """A small sketch of each view, for the Analyse menu. They are emblems, of no real model."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -165,12 +166,14 @@ def _configurations(s: _Sketch) -> None:
         s.dot(*point, s.theme.state(int(state)), 5)
 
 
-def _curie_weiss(s: _Sketch) -> None:
-    s.bars(
-        np.exp(-60 * (_X[::4] - 0.82) ** 2) + 0.4 * np.exp(-60 * (_X[::4] - 0.16) ** 2),
-        s.theme.edge,
-    )
-    s.curve("mean-field", [0, 1.05], 0.8)
+def _fixed_point_map(s: _Sketch) -> None:
+    s.line([(0, 0), (1, 1)], s.theme.edge)
+    s.line(zip(_X, 0.85 * np.tanh(3 * _X), strict=True), s.theme.text)
+    corners = [0.08, 0.08]
+    for _ in range(5):
+        corners += [0.85 * np.tanh(3 * corners[-1])] * 2
+    s.line(pairwise(corners), s.theme.accent)
+    s.dot(corners[-1], corners[-1], s.theme.text)
 
 
 def _evidence(s: _Sketch) -> None:
@@ -232,7 +235,7 @@ _SKETCHES: dict[str, Callable[[_Sketch], None]] = {
         *(_tree_and_loops, _computation_tree, _loop_series, _long_loops, _proofs),
         *(_variational, _terms, _ladder, _regions),
         *(_stationarity, _landscape, _convergence),
-        *(_configurations, _temperature, _curie_weiss),
+        *(_configurations, _temperature, _fixed_point_map),
         _evidence,
         *(_decoding, _thresholds, _error_rates),
         *(_formula, _sat_entropy),

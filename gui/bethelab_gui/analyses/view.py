@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QStackedWidget, QWidget
 
@@ -52,10 +52,12 @@ class AnalysisView(QWidget):
     summary, the controls and those in `body_controls`, until `show_controls` asks for them.
     """
 
+    subject_changed = Signal()  # `follows_model`
+
     summary: ClassVar[str]
     activity: ClassVar[str] = "Analysing"
     example: ClassVar[examples.ExampleOffer] = examples.GRID
-    follows_model: ClassVar[bool] = True  # not if it is about an ensemble, whatever model is open
+    follows_model: bool = True  # not if it is about an ensemble, whatever model is open
     builds_models: ClassVar[bool] = False  # then its controls are of use on an empty canvas too
     reveals_exact: ClassVar[bool] = False  # then it waits while the exact answer is hidden
     is_quick: ClassVar[bool] = False  # then a drag lets the work in hand finish, and be shown

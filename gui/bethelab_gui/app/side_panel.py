@@ -85,6 +85,7 @@ class SidePanel(QTabWidget):
         asked, name = ANALYSES[name], ANALYSES[name].name
         if name not in self.views:
             self.views[name] = ANALYSES[name].view()(self._workspace, self._filing)
+            self.views[name].subject_changed.connect(self.views_changed)
             self._pages[name] = QScrollArea(widgetResizable=True)
             self._pages[name].setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._pages[name].setWidget(self.views[name])

@@ -8,7 +8,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from bethelab import InputError
+from bethelab import FactorGraph, InputError
 from bethelab.bp.steps import Step
 from bethelab.run.frames import Curve, Extent, Frame
 from bethelab.run.interventions import Intervention
@@ -74,6 +74,7 @@ class Player(QObject):
 
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
+        self._usual_start: Callable[[FactorGraph], WarmStart | None] | None = None
         self.toggled_instead: Callable[[], object] | None = None  # by a view that plays its own
         self.frame: Frame | None = None
         self.flight: Flight | None = None
@@ -208,6 +209,12 @@ class Player(QObject):
             self._document.apply(commands.set_run(method=snapshot.method))
         self.replay(snapshot, ())
 
+    def start_by(self, rule: Callable[[FactorGraph], WarmStart | None] | None) -> None:
+        """Until None is given, every run starts as this rule says, also after an edit or reset."""
+        self._usual_start = rule
+        if self._runner is not None:
+            self._restart(None)
+
     def replay(self, start: WarmStart | None, interventions: tuple[Intervention, ...]) -> None:
         """Begin anew from `start`, a snapshot or its numbers, with these interventions."""
         self._stop_at(0)
@@ -292,6 +299,8 @@ class Player(QObject):
         graph = self._document.graph
         if graph.settings.method != self._method:
             self._method, self._last_frame = graph.settings.method, None
+        if warm_start is None and self._usual_start:
+            warm_start = self._usual_start(graph)
         self._runner = Runner(graph, warm_start)
         self._ground()
         self.start, self.interventions, self.frame, self.problem = (

@@ -4,7 +4,7 @@ from view_driver import enter, press
 
 
 def test_the_numbers_follow_n_and_the_model_opens_on_the_canvas(lab):
-    view = lab.analyse("curie_weiss")
+    view = lab.analyse("curie_weiss").sizes
     view.slider.setFocus()
     lab.keys("Left")
     exact, _, limit = (tile.number.text() for tile in view.tiles)
@@ -20,6 +20,6 @@ def test_the_numbers_follow_n_and_the_model_opens_on_the_canvas(lab):
 def test_typed_couplings(lab):
     view = lab.analyse("curie_weiss")
     for words in ("-1", "0"):
-        enter(lab, view.coupling.box, words)
+        enter(lab, view.slider.box, words)
         assert view.has_answer == (words == "0")
-    assert {tile.number.text() for tile in view.tiles} == {"−0.6981"}  # −ln 2 cosh 0.1
+    assert {tile.number.text() for tile in view.sizes.tiles} == {"−0.6981"}  # −ln 2 cosh 0.1

@@ -42,7 +42,7 @@ from bethelab_gui.widgets.ticks import Ticks
 from bethelab_gui.widgets.tile import Tile
 
 GESTURES = int(os.environ.get("BETHELAB_ACTIONS", "150")) // 10
-ENSEMBLE_VIEWS = ("curie_weiss", "thresholds", "error_rates", "sat_entropy")
+ENSEMBLE_VIEWS = ("fixed_point_map", "thresholds", "error_rates", "sat_entropy")
 VIEWS = [name for name, analysis in ANALYSES.items() if analysis.name == name]
 MODEL_VIEWS = [name for name in VIEWS if name not in ENSEMBLE_VIEWS]
 
@@ -346,7 +346,7 @@ def disturb(widget):
             widget.selectRow(1)
 
 
-@pytest.mark.parametrize("name", sorted({*VIEWS} - {"curie_weiss"}))
+@pytest.mark.parametrize("name", VIEWS)
 def test_the_default_options_undo_whatever_the_user_did(lab, name, short_sweeps):
     graph = ensure_positions(suitable(name))
     view = scene(lab, graph, name)

@@ -23,7 +23,7 @@ def test_a_view_about_no_open_model_takes_the_canvas_s_place_and_gives_it_back(l
 
 def test_a_model_that_such_a_view_opens_is_shown_beside_it(lab):
     view = lab.analyse("curie_weiss")
-    press(lab, view.open)
+    press(lab, view.sizes.open)
     assert lab.graph.variable_count == 20
     assert lab.canvas.isVisible() and lab.canvas.width() > 500 and view.isVisible()
 
@@ -31,7 +31,7 @@ def test_a_model_that_such_a_view_opens_is_shown_beside_it(lab):
 def test_a_lesson_stays_in_sight_beside_such_a_view(lab):
     lab.analyse("curie_weiss")
     lab.do("lesson 7")
-    while lab.window.side.front_analysis != "curie_weiss":
+    while lab.window.side.front_analysis != "fixed_point_map":
         lab.do("next scene")
     assert not lab.canvas.isVisible()
     assert 300 < lab.window.splitter.sizes()[0] < 500

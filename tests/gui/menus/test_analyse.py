@@ -27,6 +27,7 @@ FIGURES = {
     "temperature": "The chosen quantity along the sweep",
     "configurations": "The stack of all weights",
     "density_of_states": "Microcanonical entropy",
+    "fixed_point_map": "Cobweb",
     "curie_weiss": "Distribution of the magnetisation",
     "evidence": "Evidence as the data come in",
     "decoding": "Errors at each sweep",

@@ -1,24 +1,25 @@
-"""The Curie-Weiss view: mean field becoming exact as the model grows."""
+"""The panel of the Curie-Weiss model at finite N: mean field becoming exact as the model grows."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtWidgets import QWidget
 
 from bethelab import families
 from bethelab_gui.analyses import wording
+from bethelab_gui.analyses.bindings import clamped
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import faded, theme
-from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.plots.plot import Plot, line_pen, method_pen
-from bethelab_gui.widgets.basics import button, label, row
-from bethelab_gui.widgets.dial import Dial, Slider
+from bethelab_gui.widgets.basics import button, column, label, row
+from bethelab_gui.widgets.dial import Slider
 from bethelab_gui.widgets.tile import Tile
-from bethelab_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from bethelab.analysis.temperature.curie_weiss import CurieWeiss
@@ -40,26 +41,16 @@ class Growth:
     limit: float
 
 
-class View(AnalysisView):
-    summary = (
-        "N spins, every pair coupled by J/N. As N grows the magnetisation stops fluctuating,"
-        " and mean field becomes exact."
-    )
-    activity = "Summing over the magnetisation"
-    follows_model = False
+class SizesPanel(QWidget):
+    """N spins, every pair coupled by J/N. As N grows the magnetisation stops fluctuating."""
 
-    def __init__(self, workspace: Workspace, files: FileActions) -> None:
-        super().__init__(workspace, files)
+    def __init__(self, view: AnalysisView) -> None:
+        super().__init__()
+        self._view, self.workspace = view, view.workspace
         self.growth: Growth | None = None
-        self.coupling = Dial("J", 0, 3, 0.01, "Coupling J, at β = 1")
-        self.field = Dial("h", -0.5, 0.5, 0.01, "Field h, at β = 1")
-        for dial, value in ((self.coupling, 1.5), (self.field, 0.1)):
-            dial.show_value(value)
-            dial.changed.connect(self.refresh)
-            self.controls.addWidget(dial)
         self.slider, self.size_label = Slider("Number of spins"), label()
         self.slider.show_value(SIZES.index(20), len(SIZES) - 1)
-        self.slider.valueChanged.connect(self.redraw)
+        self.slider.valueChanged.connect(view.redraw)
         self.open = button(
             "Open on canvas", self._open, f"Open this model, with up to {_MOST_ON_CANVAS} spins"
         )
@@ -72,38 +63,38 @@ class View(AnalysisView):
         self.gaps = Plot("Error of mean field", "spins N", "gap / N", log_y=True)
         self.gaps.item.getAxis("bottom").powers_of_ten = True
         self.gaps.pressed.connect(self._pressed)
-        self.body.addLayout(row(self.size_label, self.slider, self.open))
-        self.body.addLayout(row(*self.tiles, spacing=8))
-        self.body.addLayout(row(self.chances, self.gaps, spacing=8), 1)
-        self.body_controls.append(self.open)
-        self.extras += self.tiles
+        sizes, plots = row(self.size_label, self.slider, self.open), row(self.chances, self.gaps)
+        self.setLayout(body := column(sizes, row(*self.tiles), plots, spacing=8))
+        body.setStretch(2, 1)
+        view.body_controls.append(self.open)
+        view.extras += self.tiles
 
     @property
     def count(self) -> int:
         return SIZES[self.slider.value()]
 
-    def arrange(self) -> None:
-        super().arrange()
-        self.size_label.setFixedWidth(theme().px(76))
+    def show_count(self, count: float) -> None:
+        """The nearest of the `SIZES`."""
+        self.slider.show_value(_nearest(math.log10(clamped(count, SIZES[0], SIZES[-1]))))
 
-    def recompute(self) -> None:
-        wanted = self.coupling.value, self.field.value
-        if self.growth and (self.growth.coupling, self.growth.field) == wanted:
-            self.recall(self._draw, self.growth)
+    def recompute(self, coupling: float, field: float) -> None:
+        if self.growth and (self.growth.coupling, self.growth.field) == (coupling, field):
+            self._view.recall(self._draw, self.growth)
         else:
-            self.compute(partial(_grow, *wanted), self._draw)
+            self._view.compute(partial(_grow, coupling, field), self._draw)
 
     def _open(self) -> None:
         assert self.growth
         graph = families.curie_weiss(self.count, J=self.growth.coupling, h=self.growth.field)
-        self.files.show_model(graph, f"Curie-Weiss, N = {self.count}")
+        self._view.files.show_model(graph, f"Curie-Weiss, N = {self.count}")
 
     def _pressed(self, power: float, _: float) -> None:
-        self.slider.setValue(int(np.abs(np.log10(SIZES) - power).argmin()))
+        self.slider.setValue(_nearest(power))
 
     def _draw(self, growth: Growth) -> None:
         self.growth, model = growth, growth.models[self.slider.value()]
         hidden = self.workspace.exact_hidden
+        self.size_label.setFixedWidth(theme().px(76))
         self.size_label.setText(f"N = {model.count:,}")
         self.open.setEnabled(model.count <= _MOST_ON_CANVAS)
         if hidden:
@@ -116,7 +107,7 @@ class View(AnalysisView):
         self.tiles[2].tell_value(-growth.limit, f"m = {both}{text.number(growth.magnetisation)}")
         for plot in (self.chances, self.gaps):
             plot.clear()
-        self.gaps.setVisible(not (hidden or self.is_narrow))
+        self.gaps.setVisible(not (hidden or self._view.is_narrow))
         self._draw_chances(model, growth.magnetisation, bool(both))
         self._draw_gaps(growth)
 
@@ -162,6 +153,10 @@ class View(AnalysisView):
         plot.show_cursor(powers[here])
         words = "mean field − exact = KL(q‖p) / N"
         plot.write(words, colour, (plot.x_range[1], plot.y_range[1]), (1, 0))
+
+
+def _nearest(power: float) -> int:
+    return int(np.abs(np.log10(SIZES) - power).argmin())
 
 
 def _grow(coupling: float, field: float, task: Task) -> Growth:

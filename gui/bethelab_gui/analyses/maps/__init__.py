@@ -1,0 +1,1 @@
+"""The view of the map behind a fixed point, and its panels."""
