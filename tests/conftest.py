@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from bethelab import compiling
+
+# It is the machine code that is tested, but for test_uncompiled.py.
+compiling.allowance.seconds_in_all = 0
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 # No deadline: the first example of a test may have to compile a kernel.

@@ -22,7 +22,10 @@ from bethelab.model import far
 def scaled(value):
     return far.SCALE * value
 """
-_SCRIPT = "from bethelab.caller import answer; print(answer(), len(answer.stats.cache_hits))"
+_SCRIPT = """from bethelab import caller, compiling
+compiling.allowance.seconds_in_all = 0
+print(caller.answer(), len(caller.answer.stats.cache_hits))
+"""
 
 
 def test_a_change_two_imports_away_recompiles_a_kernel_and_removes_the_old_one(tmp_path):

@@ -1,18 +1,26 @@
 """`bethelab-cli precompile`: fill numba's cache, so that no later first use has to wait.
 
 A kernel is compiled for the types that it is called with, so the way to compile it is to use it.
-The window runs this module in a process of its own when it finds the cache cold.
+The window runs `in_background` in a process of its own when it finds the cache cold.
 """
 
 import argparse
+import ctypes
+import gc
 import os
-from collections.abc import Iterator
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from importlib import import_module
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
 import bethelab
-from bethelab import FactorGraph, RunSettings, codes, families
+from bethelab import FactorGraph, RunSettings, codes, compiling, families
 from bethelab.analysis.fixed_points.search import find_fixed_points
 from bethelab.analysis.fixed_points.slices import Slice
 from bethelab.analysis.loops.loop_lengths import loop_lengths
@@ -25,10 +33,12 @@ from bethelab.exact.max_product import most_probable
 from bethelab.families.examples import example
 from bethelab.layout.annealing import annealed
 from bethelab.model import SCHEDULES
-from bethelab.progress import silent
+from bethelab.progress import Progress, silent
 from bethelab.run.methods import METHODS
 from bethelab.sat.decimation import bp_decimation, sp_decimation
 from bethelab.sat.population import bethe_entropy, complexity
+
+_IDLE_PRIORITY = 0x40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +47,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     with progress_bar("Compiling") as progress:
-        for done, chore in enumerate(_CHORES, 1):
-            chore()
-            progress(done / len(_CHORES))
+        _do((*_FOR_LARGE_MODELS, *_THE_REST), progress)
     return 0
+
+
+def in_background() -> None:
+    """Compile what large models need, and first each kernel that standard input asks for.
+
+    It asks by pickled entries of `compiling.wanted`. Other kernels can wait until then, since
+    small models run uncompiled meanwhile.
+    """
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _IDLE_PRIORITY)
+    else:
+        os.nice(19)
+    asked: SimpleQueue[tuple[str, str, tuple[object, ...]]] = SimpleQueue()
+
+    def listen() -> None:
+        with suppress(EOFError), open(0, "rb", closefd=False) as requests:
+            while True:
+                asked.put(pickle.load(requests))
+
+    def compile_asked(_: float = 0) -> None:
+        while not asked.empty():
+            module, name, kinds = asked.get()
+            getattr(import_module(module), name).compile(kinds)
+
+    import_module("bethelab.compiled")
+    threading.Thread(target=listen, daemon=True).start()
+    _do(_FOR_LARGE_MODELS, compile_asked)
+
+
+def _do(chores: Sequence[Callable[[], Iterator[object]]], progress: Progress) -> None:
+    compiling.allowance.seconds_in_all = 0
+    gc.set_threshold(200_000)  # collecting at the usual rate takes a seventh of the time
+    for done, chore in enumerate(chores):
+        progress(done / len(chores))
+        for _ in chore():
+            progress(done / len(chores))
 
 
 def _models() -> Iterator[FactorGraph]:
@@ -57,7 +101,7 @@ def _models() -> Iterator[FactorGraph]:
     yield observed
 
 
-def _step(graph: FactorGraph, **settings: Any) -> None:
+def _step(graph: FactorGraph, **settings: Any) -> object:
     run = Run(graph.freeze(), RunSettings(max_sweeps=20, **settings))
     for position in 1, run.sweep_length // 2, run.sweep_length:
         run.seek(position)
@@ -65,75 +109,74 @@ def _step(graph: FactorGraph, **settings: Any) -> None:
     while not run.is_explored:
         run.explore(1)
     run.finish()
-    _ = run.snapshot().configuration, run.snapshot().to_factor, run.snapshot().residual
+    return run.snapshot().configuration, run.snapshot().to_factor, run.snapshot().residual
 
 
-def _messages() -> None:
+# Each chore yields between its steps, at which a kernel that is wanted now can go first.
+
+
+def _messages() -> Iterator[object]:
     for graph in _models():
-        _step(graph)
-        _step(graph, damping=0.5)
+        yield _step(graph)
+        yield _step(graph, damping=0.5)
 
 
-def _schedules() -> None:
+def _gibbs() -> Iterator[object]:
+    yield bethelab.gibbs(families.grid(3, 3), sweeps=10)
+
+
+def _true_lines() -> Iterator[object]:
+    for graph in example("sprinkler"), families.grid(5, 5), families.grid(14, 14, h=0.1):
+        yield bethelab.exact(graph)
+    yield bethelab.belief_propagation(families.grid(4, 4, J=1.0))  # It has two phases.
+
+
+def _codes_and_formulas() -> Iterator[object]:
+    ensemble = codes.Ensemble.of(3, 6)
+    yield codes.error_rates(ensemble, "bec", lengths=[48], noises=[0.5], words=2, workers=1)
+    yield bethe_entropy(3.0)
+    yield complexity(4.2)
+
+
+def _schedules() -> Iterator[object]:
     tree = example("tree")
     for schedule in SCHEDULES:
-        _step(tree, schedule=schedule)
-    _step(tree, max_product=True)
+        yield _step(tree, schedule=schedule)
+    yield _step(tree, max_product=True)
 
 
-def _methods() -> None:
+def _methods() -> Iterator[object]:
     for method in METHODS.values():
         for graph in _models():
-            method.solve(graph, **({"seconds": 0.05, "sweeps": 10} if method.samples else {}))
+            yield method.solve(graph, **({"seconds": 0.05, "sweeps": 10} if method.samples else {}))
 
 
-def _layouts() -> None:
-    annealed(np.ones((2, 2)), np.array([0]), np.array([1]), silent)
-
-
-def _analyses() -> None:
+def _analyses() -> Iterator[object]:
     graph = example("loop")
-    loop_lengths(graph.structure)
-    loop_series(graph)
+    yield annealed(np.ones((2, 2)), np.array([0]), np.array([1]), silent)
+    yield loop_lengths(graph.structure)
+    yield loop_series(graph)
     point = find_fixed_points(graph.freeze(), starts=2)[0].snapshot
-    belief_terms(point)
-    Slice(point, variable=0).at(0.1)
-    most_probable(graph)
-    bethelab.sample(graph, 2)
-    bethelab.belief_propagation(families.grid(4, 4, J=1.0))  # It has two phases.
+    yield belief_terms(point)
+    yield Slice(point, variable=0).at(0.1)
+    yield most_probable(graph)
+    yield bethelab.sample(graph, 2)
 
 
-def _larger_exact_answers() -> None:
-    for graph in families.grid(16, 16, h=0.1), families.ksat(40, 3.5), families.regular_ldpc(2000):
-        bethelab.exact(graph)
-    bethelab.bounds(families.grid(30, 30, h=0.1))
-    bethelab.estimate(families.grid(20, 20), 0.05)
-    bethelab.mean_field(families.ksat(300, 3.5))
-
-
-def _codes_and_formulas() -> None:
-    codes.decode(codes.send(families.regular_ldpc(2000), "bsc", 0.05, seed=0))
-    ensemble = codes.Ensemble.of(3, 6)
-    codes.error_rates(ensemble, "bec", lengths=[48], noises=[0.5], words=2, workers=1)
-    formula = families.ksat(200, 3.5)
-    bp_decimation(formula)
-    sp_decimation(formula)
-    bethe_entropy(3.0)
-    complexity(4.2)
+def _harder_problems() -> Iterator[object]:
+    for graph in families.ksat(40, 3.5), families.regular_ldpc(2000):
+        yield bethelab.exact(graph)
+    yield bethelab.bounds(families.grid(30, 30, h=0.1))
+    yield bethelab.estimate(families.grid(20, 20), 0.05)
+    yield bethelab.mean_field(families.ksat(300, 3.5))
+    yield codes.decode(codes.send(families.regular_ldpc(2000), "bsc", 0.05, seed=0))
+    yield bp_decimation(formula := families.ksat(200, 3.5))
+    yield sp_decimation(formula)
 
 
 # In the order in which they are likely to be needed.
-_CHORES = (
-    _messages,
-    _schedules,
-    _methods,
-    _layouts,
-    _analyses,
-    _larger_exact_answers,
-    _codes_and_formulas,
-)
+_FOR_LARGE_MODELS = _gibbs, _messages, _true_lines, _codes_and_formulas
+_THE_REST = _schedules, _methods, _analyses, _harder_problems
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(19)
-    main(argparse.Namespace())
+    in_background()

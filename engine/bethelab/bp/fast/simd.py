@@ -2,7 +2,7 @@
 
 The compiler vectorises no loop that gathers from variables and scatters back, so the vectors are
 explicit. LLVM lowers them to whatever the processor has: AVX-512, AVX2, NEON or plain floats.
-These functions exist only inside kernels. They check no bounds.
+They check no bounds. Each has a plain form beside it, for a kernel that runs uncompiled.
 """
 
 import math
@@ -44,7 +44,26 @@ extending.register_model(_LanesType)(
 )
 
 
-def _primitive(result: Any, emit: Callable[..., Any], function: Any = None) -> Any:
+class _PlainLanes(np.ndarray):
+    """`Lanes` outside machine code. As with a number, `+=` makes a new one."""
+
+    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__  # type: ignore[assignment]
+    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__  # type: ignore[assignment]
+
+
+def _lanes(values: Any) -> Any:
+    return np.full(WIDTH, values, float).view(_PlainLanes)
+
+
+def _bits(values: Any) -> Any:
+    return _lanes(values).view(np.uint64)
+
+
+def _at(start: int) -> slice:
+    return slice(int(start), int(start) + WIDTH)
+
+
+def _primitive(result: Any, emit: Callable[..., Any], function: Any) -> Any:
     """Teach numba a function. `emit` gets floats as lanes, and arrays as pointers."""
 
     def operand(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -59,7 +78,7 @@ def _primitive(result: Any, emit: Callable[..., Any], function: Any = None) -> A
         value = emit(builder, *operands)
         return context.get_dummy_value() if result is types.none else value
 
-    if function is not None:
+    if function.__module__ != __name__:  # an operator
         pairs = (_LANES, _LANES), (_LANES, types.float64)
         extending.type_callable(function)(
             lambda _: lambda a, b: result if (a, b) in pairs else None
@@ -68,13 +87,9 @@ def _primitive(result: Any, emit: Callable[..., Any], function: Any = None) -> A
             extending.lower_builtin(function, *pair)(lower)
         return function
 
-    def stub() -> None:
-        raise TypeError("lanes exist only inside kernels")
-
-    stub.__name__ = stub.__qualname__ = emit.__name__
-    extending.type_callable(stub)(lambda _: lambda a, b=None, c=None, d=None: result)
-    extending.lower_builtin(stub, types.VarArg(types.Any))(lower)
-    return stub
+    extending.type_callable(function)(lambda _: lambda a, b=None, c=None, d=None: result)
+    extending.lower_builtin(function, types.VarArg(types.Any))(lower)
+    return function
 
 
 def _assembled(builder: Any, scalars: list[Any]) -> Any:
@@ -166,30 +181,47 @@ for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("
         )
 
 Number = Lanes | float
-spread: Callable[[float], Lanes] = _primitive(_LANES, lambda _, value: value)
-load: Callable[[Floats, int], Lanes] = _primitive(_LANES, _load)
-store: Callable[[Floats, int, Number], None] = _primitive(types.none, _store)
-prefetch: Callable[[Floats, int], None] = _primitive(types.none, _prefetch)
-"""A hint that this row will soon be loaded. It may lie past the end of the array."""
-gather: Callable[[Floats, Indices, int], Lanes] = _primitive(_LANES, _gather)
-"""`array[indices[start : start + WIDTH]]`."""
-multiply_into: Callable[[Floats, Indices, int, Lanes], None] = _primitive(
-    types.none, _multiply_into
+spread: Callable[[float], Lanes] = _primitive(_LANES, lambda _, x: x, lambda x: _lanes(x))
+load: Callable[[Floats, int], Lanes] = _primitive(
+    _LANES, _load, lambda array, start: _lanes(array[_at(start)])
 )
-"""The same places, multiplied lane after lane, so that an index may repeat."""
-if_less: Callable[[Number, Number, Number, Number], Lanes] = _primitive(_LANES, _if_less)
+store: Callable[[Floats, int, Number], None] = _primitive(
+    types.none, _store, lambda array, start, x: operator.setitem(array, _at(start), _lanes(x))
+)
+prefetch: Callable[[Floats, int], None] = _primitive(types.none, _prefetch, lambda *_: None)
+"""A hint that this row will soon be loaded. It may lie past the end of the array."""
+gather: Callable[[Floats, Indices, int], Lanes] = _primitive(
+    _LANES, _gather, lambda array, indices, start: _lanes(array[indices[_at(start)]])
+)
+multiply_into: Callable[[Floats, Indices, int, Lanes], None] = _primitive(
+    types.none,
+    _multiply_into,
+    lambda array, indices, start, x: np.multiply.at(array, indices[_at(start)], x),
+)
+"""The places that `gather` reads, multiplied lane after lane, so that an index may repeat."""
+if_less: Callable[[Number, Number, Number, Number], Lanes] = _primitive(
+    _LANES, _if_less, lambda a, b, then, otherwise: _lanes(np.where(a < b, then, otherwise))
+)
 maximum: Callable[[Lanes, Number], Lanes] = _primitive(
-    _LANES, lambda c, a, b: _if_less(c, a, b, b, a)
+    _LANES, lambda c, a, b: _if_less(c, a, b, b, a), lambda a, b: if_less(a, b, b, a)
 )
 minimum: Callable[[Lanes, Number], Lanes] = _primitive(
-    _LANES, lambda c, a, b: _if_less(c, b, a, b, a)
+    _LANES, lambda c, a, b: _if_less(c, b, a, b, a), lambda a, b: if_less(b, a, b, a)
 )
-any_less: Callable[[Number, Number], bool] = _primitive(types.boolean, _any_less)
-sqrt: Callable[[Lanes], Lanes] = _primitive(_LANES, _sqrt)
-lane: Callable[[Lanes, int], float] = _primitive(types.float64, _lane)
-_exponent_down: Callable[[Lanes], Lanes] = _primitive(_LANES, _shifted("lshr"))
-_exponent_up: Callable[[Lanes], Lanes] = _primitive(_LANES, _shifted("shl"))
-_merged: Callable[[Lanes, float], Lanes] = _primitive(_LANES, _either_bits)
+any_less: Callable[[Number, Number], bool] = _primitive(
+    types.boolean, _any_less, lambda a, b: bool(np.less(a, b).any())
+)
+sqrt: Callable[[Lanes], Lanes] = _primitive(_LANES, _sqrt, lambda x: np.sqrt(x))
+lane: Callable[[Lanes, int], float] = _primitive(types.float64, _lane, lambda x, index: x[index])
+_exponent_down: Callable[[Lanes], Lanes] = _primitive(
+    _LANES, _shifted("lshr"), lambda x: (_bits(x) >> 52).view(float)
+)
+_exponent_up: Callable[[Lanes], Lanes] = _primitive(
+    _LANES, _shifted("shl"), lambda x: (_bits(x) << 52).view(float)
+)
+_merged: Callable[[Lanes, float], Lanes] = _primitive(
+    _LANES, _either_bits, lambda a, b: (_bits(a) | _bits(b)).view(float)
+)
 
 LANE_NUMBERS = np.arange(WIDTH, dtype=float)
 

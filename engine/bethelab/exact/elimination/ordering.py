@@ -133,7 +133,8 @@ class InteractionGraph:
 
 @part
 def _chain_of(chains: _Links, one: int, other: int) -> int:
-    return ((min(one, other) * 2654435761 + max(one, other)) * 2246822519 >> 15) & (len(chains) - 1)
+    low, high = int(min(one, other)), int(max(one, other))
+    return ((low * 2654435761 + high) * 2246822519 >> 15) & (len(chains) - 1)
 
 
 @part
