@@ -75,6 +75,7 @@ class Player(QObject):
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
         self._usual_start: Callable[[FactorGraph], WarmStart | None] | None = None
+        self._held_for = ""
         self.toggled_instead: Callable[[], object] | None = None  # by a view that plays its own
         self.frame: Frame | None = None
         self.flight: Flight | None = None
@@ -209,6 +210,12 @@ class Player(QObject):
             self._document.apply(commands.set_run(method=snapshot.method))
         self.replay(snapshot, ())
 
+    def hold(self, reason: str) -> None:
+        """While there is a reason, an edit leads to no new run, and the reason is the `problem`."""
+        old, self._held_for = self._held_for, reason
+        if old and not reason and self.problem == old:
+            self._restart(None)
+
     def start_by(self, rule: Callable[[FactorGraph], WarmStart | None] | None) -> None:
         """Until None is given, every run starts as this rule says, also after an edit or reset."""
         self._usual_start = rule
@@ -310,7 +317,13 @@ class Player(QObject):
             "",
         )
         self.extent, self._visited = Extent(), Curve()
-        self._ask(self._goal if self._motion is Motion.DIRECT else 0)
+        if self._held_for:
+            self._job.drop()
+            self._stop_waiting()
+            self.problem = self._held_for
+            self.frame_changed.emit()
+        else:
+            self._ask(self._goal if self._motion is Motion.DIRECT else 0)
 
     # Moving
 

@@ -48,7 +48,7 @@ class Reference(QObject):
         self.loops: int | None = None
         self.cancelled = False
         self.is_bayesian_network = False
-        self._document = document
+        self._document, self._is_held = document, False
         self._flat: FlatGraph | None = None
         self._solving = Job(jobs, "Solving exactly", self._cancelled)
         self._bounding = Job(jobs, "Bounding −ln Z")
@@ -76,6 +76,16 @@ class Reference(QObject):
         is_stopped = self.exact and (self.exact.status, self.exact.solver) == _COUNTER_STOPPED
         return bool(is_stopped) and self._counter_seconds < SECONDS
 
+    def hold(self, is_held: bool) -> None:
+        """While held it does no work. What was unfinished then begins again."""
+        self._is_held, jobs = is_held, (self._solving, self._bounding, self._sampling)
+        if is_held and any(job.task for job in jobs):
+            self._flat = None
+            for job in jobs:
+                job.drop()
+        elif not is_held and self._flat is None:
+            self._solve()
+
     def count_longer(self) -> None:
         self._flat = None
         self._solve(SECONDS)
@@ -97,7 +107,10 @@ class Reference(QObject):
             self._bounding.drop()
             self._stop_sampling()
             self._counter_seconds = counter_seconds
-            self._solving.start(partial(self._work, graph, counter_seconds), self._solved)
+            if self._is_held:
+                self._flat = None
+            else:
+                self._solving.start(partial(self._work, graph, counter_seconds), self._solved)
 
     def _work(self, graph: FactorGraph, counter_seconds: float, task: Task) -> _Timed:
         if graph.structure.edge_count > _LEFT_TO_REST:

@@ -109,8 +109,10 @@ def test_space_plays_the_sampler_and_a_lattice_orders_as_it_cools(lab):
     assert not lab.player.playing and view.moment.trace[-1, 1] > -0.05
     lab.workspace.edit(commands.set_beta(8))
     lab.wait(lambda: view.moment.trace[-1, 1] < -0.16)
+    assert lab.workspace.frame is None and lab.workspace.exact is None
     lab.do("back to the run")
-    assert not view.is_playing and lab.player.toggled_instead is None
+    assert lab.player.toggled_instead is None and not lab.player.problem
+    assert lab.workspace.frame.flat.beta == 8 and lab.workspace.exact.ln_z > 0.8 * 3120
 
 
 def test_a_configuration_that_does_not_fit_is_refused_with_a_way_on(lab):

@@ -70,7 +70,7 @@ class View(BpView):
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
         self.moment: Moment | None = None
-        self.is_playing = False
+        self.is_playing = self._holds_others = False
         self._panel, self._start = "auto", Start()
         self._goal: int | None = 0  # None once the chain has run freely
         self._structure = workspace.graph.structure  # the one that `_start` is meant for
@@ -235,13 +235,18 @@ class View(BpView):
         return Layers(beliefs=False, messages=False, graph=True, legend=legend)
 
     def leave(self) -> None:
-        self._set_playing(False)
+        """A chain that plays goes on when the view comes back."""
+        self._timer.stop()
+        self._hold_others(False)
         self.workspace.player.toggled_instead = None
 
     def cancelled(self) -> None:
-        self._set_playing(False)
         self._goal = None
         super().cancelled()
+
+    def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:
+        self._set_playing(False)
+        super().show_message(words, fallback)
 
     def arrange(self) -> None:
         super().arrange()
@@ -261,6 +266,14 @@ class View(BpView):
             self.is_playing = is_playing
             self.play.show_icon(*("pause", "Pause (Space)") if is_playing else _PLAY)
             self._timer.stop()
+            self._hold_others(False)
+
+    def _hold_others(self, is_held: bool) -> None:
+        """On a large model, BP and the exact answer would take the processor from the chain."""
+        if is_held != self._holds_others:
+            self._holds_others = is_held
+            self.workspace.reference.hold(is_held)
+            self.workspace.player.hold("the run waits while the sampler plays" if is_held else "")
 
     def _one_sweep(self) -> None:
         self._set_playing(False)
@@ -342,14 +355,15 @@ class View(BpView):
             self.show_message(moment.why_uncounted)
             return
         self.workspace.player.toggled_instead = self.toggle
+        is_large = moment.graph.variable_count > _FEW
+        self._hold_others(self.is_playing and is_large and self.panel == "trace")
         self._mark_canvas(moment)
         now = time.monotonic()
         if not (is_new and self.is_playing and now < self._read_at + _READING_SECONDS):
             self._read_at = now
             self._draw(moment)
         if self.is_playing and not (self._timer.isActive() or self.job.task):
-            is_few = moment.graph.variable_count <= _FEW
-            due = self._asked_at + (_SLOW_FRAME_SECONDS if is_few else _FRAME_SECONDS)
+            due = self._asked_at + (_FRAME_SECONDS if is_large else _SLOW_FRAME_SECONDS)
             self._timer.start(max(int(1000 * (due - time.monotonic())), 0))
         elif self._is_stale and is_new:
             self._ask()
