@@ -87,7 +87,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
         "trial_free_energy FAMILY NUMBER": lambda *given: formulas.trial_score(*given).free_energy,
         "kikuchi": lambda solved: solved.kikuchi.free_energy,
         "bp_errors": lambda solved: solved.decoding.bp.errors,
-        "errors_after": lambda solved: solved.application.errors(solved.snapshot.beliefs),
+        "errors_after": lambda solved: solved.application.errors(solved.last_beliefs),
     },
     Source.LIMIT: {
         "critical_temperature METHOD": formulas.critical_temperature,

@@ -3,14 +3,16 @@
 from typing import TYPE_CHECKING, cast
 
 import bethelab
+from bethelab.arrays import Floats
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
 from bethelab.families.applications import Application, application_of
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress
 from bethelab.result import Result, Status
-from bethelab.run.methods import BP, KIKUCHI, MEAN_FIELD, Method
+from bethelab.run.methods import BP, KIKUCHI, MEAN_FIELD, Method, method_of
 from bethelab.run.snapshot import RunSnapshot
+from bethelab.run.verdict import Phase
 
 if TYPE_CHECKING:
     from bethelab.analysis.loops.loop_series import LoopSeries
@@ -100,6 +102,16 @@ class SolvedModel:
         if not series.complete:
             raise InputError("there are too many generalised loops to list them all")
         return series
+
+    @property
+    def last_beliefs(self) -> Floats:
+        """Where the model's own run ends, at rest or not, as the window shows it."""
+        settings = self.graph.settings
+        sweep = settings.max_sweeps if self.sweep is None else self.sweep
+        last = self._stopped(method_of(settings), sweep)
+        if last.verdict.phase is Phase.CONTRADICTION:
+            raise InputError(last.verdict.text)
+        return last.beliefs
 
     @property
     def application(self) -> Application:

@@ -19,6 +19,7 @@ from bethelab.families.applications import (
     Track,
     application_of,
 )
+from bethelab.model import UNOBSERVED
 from bethelab.run.methods import method_of
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import UNSET
@@ -244,11 +245,10 @@ class View(BpView):
         self.original.title = "Original" if self.is_bare else "Original: paint on it"
         self._stepping.setVisible(isinstance(shown, Puzzle) and not self.is_bare)
         self.verdict.setVisible(isinstance(shown, Puzzle))
-        self.plot.setVisible(panel in ("all", "plot") and has_room and not self._runs_no_bp)
-
-    @property
-    def _runs_no_bp(self) -> bool:
-        return not method_of(self.workspace.graph.settings).has_messages
+        graph = self.workspace.graph
+        is_open = (graph.freeze().observed == UNOBSERVED).any()
+        has_curve = bool(is_open) and method_of(graph.settings).has_messages
+        self.plot.setVisible(panel in ("all", "plot") and has_room and has_curve)
 
     def _tell_of_puzzle(self, puzzle: Puzzle) -> None:
         observed, steps = self.workspace.graph.freeze().observed, self.steps

@@ -13,7 +13,7 @@ class ErrorsPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__("The application's errors by sweep", "sweeps")
-        self.count_along("bottom")
+        self.count_along("bottom", "left")
 
     def draw(
         self, history: Floats, measure: str, names: tuple[str, ...], before: float | None

@@ -21,7 +21,7 @@ from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.document.applications import change_application
 from bethelab_gui.document.document import Command
 
-_SMALL, _LARGE = 0.85, 2.1  # the sizes of a digit, where a cell is 3 wide
+_SMALL, _LARGE = 1.0, 2.1  # the sizes of a digit, where a cell is 3 wide
 _FAINTEST = 0.004
 _SMALLEST_PIXELS = 4
 
@@ -61,9 +61,9 @@ class SudokuBoard(Board):
         growth = ((beliefs - runners_up - 0.7) / 0.28).clip(0, 1) ** 2
         places = self.places + growth[:, None] * (np.repeat(self._centres, 9, axis=0) - self.places)
         for each in np.flatnonzero(beliefs > _FAINTEST).tolist():
-            ink = faded(scene.theme.accent, float(beliefs[each]) ** 0.6)
+            ink = faded(scene.theme.accent, float(beliefs[each]) ** 0.5)
             size = _SMALL + (_LARGE - _SMALL) * growth[each]
-            _write(painter, scene, places[each], each % 9, size, ink, bold=False)
+            _write(painter, scene, places[each], each % 9, size, ink, bold=scene.theme.presenting)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
         entries = [LegendEntry("given", Symbol.SQUARE, "text")]

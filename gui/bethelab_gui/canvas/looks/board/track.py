@@ -15,7 +15,7 @@ from bethelab_gui.canvas.lettering import draw_text
 from bethelab_gui.canvas.looks.board.board import Board, corners, polygon, rectangle, shown_beliefs
 from bethelab_gui.canvas.scene import Scene
 
-_ASPECT, _FEWEST_STEPS = 0.72, 16
+_ASPECT, _FEWEST_STEPS = 0.62, 16
 _GAP, _RUNG = 0.04, 0.07  # as shares of the height
 _LEVELS, _STRONGEST = 64, 0.62
 _SMALLEST_SCALE_OF_NODES = 4
