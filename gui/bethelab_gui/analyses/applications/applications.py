@@ -36,7 +36,6 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.theme import theme
 from bethelab_gui.document.document import Command
 from bethelab_gui.files.file_actions import FileActions
-from bethelab_gui.playback.player import LARGE
 from bethelab_gui.widgets.basics import button, holder, label, row, set_role
 from bethelab_gui.widgets.stepper import Stepper
 from bethelab_gui.widgets.tile import Tile
@@ -47,6 +46,7 @@ if TYPE_CHECKING:
     from bethelab.bp.snapshot import Snapshot
 
 _STEP_MS = 160
+_QUICK_TO_REPLAY = 1000  # edges. The plot of such a model does not blink while it waits.
 _ROOM_FOR_BOTH = 720  # the pictures and the plot
 
 
@@ -129,7 +129,8 @@ class View(BpView):
     def recompute(self) -> None:
         graph, shown = self.workspace.graph, self.application
         step = self.steps.step_of(graph) if self.steps else None
-        self.history = None
+        if not self.has_answer or graph.structure.edge_count > _QUICK_TO_REPLAY:
+            self.history = None
         if step is None:
             self.decimation.pause()
             self._take_steps(None)
@@ -229,11 +230,10 @@ class View(BpView):
         else:
             self.after.tell(*_scored(shown, shown.errors(frame.beliefs)))
         self._trace()
-        if self.history is not None and len(self.history):
+        if self.plot.isVisibleTo(self):
             names = words.before.lower(), words.after.lower()
-            self.plot.draw(self.history, words.measure, names, shown.errors_before)
-        else:
-            self.plot.clear()
+            history = np.empty((0, 2)) if self.history is None else self.history
+            self.plot.draw(history, words.measure, names, shown.errors_before)
         self.plot.show_cursor(frame.sweeps if frame and self.history is not None else None)
 
     def _choose_parts(self, shown: Application) -> None:
@@ -274,7 +274,7 @@ class View(BpView):
     def _trace(self) -> None:
         """The replay of a large model would take from a drag half of its speed."""
         document, shown = self.workspace.document, self.application
-        is_dragged = document.previewing and document.graph.structure.edge_count > LARGE
+        is_dragged = document.previewing and document.graph.structure.edge_count > _QUICK_TO_REPLAY
         if shown and self.has_answer and self.plot.isVisible() and not is_dragged:
             self.retrace(partial(_history, shown), self._take_history)
 
@@ -291,7 +291,7 @@ def _steps(puzzle: Puzzle, graph: FactorGraph, task: Task) -> "PuzzleSteps":
 
 def _history(shown: Application, snapshots: "Iterator[Snapshot]") -> Floats:
     judged = (s for s in snapshots if s.sweeps >= 1 and s.verdict.phase is not Phase.CONTRADICTION)
-    return np.array([(each.sweeps, shown.errors(each.beliefs)) for each in judged])
+    return np.array([(each.sweeps, shown.errors(each.beliefs)) for each in judged]).reshape(-1, 2)
 
 
 def _scored(shown: Application, errors: float) -> tuple[str, str]:

@@ -30,6 +30,8 @@ class Editing(QObject):
     def preview(self, command: Command) -> None:
         self._rest.stop()
         self.is_under_way = True
+        if self._workspace.player.playing:  # or each value would be shown at its first sweep
+            self._workspace.player.run_to_end()
         self._workspace.drag(command)
 
     def finish_soon(self, milliseconds: int = _REST_MS) -> None:
