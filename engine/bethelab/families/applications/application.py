@@ -5,15 +5,17 @@ import zlib
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from bethelab.arrays import Floats, Ints
 from bethelab.families.parameters import Parameter
-from bethelab.model import FactorGraph, RunSettings
+from bethelab.model import FactorGraph, RunSettings, Structure
 
 WIRING = "edges", "checksum"
 """The keys of a model's record that tell whether it has been rewired since it was built."""
+_CHECKSUMS: WeakKeyDictionary[Structure, dict[int, int]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -104,4 +106,7 @@ class Puzzle(Application):
 
 
 def _checksum(graph: FactorGraph, edges: int) -> int:
-    return zlib.crc32(graph.structure.edge_variable[:edges].astype("<u4").data)
+    known = _CHECKSUMS.setdefault(graph.structure, {})
+    if edges not in known:
+        known[edges] = zlib.crc32(graph.structure.edge_variable[:edges].astype("<u4").data)
+    return known[edges]
