@@ -49,8 +49,8 @@ def _leave(code: int) -> NoReturn:
     deadline = time.monotonic() + _CLEARING_UP_SECONDS
     while threading.active_count() > 1 and time.monotonic() < deadline:
         time.sleep(0.01)
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr)):  # A windowed launcher has neither.
+        stream.flush()
     # A worker may be in the middle of compiling, which nothing can interrupt. All is saved by now.
     os._exit(code)
 
@@ -131,10 +131,10 @@ def _show(options: argparse.Namespace, graph: FactorGraph | None = None) -> int:
     from PySide6.QtCore import QSettings, Qt
 
     from bethelab.layout import ensure_positions
-    from bethelab_gui.app.application import application
+    from bethelab_gui.app.application import Application, application
     from bethelab_gui.app.precompiling import Precompiler
     from bethelab_gui.canvas.looks import with_look
-    from bethelab_gui.window import MainWindow, report_unexpected
+    from bethelab_gui.window import MainWindow, open_in_front, report_unexpected
 
     app = application()
     sys.excepthook = lambda _kind, error, _trace: report_unexpected(error)
@@ -160,6 +160,8 @@ def _show(options: argparse.Namespace, graph: FactorGraph | None = None) -> int:
     if options.view:
         window.side.open_analysis(options.view)
     window.show()
+    if isinstance(app, Application):
+        app.file_asked.connect(open_in_front)
     Precompiler(app)
     code = app.exec()
     QSettings().sync()

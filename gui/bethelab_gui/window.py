@@ -203,8 +203,15 @@ def report_unexpected(error: BaseException) -> None:
         traceback.print_exception(error)
         application().exit(1)
         return
-    window = next((each for each in open_windows if each.isActiveWindow()), open_windows[-1])
-    window.workspace.notices.report(error)
+    _in_front().workspace.notices.report(error)
+
+
+def open_in_front(file: str) -> None:
+    _in_front().files.open(Path(file))
+
+
+def _in_front() -> MainWindow:
+    return next((each for each in open_windows if each.isActiveWindow()), open_windows[-1])
 
 
 def _new_window() -> None:

@@ -1,6 +1,7 @@
 """The ladder of free energies: each method's answer, its way there, and its time."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from bethelab.run.methods import METHODS, STEPPED, Method
 _SLICE_SECONDS = 0.03
 _SAMPLING_SECONDS = 2.0
 _RETIMING_SECONDS = 0.25
+_TICK_SECONDS = 1 / 64 if sys.platform == "win32" else 0.0  # of the clock of processor time
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +65,23 @@ def worst_error(result: Result, exact: Result) -> float | None:
 
 def retimed(work: Callable[[Progress], object], seconds: float, progress: Progress) -> float:
     """A first call also loads or compiles kernels, so quick work is timed once more."""
-    start = time.thread_time()
+    spent = _stopwatch()
 
     def watch(_: float) -> None:
         progress(1.0)
-        if time.thread_time() - start > _RETIMING_SECONDS:
+        if spent() > _RETIMING_SECONDS:
             raise _TakesLong
 
     with suppress(_TakesLong):
         work(watch)
-        return min(seconds, time.thread_time() - start)
+        return min(seconds, spent())
     return seconds
+
+
+def _stopwatch() -> Callable[[], float]:
+    """This thread's processor time from now on. Within a tick, the wall clock is finer."""
+    processor, wall = time.thread_time(), time.perf_counter()
+    return lambda: min(time.thread_time() - processor + _TICK_SECONDS, time.perf_counter() - wall)
 
 
 class _TakesLong(Cancelled):
@@ -86,9 +94,9 @@ def _rung(graph: FactorGraph, method: Method, progress: Progress) -> Rung:
             graph, seed=graph.settings.seed, seconds=_SAMPLING_SECONDS, progress=watch
         )
 
-    start = time.thread_time()
+    spent = _stopwatch()
     result = solve(stage(progress, 0, 0.4))
-    seconds = retimed(solve, time.thread_time() - start, stage(progress, 0.4, 0.4))
+    seconds = retimed(solve, spent(), stage(progress, 0.4, 0.4))
     if result.run is None or (method.samples and result.ln_z is None):
         return Rung(result, seconds)
     run, length = result.run.restarted(), max(1, result.run.sweep_length)

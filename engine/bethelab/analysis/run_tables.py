@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
-from bethelab.formats.export.csv_cells import csv_cell, csv_line
+from bethelab.formats.export.csv_cells import byte_order_mark, csv_cell, csv_line
 from bethelab.formats.parsing.source import FilePath
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent, stage
@@ -62,6 +64,7 @@ def write_marginals(
     note = "" if result.note in (CONVERGED.text, EXACT.text) else result.note
     outcome = result.status.value, csv_cell(note or None)
     with atomic_write(path) as file:
+        file.write(byte_order_mark(chain(outcome, _all_names(graph, progress))))
         file.write(csv_line(["variable", "state", *columns, "status", "note"]))
         for index, name in enumerate(graph.names):
             if index % _VARIABLES_AT_A_TIME == 0:
@@ -70,6 +73,14 @@ def write_marginals(
             values = (column[states].tolist() for column in columns.values())
             for state, *shares in zip(graph.states(index), *values, strict=True):
                 file.write(csv_line([_name(name), _name(state), *map(_number, shares), *outcome]))
+
+
+def _all_names(graph: FactorGraph, progress: Progress) -> Iterator[str]:
+    for index, name in enumerate(graph.names):
+        if index % _VARIABLES_AT_A_TIME == 0:
+            progress(0.0)
+        yield name
+        yield from graph.states(index)
 
 
 def _number(value: float | None) -> str:

@@ -1,15 +1,17 @@
 """A sweep's CSV file, which grows a row at a time and can be resumed."""
 
+import codecs
 import csv
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from bethelab.errors import InputError
 from bethelab.formats.atomic import atomic_write
-from bethelab.formats.export.csv_cells import Cell, csv_cell, csv_line, read_cell
+from bethelab.formats.export.csv_cells import Cell, byte_order_mark, csv_cell, csv_line, read_cell
 from bethelab.formats.parsing.source import FilePath, bytes_of, naming_file
 from bethelab.sweeps.lock import locked
 from bethelab.sweeps.points import Point, Row, described, plain
@@ -102,12 +104,14 @@ class Table:
         return csv_line([*(csv_cell(row.get(column)) for column in self.columns), self._mark])
 
     def _rewrite(self) -> None:
+        cells = (cell for row in self._rows.values() for cell in row.values())
         with atomic_write(self.path) as file:
-            file.write(self._header)
+            file.write(byte_order_mark(chain(self.columns, cells)) + self._header)
             file.writelines(map(self._line_of, self._rows.values()))
         self._last_stamp = self._stamp()
 
     def _read(self, data: bytes) -> list[Row]:
+        data = data.removeprefix(codecs.BOM_UTF8)
         if self._header.startswith(data):
             return []
         header, *lines = data.splitlines()

@@ -6,14 +6,27 @@ import time
 from functools import cache
 from importlib.resources import files
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from bethelab_gui.base.theme import appearance
 
 _FULL_COLLECTION_SECONDS, _OVERDUE_SECONDS = 60, 900
 _IDLE_SECONDS, _IDLE_SHARE = 5, 0.02
+
+
+class Application(QApplication):
+    """macOS sends a file that was double-clicked as an event, and not as an argument."""
+
+    file_asked = Signal(str)
+
+    def event(self, event: QEvent) -> bool:
+        if not isinstance(event, QFileOpenEvent):
+            return super().event(event)
+        if event.file() not in (*sys.orig_argv, *sys.argv):  # It sends the arguments too.
+            self.file_asked.emit(event.file())
+        return True
 
 
 class _Collector(QObject):
@@ -48,7 +61,7 @@ class _Collector(QObject):
 
 @cache
 def application() -> QApplication:
-    made = QApplication.instance() or QApplication(["bethelab"])
+    made = QApplication.instance() or Application(["bethelab"])
     assert isinstance(made, QApplication)
     made.setOrganizationName("Bethe Lab")
     made.setApplicationName("Bethe Lab")

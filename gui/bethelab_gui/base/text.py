@@ -3,9 +3,11 @@
 import html
 import math
 import re
+import sys
 
 NOTHING = "–"
 
+_KEY_NAMES = {"Ctrl": "Cmd", "Alt": "Option"} if sys.platform == "darwin" else {}
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -21,6 +23,11 @@ def number(value: float | None, decimals: int = 4, *, signed: bool = False) -> s
         return f"{sign}{size:.{decimals if size < 1e4 else min(decimals, 2)}f}"
     mantissa, exponent = f"{size:.{1 if size < 1 else 4}e}".split("e")
     return f"{sign}{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def with_own_keys(words: str) -> str:
+    """Keys such as Ctrl+Z or Alt+drag, as this system's keyboards name them."""
+    return re.sub(r"\b(Ctrl|Alt)(?=\+\S)", lambda key: _KEY_NAMES.get(key[0], key[0]), words)
 
 
 def plus_minus(error: float) -> str:

@@ -23,6 +23,7 @@ from bethelab_gui.document import arranging
 from bethelab_gui.document.document import Command
 
 _LEFT = Qt.MouseButton.LeftButton
+_FINEST_WHEEL_STEP, _SWIPE_PAUSE_MS = 15, 250  # A notch is 120.
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -40,6 +41,7 @@ class Interaction(QObject):
         self._pressed: QPointF | None = None  # until the pointer has gone far enough for a drag
         self._pressed_part = NO_SELECTION  # Selecting it may change what lies under the pointer.
         self._panning: QPointF | None = None
+        self._swipe_ends = 0
         canvas.setMouseTracking(True)
         canvas.installEventFilter(self)
         self.workspace.document.structure_changed.connect(self._forget_gesture)
@@ -223,11 +225,19 @@ class Interaction(QObject):
 
     def _scroll(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, and zoom with Ctrl."""
-        fingers = event.phase() != Qt.ScrollPhase.NoScrollPhase
-        if fingers and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.canvas.pan(QPointF(event.pixelDelta()))
+        if self._is_touchpad(event) and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.canvas.pan(QPointF(event.pixelDelta() or event.angleDelta() / 2))
         else:
             self.canvas.zoom(1.2 ** (event.angleDelta().y() / 120), event.position())
+
+    def _is_touchpad(self, event: QWheelEvent) -> bool:
+        """Windows does not say. But a wheel turns in steps, and only now and then do fingers."""
+        if event.phase() != Qt.ScrollPhase.NoScrollPhase:
+            return True
+        turn = event.angleDelta()
+        if turn.x() or turn.y() % _FINEST_WHEEL_STEP or event.timestamp() < self._swipe_ends:
+            self._swipe_ends = event.timestamp() + _SWIPE_PAUSE_MS
+        return event.timestamp() < self._swipe_ends
 
     def _forget_gesture(self) -> None:
         self.canvas.gesture = self._pressed = self._panning = None

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QWidget
 
+from bethelab_gui.base.text import with_own_keys
 from bethelab_gui.base.theme import theme
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.dialogs.search import command_path, keys_of
@@ -17,9 +18,10 @@ _GESTURES = [
     ("Point at a node or edge", "See its messages, as arrows"),
     ("Click an arrow", "See that message's formula"),
     ("Double-click an arrow", "Send that message"),
-    ("Drag in the open", "Select; with Alt, lasso; with Shift, add"),
-    ("Wheel", "Zoom at the pointer"),
-    ("Right or middle drag", "Pan"),
+    ("Drag in the open", "Select; with Shift, add"),
+    (with_own_keys("Alt+drag"), "Select with a lasso"),
+    ("Wheel, or pinch", "Zoom at the pointer"),
+    ("Right or middle drag", "Pan; so do two fingers on a touchpad"),
 ]
 
 

@@ -16,8 +16,9 @@ from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.inspector.message_table import MessageTable
 from bethelab_gui.inspector.page import Page
 from bethelab_gui.inspector.update_formula import UpdateFormula
-from bethelab_gui.widgets.basics import STRETCH, button, column, icon, label, row
+from bethelab_gui.widgets.basics import STRETCH, button, column, label, row
 from bethelab_gui.widgets.formula import Formulas, typeset
+from bethelab_gui.widgets.icons import icon
 from bethelab_gui.widgets.table import Cell
 from bethelab_gui.workspace import Workspace
 

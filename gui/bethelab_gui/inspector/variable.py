@@ -9,7 +9,8 @@ from bethelab_gui.document import commands
 from bethelab_gui.inspector.fields import NameField, StatesField
 from bethelab_gui.inspector.message_table import Arrivals
 from bethelab_gui.inspector.page import Page
-from bethelab_gui.widgets.basics import STRETCH, button, column, holder, icon, label, row
+from bethelab_gui.widgets.basics import STRETCH, button, column, holder, label, row
+from bethelab_gui.widgets.icons import icon
 from bethelab_gui.widgets.table import Bar, Cell, Table, numeric
 from bethelab_gui.workspace import Workspace
 

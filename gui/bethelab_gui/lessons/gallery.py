@@ -33,7 +33,8 @@ from bethelab_gui.files.file_actions import FileActions, read_model, recent_file
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
 from bethelab_gui.lessons.models import ready_to_show, scene_graph
 from bethelab_gui.lessons.outline import outline
-from bethelab_gui.widgets.basics import column, holder, icon, label
+from bethelab_gui.widgets.basics import column, holder, label
+from bethelab_gui.widgets.icons import icon
 
 _CARD, _PICTURE, _GAP = QSize(286, 98), 88, 8
 _SWEEPS = 12

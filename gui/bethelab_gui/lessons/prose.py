@@ -11,6 +11,7 @@ from bethelab.formats.parsing.source import naming_place
 from bethelab.progress import Progress
 from bethelab.quantities import Request, naming
 from bethelab_gui.base.selection import Selection
+from bethelab_gui.base.text import with_own_keys
 from bethelab_gui.lessons.formulas import TypesetFormula
 
 _MOST_DECIMALS = 12
@@ -68,7 +69,7 @@ def _spans(source: str, line: int, graph: FactorGraph, progress: Progress) -> It
             elif kind == "number":
                 yield number(piece[kind], graph)
             else:
-                words = re.sub(r"[ \t\n]+", " ", piece[kind])
+                words = with_own_keys(re.sub(r"[ \t\n]+", " ", piece[kind]))
                 # In “$F$ = {bethe}” the line does not break at the sign.
                 yield Words(re.sub(" = $", "\xa0=\xa0", words), kind == "stressed")
         line += piece[0].count("\n")

@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from bethelab_gui.app.shell import Shell
+from bethelab_gui.base.text import with_own_keys
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.lessons.lesson_player import LessonPlayer
 from bethelab_gui.lessons.reading import LETTERS
@@ -170,7 +171,7 @@ class Stage(QWidget):
         if lesson.question and lesson.question.choices and lesson.is_right is not None:
             letter = LETTERS[int(lesson.given or 0)]
             return f"✓ {letter} is right" if lesson.is_right else f"✗ Not {letter}"
-        return "Edited: Ctrl+Home resets" if lesson.is_edited else ""
+        return with_own_keys("Edited: Ctrl+Home resets") if lesson.is_edited else ""
 
     def _show_way_on(self) -> None:
         if self._lesson.scene is None:

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-import qtawesome
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -19,18 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from bethelab_gui.base import text
-from bethelab_gui.base.theme import appearance, mixed, theme
+from bethelab_gui.base.theme import appearance, theme
+from bethelab_gui.widgets.icons import icon
 
 STRETCH = None
 """In `row` and `column`, a gap that takes up the spare room."""
-
-
-def icon(name: str, colour: str = "") -> QIcon:
-    disabled = mixed(theme().muted, theme().panel, 0.55)
-    made: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour or theme().text, color_disabled=disabled
-    )
-    return made
 
 
 def label(words: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -30,14 +30,14 @@ def send(value: float) -> None:
 def main() -> None:
     job = json.loads(sys.stdin.readline())
     job["clauses"] = [clause for line in sys.stdin for clause in json.loads(line)]
-    if sys.platform == "linux":
+    if sys.platform != "win32":
         import resource
 
         # The limit on time also ends a counter whose caller was killed.
-        for kind, limit in (
-            (resource.RLIMIT_AS, job["memory"]),
-            (resource.RLIMIT_CPU, job["seconds"] + 1),
-        ):
+        limits = {resource.RLIMIT_CPU: job["seconds"] + 1}
+        if sys.platform == "linux":  # macOS keeps to no such limit, so there the caller watches.
+            limits[resource.RLIMIT_AS] = job["memory"]
+        for kind, limit in limits.items():
             hard = resource.getrlimit(kind)[1]
             if hard == resource.RLIM_INFINITY and limit < 2**62:
                 resource.setrlimit(kind, (math.ceil(limit), math.ceil(limit)))

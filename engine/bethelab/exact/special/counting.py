@@ -32,6 +32,8 @@ from bethelab.result import Status
 
 _MOST_LITERALS = 5_000_000  # Reading more would take the counter all of its time.
 _CLAUSES_A_LINE = 5000
+_WATCHES_MEMORY = sys.platform == "darwin"
+_SECONDS_BETWEEN_LOOKS = 0.25
 _RANGE = 600.0
 """A weighted count comes back as a double, and is trusted within e^±this."""
 
@@ -115,7 +117,7 @@ def _lines(job: Mapping[str, object], clauses: _Clauses) -> Iterator[str]:
 def _log_counts(job: Iterator[str], budget: Budget, meter: Meter) -> list[float]:
     """ln of the total, then of the count for each state as far as the counter got."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("counter_process.py"))]
-    start = time.monotonic()
+    start = looked = time.monotonic()
     meter.expect(budget.seconds)
     with TemporaryFile("w+") as given, TemporaryFile("w+") as output:
         for line in job:
@@ -129,6 +131,10 @@ def _log_counts(job: Iterator[str], budget: Budget, meter: Meter) -> list[float]
                 while counter.poll() is None and time.monotonic() - start < budget.seconds:
                     time.sleep(0.01)
                     meter.advance(0.01)
+                    if _WATCHES_MEMORY and time.monotonic() - looked > _SECONDS_BETWEEN_LOOKS:
+                        looked = time.monotonic()
+                        if _resident_bytes(counter.pid) > budget.memory:
+                            break
             finally:
                 counter.kill()
         output.seek(0)
@@ -137,3 +143,8 @@ def _log_counts(job: Iterator[str], budget: Budget, meter: Meter) -> list[float]
         waited = seconds_in_words(time.monotonic() - start)
         raise CounterOutOfTime(f"more than the model counter's budget (it stopped after {waited})")
     return counts
+
+
+def _resident_bytes(process: int) -> int:
+    listed = subprocess.run(["/bin/ps", "-o", "rss=", "-p", str(process)], capture_output=True)
+    return 1024 * int(listed.stdout.strip() or 0)

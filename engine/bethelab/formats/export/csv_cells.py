@@ -1,13 +1,22 @@
 """Cells of a CSV file that a spreadsheet opens safely, and that read back as they were."""
 
+import codecs
 import csv
 import io
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
 Cell = float | int | str | None
 
 _TEXT = "'"
+_HAS_EXCEL = sys.platform in ("win32", "darwin")
+
+
+def byte_order_mark(cells: Iterable[Cell]) -> bytes:
+    """What a file with these cells begins with. Without the mark, Excel garbles all but ASCII."""
+    texts = (cell for cell in cells if isinstance(cell, str))
+    return codecs.BOM_UTF8 if _HAS_EXCEL and not all(map(str.isascii, texts)) else b""
 
 
 def csv_line(cells: Iterable[str]) -> bytes:

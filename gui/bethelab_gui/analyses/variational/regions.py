@@ -94,6 +94,7 @@ class View(AnalysisView):
         self._regions: Regions | None = None
         self._exact: Result | None = None
         delete = QShortcut(QKeySequence("Delete"), self.table, self._remove_chosen)
+        delete.setKeys([delete.key(), QKeySequence("Backspace")])  # which a Mac calls Delete
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         for pointer in (self.sum, self.table):
             pointer.pointed.connect(self.light)

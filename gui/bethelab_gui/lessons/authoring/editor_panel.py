@@ -81,7 +81,7 @@ class EditorPanel(QWidget):
         self._offered: Callable[[], object] = lambda: None
         self.offer = button("", lambda: self._offered())
         icons = {
-            "undo": ("undo", "Undo in the text (Ctrl+Z)"),
+            "undo": ("undo", text.with_own_keys("Undo in the text (Ctrl+Z)")),
             "redo": ("redo", "Redo in the text"),
             "close": ("close", "Close the editor"),
             "up": ("arrow-up", "Move this scene up"),
@@ -89,7 +89,7 @@ class EditorPanel(QWidget):
             "delete": ("delete-outline", "Delete this scene"),
         }
         captions = {
-            "save": ("Save", "Save the lesson (Ctrl+S while typing)"),
+            "save": ("Save", text.with_own_keys("Save the lesson (Ctrl+S while typing)")),
             "scene": ("+ Scene", "Add the window, as it is now, as the next scene"),
             "beat": ("+ Beat", "Add the window, as it is now, as this scene's last beat"),
             "update": (
