@@ -390,6 +390,9 @@ def test_a_scene_shows_only_the_methods_that_it_names(lab, short_sweeps):
         if isinstance(each, Caption) and each.isVisible()
     )
     assert "Bethe" in words and "Onsager" not in words and "Kikuchi" not in words
+    view.methods.items["kikuchi"].trigger()
+    lab.settle()
+    assert Curve("kikuchi") in view.plot.lines
     view = scene(lab, torus, "ladder", methods="mean-field")
     assert [level.method for level in view.plot.levels] == ["mean-field", "exact"]
     assert "reweighted" not in view.note.text()

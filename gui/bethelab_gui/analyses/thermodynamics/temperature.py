@@ -8,6 +8,7 @@ from weakref import WeakSet
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QSizePolicy, QToolButton
 
 from bethelab import FactorGraph, InputError, Status
@@ -40,6 +41,7 @@ _AXES = {
     Axis.COUPLING: "coupling J",
 }
 _SMALL, _LARGE, _MOST_WITH_BELIEFS, _MOST_EDGES = 2_000, 20_000, 60_000, 300_000
+_ROOM_FOR_CAPTIONS = 590
 _SAMPLED = Curve("estimate")
 _NATURAL = UNSET, UNSET  # the ends of a sweep that suit the model
 _ONSAGER = "onsager"
@@ -59,6 +61,7 @@ class View(AnalysisView):
         self.scan: Scan | None = None
         self._range = _NATURAL
         self._scanned: FactorGraph | None = None
+        self._has_kikuchi = False  # it is slow, and so is swept only when ticked
         self._on_scan: WeakSet[FlatGraph] = WeakSet()
         self._chosen: tuple[int, Curve | None] | None = None
         self._build_controls()
@@ -84,7 +87,7 @@ class View(AnalysisView):
         self.bind("to", Binding(lambda: self._range[1], partial(set_end, 1)), self.refresh)
         ways = Binding(lambda: "yes" if self.both_ways.isChecked() else "no", set_ways)
         self.bind("both_ways", ways, self.refresh)
-        self.bind("methods", self.methods, self.redraw)
+        self.bind("methods", self.methods, self._show_methods)
 
     def _build_controls(self) -> None:
         self.axis_choice = choice(
@@ -126,7 +129,7 @@ class View(AnalysisView):
         self.slider.sliderReleased.connect(self._released)
         self.where = label()
         names = {method: text.sentence(METHOD_NAMES[method]) for method in METHODS}
-        self.methods = Ticks(names | {_ONSAGER: "Onsager's transition"}, self.redraw)
+        self.methods = Ticks(names | {_ONSAGER: "Onsager's transition"}, self._show_methods)
         self.readings = {method: Fitted() for method in METHODS}
         self.extras += self.thumbnails
         self.body.addWidget(choosing := holder(strip))
@@ -138,17 +141,21 @@ class View(AnalysisView):
         self.body_controls += [choosing, sliding, readings]
 
     def arrange(self) -> None:
-        """A narrow panel has room for symbols, and two readings a line."""
+        """A narrow panel has room for two readings a line."""
         super().arrange()
         self.body.setStretch(0, 0 if self.is_narrow else 2)
         self.where.setMinimumWidth(theme().px(80))
         for box in self.ends:
             box.setMaximumWidth(theme().px(52))
-        for index, quantity in enumerate(QUANTITIES):
-            self.tabs.button(index).setText(quantity.symbol if self.is_narrow else quantity.caption)
         for index, (method, reading) in enumerate(self.readings.items()):
             reading.setStyleSheet(f"color: {theme().method(method)[0]}")
             self._reading_grid.addWidget(reading, *divmod(index, 2 if self.is_narrow else 4))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        has_room = self.width() >= theme().px(_ROOM_FOR_CAPTIONS)
+        for index, quantity in enumerate(QUANTITIES):
+            self.tabs.button(index).setText(quantity.caption if has_room else quantity.symbol)
 
     def sweep(self, axis: Axis, ends: tuple[float, float] = _NATURAL) -> None:
         """A field is swept both ways and shown by the magnetisation, since that is its lesson."""
@@ -167,6 +174,9 @@ class View(AnalysisView):
     def show_quantity(self, attribute: str) -> None:
         self.quantity = next(each for each in QUANTITIES if each.attribute == attribute)
         self.redraw()
+
+    def _show_methods(self) -> None:
+        self.redraw() if self._has_kikuchi or "kikuchi" not in self.methods else self.refresh()
 
     # Sweeping
 
@@ -188,7 +198,7 @@ class View(AnalysisView):
 
     def _lies_on_scan(self, graph: FactorGraph) -> bool:
         """Whether it differs from the scanned model only by a move along the axis."""
-        if (old := self._scanned) is None:
+        if (old := self._scanned) is None or ("kikuchi" in self.methods and not self._has_kikuchi):
             return False
         if (graph.settings.seed, graph.settings.clusters) != (
             old.settings.seed,
@@ -206,7 +216,9 @@ class View(AnalysisView):
             self.show_message(f"This view ends at {_MOST_EDGES:,} edges. Use bethelab-cli sweep.")
         else:
             both_ways = self.both_ways.isChecked()
-            self.compute(partial(self._work, graph, self.axis, self._range, both_ways), self._draw)
+            self._has_kikuchi = "kikuchi" in self.methods
+            sweep = self.axis, self._range, both_ways, self._has_kikuchi
+            self.compute(partial(self._work, graph, *sweep), self._draw)
 
     def _work(
         self,
@@ -214,6 +226,7 @@ class View(AnalysisView):
         axis: Axis,
         ends: tuple[float, float],
         both_ways: bool,
+        with_kikuchi: bool,
         task: Task,
     ) -> Scan:
         if not axis.matters_to(graph):
@@ -231,13 +244,13 @@ class View(AnalysisView):
         if axis is Axis.TEMPERATURE and 0 in values:
             values.remove(0)
         points: dict[Curve, dict[int, ScanPoint]] = {}
-        interim = self.interim(task, self._draw)
+        interim, with_kikuchi = self.interim(task, self._draw), with_kikuchi and edges <= _LARGE
         for point in scan(
             graph,
             axis,
             values,
             both_ways=both_ways,
-            methods=[each for each in METHODS if each != "kikuchi" or edges <= _LARGE],
+            methods=[each for each in METHODS if each != "kikuchi" or with_kikuchi],
             hurried=edges > _SMALL,
             seconds=_EXACT_SECONDS,
             sampling_seconds=SAMPLING_SECONDS / len(values) if edges <= _LARGE else 0.0,
