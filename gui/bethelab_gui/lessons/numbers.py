@@ -1,7 +1,7 @@
 """The numbers that a scene quotes, always those of the model now in the window."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any
 
@@ -126,4 +126,7 @@ def differs_only_in_beta(one: FactorGraph, other: FactorGraph) -> bool:
 
 
 def _is_same(one: Any, other: Any) -> bool:
+    """Two arrays, or two stores of tables."""
+    if is_dataclass(one):
+        return all(_is_same(getattr(one, f.name), getattr(other, f.name)) for f in fields(one))
     return one is other or np.array_equal(one, other)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QMenu
 
 from bethelab_gui.widgets.basics import IconButton
@@ -12,13 +13,16 @@ class Ticks(IconButton):
 
     def __init__(self, captions: Mapping[str, str], chosen: Callable[[], object]) -> None:
         super().__init__("eye-outline", "What to show")
-        menu = QMenu(self)
+        menu = self._menu = QMenu(self)
         self.items = {name: menu.addAction(caption) for name, caption in captions.items()}
         for item in self.items.values():
             item.setCheckable(True)
             item.setChecked(True)
             item.triggered.connect(lambda: chosen())
         self.clicked.connect(lambda: menu.popup(self.mapToGlobal(self.rect().bottomLeft())))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._menu.close()
 
     def __contains__(self, name: str) -> bool:
         """A part that the menu does not list is always shown."""

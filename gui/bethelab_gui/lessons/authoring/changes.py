@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ _DECIMALS = 3  # of a position
 _PAIRS_IN_A_LINE = 6
 _MOST_ENTRIES = 300
 _LONGEST_ENTRY = 10_000
+_FACTOR_ARRAYS = "structure.arities", "structure.edge_variable", "tables.back", "tables.entries"
 
 
 def model_entries(
@@ -146,9 +148,9 @@ def _variable_changes(old: FactorGraph, new: FactorGraph) -> list[LessonEntry]:
 
 def _factor_changes(old: FactorGraph, new: FactorGraph) -> list[LessonEntry]:
     """The old factors are matched to the new in order. Those left over go, or come at the end."""
-    if np.array_equal(old.freeze().weights, new.freeze().weights) and all(
-        np.array_equal(getattr(old.structure, part), getattr(new.structure, part))
-        for part in ("arities", "edge_variable")
+    if all(
+        np.array_equal(part(old.freeze()), part(new.freeze()))
+        for part in map(attrgetter, _FACTOR_ARRAYS)
     ):
         return []
     gone: list[str] = []
