@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bethelab import FactorGraph, InputError, families
+from bethelab.analysis.configurations import log_weight
 from bethelab.analysis.microstates import read_configuration
 from bethelab.sampling.chain import Chain
 from oracle import enumerate_graph
@@ -49,9 +50,27 @@ def test_a_chain_depends_on_its_seed_and_not_on_how_it_is_divided(graph):
 def test_a_continued_chain_counts_afresh_with_new_random_numbers():
     graph = families.chain(64, J=0.0)
     first = begun(graph).advanced(1)
-    second = first.continued(graph.freeze(2.0), first.states).advanced(1)
+    second = first.continued(graph.freeze(2.0)).advanced(1)
     assert second.sweeps == 1 and second.averages[1::2].tolist() == second.states.tolist()
     assert second.states.tolist() != first.states.tolist()
+
+
+@pytest.mark.parametrize("field", [0.0, 0.2])
+@pytest.mark.parametrize("count", [5, 13])
+def test_a_continued_chain_samples_the_new_temperature(count, field):
+    graph = families.ring(count, J=0.3, h=field)
+    chain = begun(graph).advanced(1)
+    graph.beta = 2.0
+    chain, truth, logs = (
+        chain.continued(graph.freeze(), only_beta_changed=True),
+        enumerate_graph(graph),
+        [],
+    )
+    for _ in range(1500):
+        chain = chain.advanced(5)
+        logs.append(log_weight(graph, chain.states))
+    mean = np.exp(truth.log_weights - truth.ln_z) @ truth.log_weights
+    assert np.mean(logs) == pytest.approx(mean, abs=0.2)
 
 
 def test_hard_constraints():

@@ -7,7 +7,7 @@ import numpy as np
 from bethelab.arrays import Floats, Ints
 from bethelab.caching import cached_property
 from bethelab.errors import InputError
-from bethelab.model import FlatGraph
+from bethelab.model import UNOBSERVED, FlatGraph
 from bethelab.progress import Progress, silent
 from bethelab.sampling.run import lookup_model
 from bethelab.sampling.sweepers import FORBIDDEN, Counts, Sweeper, sweeper_for
@@ -30,6 +30,14 @@ class _Sampler:
             return sweeper_for(model, FORBIDDEN)
         return model.pruned.original_states(np.empty(0, np.int64))
 
+    @property
+    def is_scalable(self) -> bool:
+        """A sweeper can scale its couplings to another β, but not its fields or its zeros."""
+        sweeper = vars(self).get("sweeper")
+        if not isinstance(sweeper, Sweeper) or sweeper.base.any() or sweeper.model.has_zeros:
+            return False
+        return 0.1 < abs(self.flat.beta) < 10
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
@@ -43,6 +51,7 @@ class Chain:
     [0.2, 0.8, 0.2, 0.8]
     """
 
+    flat: FlatGraph
     states: Ints
     sweeps: int
     _sampler: _Sampler
@@ -53,16 +62,15 @@ class Chain:
     @classmethod
     def begin(cls, flat: FlatGraph, states: Ints, seed: int = 0) -> "Chain":
         key = int(np.random.default_rng([seed, 1]).integers(2**63))
-        return cls(states, 0, _Sampler(flat), key, 0, None)
+        return cls(flat, states, 0, _Sampler(flat), key, 0, None)
 
-    @property
-    def flat(self) -> FlatGraph:
-        return self._sampler.flat
-
-    def continued(self, flat: FlatGraph, states: Ints) -> "Chain":
-        """After a change of the model or of the states. The averages start afresh."""
-        sampler = self._sampler if flat is self.flat else _Sampler(flat)
-        return Chain(states, 0, sampler, self._key, self._clock, None)
+    def continued(self, flat: FlatGraph, *, only_beta_changed: bool = False) -> "Chain":
+        """In a changed model of the same structure. The averages start afresh."""
+        sampler = (
+            self._sampler if only_beta_changed and self._sampler.is_scalable else _Sampler(flat)
+        )
+        states = np.where(flat.observed == UNOBSERVED, self.states, flat.observed)
+        return Chain(flat, states, 0, sampler, self._key, self._clock, None)
 
     def advanced(self, sweeps: int, progress: Progress = silent) -> "Chain":
         """A sweep draws each variable in turn afresh, given the others."""
@@ -78,10 +86,11 @@ class Chain:
         states[:, 0] = np.minimum(ranks, pruned.structure.cardinalities - 1)
         counts = sweeper.new_counts(1) if self._counts is None else self._counts.copy()
         length, batch = len(states), max(1, _UPDATES_AT_A_TIME // len(states))
+        scale = self.flat.beta / sweeper.model.beta if sweeper.model.beta else 1.0
         for done in range(0, sweeps, batch):
             progress(done / sweeps)
             start, count = (self._clock + done) * length, min(batch, sweeps - done)
-            schedule, unused = np.ones(count), np.zeros((count, 1))
+            schedule, unused = np.full(count, scale), np.zeros((count, 1))
             sweeper.update(
                 states, start, start + count * length, schedule, self._key, counts, unused
             )

@@ -25,6 +25,7 @@ LARGE = 5_000
 SLOWEST, FASTEST = 0.25, 256
 """Hops a second."""
 
+_HELD_MS = 130  # between the edits of a drag, while no run sets their pace
 _ALWAYS_WITH_MESSAGES = 50_000
 _HEAT_MAP_PACE = 8
 _TICK_MS = 16
@@ -321,7 +322,7 @@ class Player(QObject):
             self._job.drop()
             self._stop_waiting()
             self.problem = self._held_for
-            self.frame_changed.emit()
+            QTimer.singleShot(_HELD_MS, self, self.frame_changed.emit)
         else:
             self._ask(self._goal if self._motion is Motion.DIRECT else 0)
 

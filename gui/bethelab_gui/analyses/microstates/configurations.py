@@ -51,7 +51,7 @@ _COUNTED = "weights", "stack", "levels", "counts", "entropy", "free_energy"
 _PACES = "auto", "1", "10", "100"
 _MOST_SWEEPS = 10**9
 _FEW = 400  # variables. The eye follows each, so they change only a few times a second.
-_FRAME_SECONDS, _SLOW_FRAME_SECONDS, _READING_SECONDS = 1 / 32, 0.16, 0.15
+_FRAME_SECONDS, _SLOW_FRAME_SECONDS, _READING_SECONDS = 1 / 32, 0.16, 0.25
 _UPDATES_A_FRAME = 160_000
 _SWEEPS_OF_A_STILL = 300
 _MOST_GLOWING = 3_000
@@ -359,7 +359,7 @@ class View(BpView):
         self._hold_others(self.is_playing and is_large and self.panel == "trace")
         self._mark_canvas(moment)
         now = time.monotonic()
-        if not (is_new and self.is_playing and now < self._read_at + _READING_SECONDS):
+        if not (is_new and is_large and self.is_playing and now < self._read_at + _READING_SECONDS):
             self._read_at = now
             self._draw(moment)
         if self.is_playing and not (self._timer.isActive() or self.job.task):

@@ -64,7 +64,8 @@ def advance(
     if earlier and earlier.start is start and goal is None:
         chain, averages, trace = earlier.chain, list(earlier.averages), list(earlier.trace)
         if not is_same:
-            chain, averages = chain.continued(flat, microstates.agreeing(flat, chain.states)), []
+            is_alike = differs_only_in_beta(flat, chain.flat)
+            chain, averages = chain.continued(flat, only_beta_changed=is_alike), []
     elif earlier and earlier.start is start and is_same and earlier.chain.sweeps <= (goal or 0):
         chain, averages, trace = earlier.chain, list(earlier.averages), list(earlier.trace)
     else:
