@@ -27,6 +27,14 @@ def test_a_regular_graph_is_simple_and_regular(n, degree):
     assert np.array_equal(bonds(graph), bonds(families.random_regular(n, degree, seed=1)))
 
 
+def test_every_pair_is_as_likely_in_a_dense_regular_graph():
+    counts = np.zeros((7, 7))
+    for seed in range(600):
+        np.add.at(counts, tuple(bonds(families.random_regular(7, 2, seed=seed)).T), 1)
+    assert not np.tril(counts).any()
+    assert np.abs(counts[np.triu_indices(7, 1)] / 600 - 1 / 3).max() < 4 * math.sqrt(2 / 9 / 600)
+
+
 def test_bethe_on_a_warm_regular_graph_has_the_closed_form():
     result = bethelab.belief_propagation(families.random_regular(1000, 3, J=0.4))
     assert result.ln_z / 1000 == pytest.approx(math.log(2) + 1.5 * math.log(math.cosh(0.4)))

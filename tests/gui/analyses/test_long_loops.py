@@ -21,8 +21,8 @@ def test_growing_graphs_need_no_model_and_a_click_opens_one(lab, monkeypatch):
     assert any("sampled" in words for words in captions(view.gaps))
     click_at(lab, view.gaps, math.log(256), 0.008)
     assert (lab.graph.variable_count, lab.document.recipe.name) == (256, "torus")
-    assert legend(lab) == ["shortest loop here: length 4"]
-    click_at(lab, view.gaps, math.log(16), 0.0205)
+    assert legend(lab) == ["shortest loop: length 4"]
+    click_at(lab, view.gaps, math.log(16), 0.0228)
     assert (lab.graph.variable_count, lab.document.recipe.name) == (16, "random_regular")
 
 
@@ -41,7 +41,7 @@ def test_a_cover_comes_onto_the_canvas_and_undo_brings_the_model_back(lab):
     click_at(lab, view.gaps, math.log(2), -3.5)
     lab.player.run_to_end()
     lab.settle()
-    assert lab.graph.variable_count == 6 and legend(lab) == ["shortest loop here: length 6"]
+    assert lab.graph.variable_count == 6 and legend(lab) == ["shortest loop: length 6"]
     assert lab.workspace.frame.free_energy / 2 == pytest.approx(shown(view.tiles[0]), abs=1e-6)
     assert lab.workspace.exact.free_energy / 2 == pytest.approx(shown(view.tiles[1]), abs=1e-4)
     lab.do("undo")

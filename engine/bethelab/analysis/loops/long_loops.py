@@ -23,7 +23,7 @@ KINDS = ("lattice", "random")
 COPIES = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
 MOST_EDGES = 20_000
 """Of a cover."""
-_MOST_TRIES = 16
+_MOST_TRIES = 32
 _EXACT_SECONDS, _EXACT_MEMORY, _SAMPLING_SECONDS = 0.5, 2**28, 0.7
 
 
@@ -94,7 +94,7 @@ class Covers:
                 if loops := loop_lengths(lifted.structure):
                     tries.append((loops, lifted))
             if tries:
-                self.loops[copies], self.graphs[copies] = max(tries, key=lambda each: each[0].mean)
+                self.loops[copies], self.graphs[copies] = max(tries, key=lambda each: each[0][:2])
 
     def copies_in(self, graph: FactorGraph) -> int | None:
         """Which of these covers it is, if any. Its β, names and positions do not matter."""

@@ -67,8 +67,8 @@ class SizePlot(Plot):
             heights += [curve.values - errors, curve.values + errors]
         margin = 0.03 * max(np.ptp(places), 1)
         self.frame([places[0] - margin, places[-1] + margin], np.concatenate(heights), room=0.1)
-        self.add_room(above=12, below=0 if from_zero else 6)
-        self.set_left_width(62)
+        self.add_room(above=10)
+        self.set_left_width(66)
         name_columns(self, places, [str(size) for size in sizes])
         self.show_cursor(None if here is None else float(np.log(here)))
         if from_zero:
@@ -81,12 +81,12 @@ class SizePlot(Plot):
         if any(each.errors is not None and np.isfinite(each.errors).any() for each in curves):
             right, (low, high) = self.x_range[1], self.y_range
             corners = [((right, high), (1.0, 0.0)), ((right, low), (1.0, 1.0))]
-            words = "hollow: sampled, with error bar"
+            words = "○ sampled" if look.presenting else "hollow: sampled, with error bar"
             self.write(words, look.muted, *room.take(words, corners))
 
     def _label(self, words: str, pen: QPen, room: LabelPlacer, places: list[Place]) -> None:
         """A little clear of the curve's dots."""
-        step = theme().px(5) * self.pixel_size()[1]
+        step = theme().px(2 if theme().presenting else 5) * self.pixel_size()[1]
         clear = [((x, y + step * (2 * anchor[1] - 1)), anchor) for (x, y), anchor in places]
         self.write(words, pen.color(), *room.take(words, clear), backed=False)
 
@@ -96,10 +96,11 @@ class SizePlot(Plot):
         xs, ys = np.log(curve.sizes), curve.values
         errors = np.full(len(xs), np.nan) if curve.errors is None else curve.errors
         self.curve(curve.pen, xs, ys)
-        is_sampled, rim = known & np.isfinite(errors), line_pen(colour, 1.6)
+        is_sampled, size = known & np.isfinite(errors), 5 if theme().presenting else 8
+        rim = line_pen(colour, size / 5)
         for chosen, brush in ((known & ~is_sampled, colour), (is_sampled, theme().canvas)):
-            self.dots(xs[chosen], ys[chosen], 8, symbol=curve.symbol, brush=brush, pen=rim)
-        cap = theme().px(6) * self.pixel_size()[0] * np.array([-1, 1, 0, 0, -1, 1])
+            self.dots(xs[chosen], ys[chosen], size, symbol=curve.symbol, brush=brush, pen=rim)
+        cap = theme().px(0.75 * size) * self.pixel_size()[0] * np.array([-1, 1, 0, 0, -1, 1])
         for x, y, error in zip(xs[is_sampled], ys[is_sampled], errors[is_sampled], strict=True):
-            self.curve(line_pen(colour, 1.2), x + cap, y + error * np.repeat([1, -1], 3))
+            self.curve(line_pen(colour, size / 7), x + cap, y + error * np.repeat([1, -1], 3))
         return xs[known], ys[known]

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 _GRAPHS = {"lattice": "square lattice", "random": "random graph"}
 SIDES = 4, 6, 8, 12, 16, 24, 32
 _MOST_EDGES_TO_MARK, _LIFTS_KEPT, _DRAWING_MS = 100_000, 4, 40
+_ROOM_FOR_BOTH = 340
 
 
 @dataclass(eq=False)
@@ -79,6 +80,7 @@ class View(AnalysisView):
     activity = "Measuring the loops"
     example = examples.LOOP
     builds_models = reveals_exact = True
+    stage_share = 0.55
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -160,9 +162,10 @@ class View(AnalysisView):
     def layers(self) -> Layers:
         legend: tuple[LegendEntry, ...] = ()
         if self._loop and self._loop[0] is self.workspace.graph.structure and len(self._loop[1]):
-            words = f"shortest loop here: length {len(self._loop[1]) // 2}"
+            words = f"shortest loop: length {len(self._loop[1]) // 2}"
             legend = (LegendEntry(words, Symbol.LINE, "lit"),)
-        return Layers(messages=False, graph=True, legend=legend)
+        is_crowded = theme().presenting and self.lift is not None and self.copies > 2
+        return Layers(messages=False, names=not is_crowded, graph=True, legend=legend)
 
     def arrange(self) -> None:
         super().arrange()
@@ -205,7 +208,9 @@ class View(AnalysisView):
                 tile.tell(text.NOTHING, "none is known" if growth.is_whole else "")
             if kind in self.graphs:
                 sizes, values, errors = _columns(points, "size", "gap", "error")
-                curve = Series(words, pens[kind], sizes, values, errors, symbol)
+                curve = Series(
+                    kind if look.presenting else words, pens[kind], sizes, values, errors, symbol
+                )
                 gaps.append(curve)
                 lengths.append(curve.of_loops([point.loops for point in points]))
                 missing += points
@@ -218,7 +223,7 @@ class View(AnalysisView):
         size, growth = plot.size_at(x), self.growth
         if (words := plot.nearest_curve(size, y)) is None:
             return
-        kind = next(kind for kind in _GRAPHS if _GRAPHS[kind] == words)
+        kind = next(kind for kind in _GRAPHS if words in (kind, _GRAPHS[kind]))
 
         def work(task: Task) -> FactorGraph:
             from bethelab.analysis.loops.long_loops import recipe
@@ -226,7 +231,7 @@ class View(AnalysisView):
             name, parameters = recipe(kind, math.isqrt(size), growth.coupling, growth.field)
             return ensure_positions(recipes.make(name, **parameters), task)
 
-        title = f"A {words} of {size:,} spins"
+        title = f"A {_GRAPHS[kind]} of {size:,} spins"
         self._opening.start(work, lambda graph: self.files.show_model(graph, title))
 
     # Covers
@@ -298,6 +303,9 @@ class View(AnalysisView):
 
         words = "Lift to a cover" if copies > 1 else "Return from the cover"
         self.workspace.drag(Command(words, change, minor=True))
+        self.workspace.reveal_asked.emit(
+            Selection.of(np.arange(self.workspace.graph.variable_count))
+        )
 
     def _draw_covers(self, lift: _Lift) -> None:
         points, counts, look = list(lift.points.values()), list(lift.covers.graphs), theme()
@@ -355,9 +363,11 @@ class View(AnalysisView):
         lengths: list[Series],
         here: int | None,
     ) -> None:
-        self.gaps.setVisible(self.panel != "loops")
-        self.lengths.setVisible(self.panel != "gap")
-        self.gaps.set_titles(across if self.panel == "gap" else "", up)
+        is_low = self.height() < theme().px(_ROOM_FOR_BOTH)
+        panel = "gap" if is_low and self.panel == "both" else self.panel
+        self.gaps.setVisible(panel != "loops")
+        self.lengths.setVisible(panel != "gap")
+        self.gaps.set_titles(across if panel == "gap" else "", up)
         self.lengths.set_titles(across, "loop length")
         self.gaps.draw(sizes, curves, here, from_zero=not self.shows_covers)
         self.lengths.draw(sizes, lengths, here, from_zero=False)
@@ -414,5 +424,5 @@ def _number(gap: float | None, error: float | None) -> str:
 def _draw_loop(structure: Structure, edges: Ints, painter: QPainter, scene: Scene) -> None:
     is_drawn = scene.look.draws_graph and scene.visible.detail is not Detail.HEAT_MAP
     if is_drawn and scene.graph.structure is structure:
-        width = max(0.2 * scene.camera.scale, scene.theme.px(6))
+        width = max(0.2 * scene.camera.scale, 6)
         stroke_edges(painter, scene, edges, faded(scene.theme.lit, 0.55), width)
