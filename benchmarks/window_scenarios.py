@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 import bethelab
 from bethelab import FactorGraph, families
@@ -156,7 +157,16 @@ def heat_map() -> dict[str, float]:
 
 def slider() -> dict[str, float]:
     show(families.grid(100, 100, J=0.35, h=0.002))
-    knob, start = window.toolbar.beta.slider, time.perf_counter()
+    results = dragged(window.toolbar.beta.slider, "β", "100×100")
+    for greys in (2, 4):
+        show(families.picture(greys=greys))
+        noise = window.side.open_analysis("applications").dials.dials["noise"].slider
+        results |= dragged(noise, "noise", f"a 200×200 picture in {greys} greys")
+    return results
+
+
+def dragged(knob: QWidget, name: str, model: str) -> dict[str, float]:
+    start = time.perf_counter()
 
     def where() -> QPoint:
         return QPoint(
@@ -167,9 +177,11 @@ def slider() -> dict[str, float]:
     workspace.answers_changed.connect(lambda: workspace.frame and models.add(workspace.frame.flat))
     QTest.mousePress(knob, Qt.MouseButton.LeftButton, pos=where())
     stall = run_for(4, lambda: QTest.mouseMove(knob, where()))
+    shown = len(models)
+    QTest.mouseRelease(knob, Qt.MouseButton.LeftButton, pos=where())
     return {
-        "values of β shown a second, dragged on 100×100": len(models) / 4,
-        "longest stall in ms during that drag (target ≤ 100)": stall,
+        f"values of {name} shown a second, dragged on {model}": shown / 4,
+        f"longest stall in ms during the drag on {model} (target ≤ 100)": stall,
     }
 
 

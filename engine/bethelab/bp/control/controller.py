@@ -28,6 +28,7 @@ from bethelab.model import FlatGraph, RunSettings
 from bethelab.progress import Tick, unwatched
 from bethelab.run import verdict
 from bethelab.run.state import RunState
+from bethelab.run.trace import SMALL_GRAPH
 from bethelab.run.verdict import Phase
 
 EXACT_RESIDUAL = 1e-13
@@ -165,7 +166,10 @@ class Controller:
         if warm is not None:
             # A zero, or the near-zero of a drift, was a fact of the earlier model only.
             logs = np.where(warm > -np.inf, np.maximum(warm, _DEEPEST_WARM_START), 0.0)
-            messages = LogMessages(flat, settings.max_product, logs, logs).answered()
+            messages = LogMessages(flat, settings.max_product, logs, logs)
+            # F and the residual of a large model's start take ten times as long in logarithms.
+            packs = settings.schedule == "parallel" and flat.structure.edge_count > SMALL_GRAPH
+            messages = half_sweep(messages, 0, unwatched) if packs else messages.answered()
         elif is_random:
             both_ways = np.log1p(-self._random().random((2, message_entries(flat.structure))))
             messages = LogMessages(flat, settings.max_product, *both_ways)
