@@ -197,10 +197,11 @@ def test_past_the_limit_a_method_shares_or_refuses(monkeypatch, tmp_path):
     ln_zs = [method(expected).ln_z for method in sharing]
     monkeypatch.setattr(limits, "ALL_TABLE_ENTRIES", 500)
     assert [method(graph).ln_z for method in sharing] == pytest.approx(ln_zs)
-    for name in "exact", "trw", "kikuchi", "bethe-minimum", "gibbs", "estimate":
+    for name in "exact", "trw", "kikuchi", "bethe-minimum", "gibbs", "estimate", "bounds":
         result = bethelab.METHODS[name].solve(graph)
         assert (name, result.status, result.ln_z) == (name, "too-large", None)
         assert "limit of 500" in result.note
+    assert bethelab.most_probable(graph).status == "too-large"
     with pytest.raises(TooLargeError, match="limit of 500"):
         graph.freeze().weights.sum()
     with pytest.raises(InputError, match="500"):

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bethelab.arrays import Ints
+from bethelab.errors import TooLargeError
 from bethelab.exact.answer import MEMORY, NO_WEIGHT, SECONDS, Budget, TooLarge
 from bethelab.exact.elimination.solver import best_configuration
 from bethelab.exact.pruning import prune
@@ -36,7 +37,11 @@ def most_probable(
 ) -> MostProbable:
     """A configuration of greatest weight. Where several tie, it is one of them."""
     budget, meter = Budget(memory, seconds), Meter(progress)
-    if (model := prune(graph.freeze(beta), progress)) is not None:
+    try:
+        model = prune(graph.freeze(beta), progress)
+    except TooLargeError as error:
+        return MostProbable(_NAME, Status.TOO_LARGE, note=error.cause)
+    if model is not None:
         try:
             states, log_weight = best_configuration(separated(model), budget, meter)
         except TooLarge as cost:

@@ -11,6 +11,7 @@ from bethelab.exact.mini_bucket import upper_bound
 from bethelab.exact.pruning import prune
 from bethelab.exact.separation import separated
 from bethelab.model import FactorGraph, FlatGraph
+from bethelab.model.store import too_many_to_spell_out
 from bethelab.progress import Meter, Progress, silent, stage
 from bethelab.result import Result, Status
 from bethelab.run import verdict
@@ -56,6 +57,9 @@ def bounds(graph: FactorGraph, *, beta: float | None = None, progress: Progress 
     (15.030998, 15.030998)
     """
     flat = graph.freeze(beta)
+    if not flat.tables.can_be_spelled_out:
+        note = too_many_to_spell_out(flat.tables.total).cause
+        return Bounds("bounds", Status.TOO_LARGE, note=note)
     lowers, uppers = {}, {}
     if found := _by_elimination(flat, stage(progress, 0, 0.1)):
         value, error = found
