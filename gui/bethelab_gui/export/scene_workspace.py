@@ -71,11 +71,12 @@ class SceneWorkspace(Workspace):
         self._holder.hide()
 
     def subject(self) -> Subject:
-        graph = self._scene.graph
+        graph = self.graph  # which a view's option may have rewired
+        is_rewired = graph.structure is not self._scene.graph.structure
         geometry = geometry_of(graph, look_for(self.layers, automatic_look(graph)))
-        framing = self._scene.setup.framing
+        framing = None if is_rewired else self._scene.setup.framing
         camera = None if framing is None else framed(geometry, framing, *_FRAMED_SIZE)
-        return Subject.of(self, geometry, self._stop, camera, self._view)
+        return Subject.of(self, geometry, END if is_rewired else self._stop, camera, self._view)
 
     def fail(self, error: BaseException) -> None:
         self._faults.append(error)

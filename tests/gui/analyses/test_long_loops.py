@@ -1,10 +1,12 @@
 import math
+import sys
 
 import pytest
 
 from bethelab import FactorGraph, families
 from bethelab_gui.analyses.loops import long_loops
 from bethelab_gui.document import commands
+from bethelab_gui.main import launch
 from view_driver import captions, click_at, pick, set_options, shown
 
 
@@ -66,6 +68,15 @@ def test_a_cover_follows_beta_but_an_edited_one_is_a_model_of_its_own(lab):
     assert (view.copies, lab.graph.variable_count) == (1, 6)
     lab.do("undo")
     assert view.copies == 2
+
+
+def test_an_exported_scene_draws_the_cover(qapp, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # which an export takes over
+    lesson, picture = tmp_path / "loops.lesson", tmp_path / "cover.svg"
+    scene = "## Two\nmodel: ring n=3\nview: long_loops page=covers copies=2\n\nTwice.\n"
+    lesson.write_text(f"# Loops\n\n{scene}")
+    assert launch([str(lesson), "--scene", "1", "--export", str(picture)]) == 0
+    assert "x3.2" in picture.read_text()
 
 
 def test_a_tree_has_nothing_to_lift_and_a_hidden_answer_stays_hidden(lab):
