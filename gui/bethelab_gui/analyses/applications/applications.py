@@ -142,6 +142,10 @@ class View(BpView):
         else:
             self.recall(self._draw, None)
 
+    def warnings(self) -> Iterator[str]:
+        if self.verdict.isVisibleTo(self) and self.verdict.property("role") == "bad":
+            yield self.verdict.text()
+
     def leave(self) -> None:
         self.editing.finish()
 
@@ -242,7 +246,7 @@ class View(BpView):
         has_room = not (has_pictures and self.height() < theme().px(_ROOM_FOR_BOTH))
         self._pictures.setVisible(has_pictures)
         self.original.setVisible(panel != "noisy")
-        self.original.title = "Original" if self.is_bare else "Original: paint on it"
+        self.original.hint = "" if self.is_bare else ": paint on it"
         self._stepping.setVisible(isinstance(shown, Puzzle) and not self.is_bare)
         self.verdict.setVisible(isinstance(shown, Puzzle))
         graph = self.workspace.graph

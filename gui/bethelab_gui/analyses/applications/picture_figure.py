@@ -22,7 +22,7 @@ class PictureFigure(Figure):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.title = title
+        self.title, self.hint = title, ""  # The hint is for the screen alone.
         self._pixels: NDArray[np.uint32] = np.zeros((1, 1), np.uint32)
         self._last: tuple[float, float] | None = None
         self.setAccessibleName(title)
@@ -40,18 +40,18 @@ class PictureFigure(Figure):
         size = QSizeF(columns, rows).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
         return QRectF(room.center() - QPointF(size.width(), size.height()) / 2, size)
 
-    def paint(self, painter: QPainter, target: QRectF) -> None:
+    def paint(self, painter: QPainter, target: QRectF, hint: str = "") -> None:
         box, font = self.box(target), theme().font()
         draw_pixels(painter, box, self._pixels)
         painter.setPen(QColor(theme().edge))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(box)
         above = QPointF(box.center().x(), box.top() - QFontMetricsF(font).height() / 2 - 3)
-        draw_text(painter, above, self.title, font, theme().muted)
+        draw_text(painter, above, self.title + hint, font, theme().muted)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.paint(painter, QRectF(self.rect()))
+            self.paint(painter, QRectF(self.rect()), self.hint)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_inside = self.box(QRectF(self.rect())).contains(event.position())
