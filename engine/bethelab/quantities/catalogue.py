@@ -52,7 +52,7 @@ _BY_SOURCE: dict[Source, dict[str, Callable[..., float | None]]] = {
             solved.exact.marginals[name][naming.state(solved.graph, name, state)]
         ),
         "gap": lambda solved: gap(solved, solved.bethe),
-        "gap_per_variable": lambda solved: gap(solved, solved.bethe) / solved.graph.variable_count,
+        "gap_per_variable": formulas.gap_per_variable,
         "z_ratio": lambda solved: exponential(gap(solved, solved.bethe)),
         "belief_error": formulas.belief_error,
         "mean_field_gap": lambda solved: gap(solved, solved.mean_field.free_energy),

@@ -41,6 +41,11 @@ def gap(solved: SolvedModel, free_energy: float | None) -> float:
     return difference if abs(difference) > _ROUNDING * max(1, abs(exact)) else 0.0
 
 
+def gap_per_variable(solved: SolvedModel) -> float:
+    count = known(solved.graph.variable_count or None, "this model has no variables")
+    return gap(solved, solved.bethe) / count
+
+
 def partition_function(solved: SolvedModel) -> float:
     if solved.exact_result.status is Status.CONTRADICTION:
         return 0.0
