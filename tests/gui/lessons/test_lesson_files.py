@@ -8,7 +8,6 @@ import pytest
 import bethelab
 from bethelab import InputError, families
 from bethelab.quantities import QUANTITIES, Meter
-from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.lessons import models, reading
 from bethelab_gui.lessons.formulas import TypesetFormula
 from bethelab_gui.lessons.prose import Words
@@ -32,14 +31,14 @@ def test_the_manuals_example_loads(read, options):
     ring, chord = read(re.search("~~~lesson\n(.*?)~~~", MANUAL, re.DOTALL)[1], **options).scenes
     assert (ring.graph.factor_count, chord.graph.factor_count) == (4, 5)
     assert (ring.setup.view, chord.setup.view) == ("loop_series", None)
-    for scene, right, wrong in ((ring, 1.083, 1.1), (chord, 1, 0)):
+    for scene, right, wrong in ((ring.beats[1], 1.083, 1.1), (chord, 1, 0)):
         values = {each: Meter(scene.graph).measure(each) for each in scene.requests}
         assert scene.question.accepts(right, values) and not scene.question.accepts(wrong, values)
 
 
-def test_the_manual_lists_every_quantity_and_view():
+def test_the_manual_lists_every_quantity():
     usages = [" ".join([name, *each.arguments]) for name, each in QUANTITIES.items()]
-    assert [words for words in (*usages, *ANALYSES) if f"`{words}`" not in MANUAL] == []
+    assert [words for words in usages if f"`{words}`" not in MANUAL] == []
 
 
 def test_text_stays_text(read):

@@ -1,6 +1,6 @@
 """Every scene of every shipped lesson is played in a real window, and held to its word."""
 
-from functools import cached_property
+from functools import lru_cache
 
 import pytest
 from PySide6.QtTest import QTest
@@ -20,20 +20,31 @@ from oracle import enumerate_graph
 
 # These views fill in for many seconds, and have tests of their own.
 SCANS = ("temperature", "error_rates", "sat_entropy")
+enumerated = lru_cache(1)(enumerate_graph)
 
 
 class Played:
-    def __init__(self, lab, panel):
-        self.lab, self.panel, self.player = lab, panel, panel.player
-        self.scene, self.graph = panel.player.scene, lab.graph
-        self.view = lab.window.side.views.get(lab.window.side.front_analysis)
+    """A scene in the window. Each beat is checked as it comes: its view, question and numbers."""
+
+    def __init__(self, lab, panel, answers):
+        self.lab, self.panel, self.player, self.answers = lab, panel, panel.player, list(answers)
+        self.arrive()
+
+    def to(self, beat):
+        assert self.player.beat < beat <= len(self.player.beats)
+        while self.player.beat + 1 < beat:
+            self.player.turn(1)
+            self.arrive()
+        return self
 
     def __getitem__(self, words):
-        return self.player.numbers.values[Request.of(words.split())]
+        while (request := Request.of(words.split())) not in self.scene.requests:
+            self.to(self.player.beat + 2)
+        return self.player.numbers.values[request]
 
-    @cached_property
+    @property
     def truth(self):
-        return enumerate_graph(self.graph)
+        return enumerated(self.graph)
 
     @property
     def frame(self):
@@ -42,15 +53,25 @@ class Played:
     def sent(self):
         return [naming.message(self.graph, message) for message in self.frame.sent]
 
-    def wait(self):
-        name = self.scene.setup.view
-        assert self.lab.window.side.front_analysis == (name and ANALYSES[name].name)
+    def arrive(self):
+        lab, side, self.scene = self.lab, self.lab.window.side, self.player.scene
+        lab.wait(lambda: not self.player.is_gliding)
+        name, self.view = self.scene.setup.view, side.front_view
+        assert side.front_analysis == (name and ANALYSES[name].name)
         if self.view:
-            self.lab.wait(lambda: self.view.has_answer or not self.lab.workspace.jobs.active)
+            lab.wait(lambda: self.view.has_answer or not lab.workspace.jobs.active)
             assert self.view.has_answer, self.view.message.text()
-        if self.scene.setup.view in SCANS:
-            self.lab.window.side.setCurrentIndex(0)
-        self.lab.settle()
+        if name in SCANS or self.scene.setup.view_options.get("sampler") == "playing":
+            side.setCurrentIndex(0)
+        lab.player.set_speed(256)
+        lab.wait(lambda: not lab.player.playing)
+        lab.settle()
+        self.graph = lab.graph
+        assert not (lab.workspace.notices.latest and lab.workspace.notices.latest.is_error)
+        assert not self.player.is_edited
+        if self.scene.question:
+            self.check_question(self.answers.pop(0))
+        self.check_numbers_are_on_the_page()
 
     def check_question(self, right):
         question, panel = self.scene.question, self.panel
@@ -58,6 +79,10 @@ class Played:
             wrong = [letter for letter in LETTERS[: len(question.choices)] if letter != right]
         else:
             wrong = [right + way * (2 * question.tolerance or 1) for way in (-1, 1)]
+        mistakes = [hint.value(self.player.numbers.values) for hint in question.hints]
+        for given in [] if question.choices else filter(None, mistakes):
+            self.give(given)
+            assert "Hint:" in panel.page.toPlainText()
         for given in wrong:
             self.give(given)
             assert panel.verdict.text().startswith("✗")
@@ -82,27 +107,23 @@ class Played:
         assert "…" not in page
 
 
-def test_there_are_twelve_lessons_and_a_claim_for_each_scene():
+def test_there_is_a_claim_for_each_scene():
     outlines = [outline(path) for path in shipped_lessons()]
     scenes = [(n, scene.title) for n, each in enumerate(outlines, 1) for scene in each.scenes]
-    assert len(outlines) == 12
+    assert len(outlines) == 14
     assert scenes == list(CLAIMS)
     for each in outlines:
         assert each.summary and 4 <= len(each.scenes) <= 7
         assert any(scene.having("question") for scene in each.scenes)
 
 
-@pytest.mark.parametrize("number", range(1, 13))
+@pytest.mark.parametrize("number", range(1, 15))
 def test_a_lesson_is_true_to_its_word(lab, number):
     panel = lab.window.findChild(LessonPanel)
+    lab.player.animated = False
     lab.do(f"lesson {number}")
     for index, scene in enumerate(panel.player.lesson.scenes):
         panel.player.go_to(index)
-        at = Played(lab, panel)
-        at.wait()
-        assert not (lab.workspace.notices.latest and lab.workspace.notices.latest.is_error)
-        right = CLAIMS[number, scene.title](at)
-        assert (right is None) == (scene.question is None)
-        if scene.question:
-            at.check_question(right)
-        at.check_numbers_are_on_the_page()
+        check, answers = CLAIMS[number, scene.title]
+        check(at := Played(lab, panel, answers))
+        assert at.to(len(scene.beats)).answers == []

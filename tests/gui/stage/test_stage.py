@@ -55,13 +55,15 @@ def picture_of(lab, stage):
     return [each.geometry() for each in parts], lab.canvas.camera
 
 
-@pytest.mark.parametrize("number", range(1, 13))
+@pytest.mark.parametrize("number", range(1, 15))
 def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(lab, number):
     stage, lesson, whole = present(lab), lab.window.lesson, ProseView()
-    lab.player.set_speed(256)
+    lab.player.animated = False
     lab.do(f"lesson {number}")
-    for index in range(len(lesson.lesson.scenes)):
-        lesson.go_to(index) if index else None
+    scenes = enumerate(lesson.lesson.scenes)
+    for place in [(index, beat) for index, scene in scenes for beat in range(len(scene.beats))]:
+        stage.clicker.forward() if any(place) else None
+        lab.player.set_speed(256)
         lab.wait(lambda: set(lesson.scene.requests) <= set(lesson.numbers.values))
         lab.workspace.hide_exact(False)  # so that the numbers on the pages stay the same
         lab.wait(lambda: lab.workspace.frame and lab.workspace.settled)
@@ -69,7 +71,7 @@ def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(la
         assert sum(box.width() * box.height() for box in boxes) >= 0.6 * 1280 * 720
         assert all(QRect(0, 0, 1280, 720).contains(box) for box in boxes)
         stage.caption.refresh()
-        seen, values = {}, dict(lesson.numbers.values)  # before a last click changes β
+        seen, values = {}, dict(lesson.numbers.values)
         while True:
             seen.setdefault(stage.caption.place, stage.caption.toPlainText())
             assert stage.caption.text_height <= stage.caption.viewport().height()
@@ -78,7 +80,7 @@ def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(la
                 break
             stage.clicker.forward()
             lab.wait(lambda: not lab.player.flight)
-        assert lesson.index == index
+        assert (lesson.index, lesson.beat) == place
         blocks = scene_blocks(lesson) + (
             answer_blocks(lesson.question, values) if lesson.question else []
         )
