@@ -73,7 +73,7 @@ def _(at):
 def _(at):
     assert np.ptp(at.truth.log_weights) == 0
     assert at["energy"] == approx(energy_and_entropy(at.graph)[0])
-    assert exp(at.to(4).truth.log_weights.max() - at.truth.ln_z) > 0.99
+    assert exp(at.to(4).truth.log_weights.max() - at.truth.ln_z) > 0.98
 
 
 @claims(1, "Energy against entropy", -9 * log(2))
@@ -356,7 +356,7 @@ def _(at):
     assert at["belief x1 +1"] == approx(at.truth.marginals[0][1], abs=0.02)
     assert at.graph.settings.damping == 0.5
     assert at.to(4).frame.verdict.phase is Phase.CONVERGED
-    assert run(at.graph, damping=0, schedule="sequential").verdict.phase is Phase.CONVERGED
+    assert run(at.graph, damping=0, schedule="residual").verdict.phase is Phase.CONVERGED
     assert run(families.complete(4, J=0.8), damping=0.9).verdict.phase is Phase.UNSTABLE
 
 

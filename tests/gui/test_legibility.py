@@ -62,7 +62,7 @@ def test_every_control_of_the_window_and_its_views_has_an_accessible_name(lab):
     for name in ANALYSES:
         assert nameless(lab.window.side.open_analysis(name)) == []
         lab.window.side.close_analysis(name)
-    for command in ("lesson 2", "new from family", "search commands"):
+    for command in ("lesson 3", "new from family", "search commands"):
         lab.do(command)
     dialog = lab.window.findChild(FamilyDialog)
     for row in range(dialog.families.count()):

@@ -30,7 +30,7 @@ def test_a_model_that_such_a_view_opens_is_shown_beside_it(lab):
 
 def test_a_lesson_stays_in_sight_beside_such_a_view(lab):
     lab.analyse("curie_weiss")
-    lab.do("lesson 7")
+    lab.do("lesson 2")
     while lab.window.side.front_analysis != "fixed_point_map":
         lab.do("next scene")
     assert not lab.canvas.isVisible()

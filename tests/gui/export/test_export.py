@@ -181,7 +181,7 @@ def test_a_file_that_cannot_be_written_is_reported(lab, export):
 
 
 def test_a_selected_messages_worked_formula_is_exported(lab, export):
-    lab.do("lesson 2")
+    lab.do("lesson 3")
     assert not lab.window.commands["export formula"].isEnabled()
     lab.window.lesson.go_to(2)
     lab.keys("Right")
@@ -462,12 +462,12 @@ def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):
 
 
 def test_a_scene_exports_its_own_view_beside_its_graph(tmp_path):
-    command = [Path(sys.executable).with_name("bethelab"), SHIPPED / "03-bethe.lesson"]
-    subprocess.run([*command, "--scene", "3", "--export", tmp_path / "out.svg"], check=True)
+    command = [Path(sys.executable).with_name("bethelab"), SHIPPED / "04-bethe.lesson"]
+    subprocess.run([*command, "--scene", "4", "--export", tmp_path / "out.svg"], check=True)
     shown = set(texts(tmp_path / "out.svg"))
     assert {"Terms of F", "x₁"} <= shown and "sweeps" not in shown
     assert any(re.fullmatch("F = U − S = .* = −7.6914", each) for each in shown)
-    subprocess.run([*command, "--scene", "2", "--export", tmp_path / "graph.svg"], check=True)
+    subprocess.run([*command, "--scene", "3", "--export", tmp_path / "graph.svg"], check=True)
     assert "x₁" in (shown := set(texts(tmp_path / "graph.svg"))) and "sweeps" not in shown
 
 

@@ -73,11 +73,11 @@ def test_page_down_reveals_and_then_moves_on(lab, panel, mine):
 
 
 def test_the_shipped_lessons_follow_one_another(lab, panel):
-    lab.do("lesson 4")
+    lab.do("lesson 5")
     lab.keys("PgUp")
-    assert (panel.player.lesson.title, panel.counter.text()) == ("Why a tree is exact", "5/5")
-    lab.keys("PgDown", "PgDown")
-    assert (panel.player.lesson.title, panel.counter.text()) == ("Closing a loop", "1/5")
+    assert (panel.player.lesson.title, panel.counter.text()) == ("Why a tree is exact", "6/6  ●○")
+    lab.keys("PgDown", "PgDown", "PgDown")
+    assert (panel.player.lesson.title, panel.counter.text()) == ("Closing a loop", "1/6  ●○○○")
 
 
 def test_numbers_and_answers_follow_an_edit(lab, panel, mine):

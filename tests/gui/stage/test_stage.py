@@ -194,7 +194,8 @@ def test_a_level_f_with_no_gap_is_not_plotted(lab):
 
 
 def test_stepping_by_message_shows_its_working_in_the_place_of_the_plot(lab):
-    lab.do("lesson 2")
+    lab.do("lesson 3")
+    lab.window.lesson.go_to(1)
     stage = present(lab)
     lab.player.step()
     lab.settle()
