@@ -49,7 +49,26 @@ class SceneWorkspace(Workspace):
 
     def __enter__(self) -> Self:
         self.jobs.failed.connect(self.fail)
+        self._excepthook = sys.excepthook
         sys.excepthook = lambda _kind, error, _trace: self.fail(error)  # a slot's, or Ctrl+C
+        try:
+            self._set_up()
+        except BaseException:
+            self._close()
+            raise
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        self._close()
+        if self._faults and kind is None:  # one that came after the last wait
+            raise self._faults[0]
+
+    def _close(self) -> None:
+        sys.excepthook = self._excepthook
+        self.jobs.close()
+        self._holder.hide()
+
+    def _set_up(self) -> None:
         self.document.replace(self._scene.graph, "")
         set_workspace(self, self._scene.setup)
         if self._sweeps is not None:
@@ -64,11 +83,6 @@ class SceneWorkspace(Workspace):
             raise InputError("this scene has no view: add --view NAME")
         if self._what == "formula" and in_focus(self).message is None:
             raise InputError("say which message, as in --select 'x1 -> f0'")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.jobs.close()
-        self._holder.hide()
 
     def subject(self) -> Subject:
         graph = self.graph  # which a view's option may have rewired

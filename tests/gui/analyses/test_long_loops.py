@@ -1,5 +1,4 @@
 import math
-import sys
 
 import pytest
 
@@ -70,8 +69,7 @@ def test_a_cover_follows_beta_but_an_edited_one_is_a_model_of_its_own(lab):
     assert view.copies == 2
 
 
-def test_an_exported_scene_draws_the_cover(qapp, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # which an export takes over
+def test_an_exported_scene_draws_the_cover(qapp, tmp_path):
     lesson, picture = tmp_path / "loops.lesson", tmp_path / "cover.svg"
     scene = "## Two\nmodel: ring n=3\nview: long_loops page=covers copies=2\n\nTwice.\n"
     lesson.write_text(f"# Loops\n\n{scene}")

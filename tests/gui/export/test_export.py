@@ -24,9 +24,11 @@ from bethelab_gui.document import commands
 from bethelab_gui.export import films, kinds
 from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.picture import image_of, pixels_of
+from bethelab_gui.export.scene_workspace import SceneWorkspace
 from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.files import prompts
-from bethelab_gui.lessons.lesson import SHIPPED
+from bethelab_gui.lessons.lesson import SHIPPED, shipped_lessons
+from bethelab_gui.lessons.reading import read_lesson
 from bethelab_gui.main import launch
 from oracle import enumerate_graph
 
@@ -501,3 +503,16 @@ def test_a_picture_says_cancelled_where_the_window_does(lab, export):
     next(job for job in lab.workspace.jobs.active if job.title == "Solving exactly").cancel()
     lab.settle()
     assert "cancelled" in texts(export("picture", "out.svg"))
+
+
+@pytest.mark.parametrize(("what", "code"), [("trace", 0), ("formula", 2)])
+def test_an_export_hands_back_the_reporting_of_faults(qapp, tmp_path, what, code):
+    before, path = sys.excepthook, tmp_path / ("out.svg" if code else "out.csv")
+    assert launch(["--example", "tree", "--what", what, "--export", str(path)]) == code
+    assert sys.excepthook is before
+
+
+def test_a_fault_after_the_last_wait_of_an_export_is_not_lost(qapp):
+    scene = read_lesson(shipped_lessons()[0]).scenes[0]
+    with pytest.raises(ZeroDivisionError), SceneWorkspace(scene, "graph") as workspace:
+        workspace.jobs.failed.emit(ZeroDivisionError())

@@ -156,7 +156,7 @@ def test_a_captured_scene_comes_back_as_it_was(lab, panel, tmp_path, monkeypatch
     lab.do("add this as a scene")
     assert panel.isVisible() and not panel.edited.isVisible()
     assert panel.counter.height() >= panel.counter.sizeHint().height(), "with no text yet"
-    first = path.read_text("utf-8")
+    first = path.read_text("utf-8").rstrip("\n")  # without the room for words
     lab.example("tree")
     lab.do("add this as a scene")
     assert path.read_text("utf-8").startswith(first) and panel.counter.text() == "2/2"
