@@ -54,7 +54,7 @@ class Track(Application):
     @cached_property
     def transitions(self) -> Floats:
         """P(next | present), a row for each present position."""
-        weights = np.exp(-0.5 * (self._distances / STRIDE) ** 2)
+        weights = _bell(self._distances / STRIDE)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     @cached_property
@@ -107,7 +107,12 @@ class Track(Application):
         evidence[:, 0] /= self.positions  # Every start is as likely.
         graph.set_tables(np.arange(count), evidence.reshape(count, -1))
         rungs = 2 * count - self.chains + np.arange(count - self.steps)
-        graph.set_tables(rungs, np.exp(-0.5 * self.coupling * (self._distances / _LEAD) ** 2))
+        graph.set_tables(rungs, _bell(np.sqrt(self.coupling) * self._distances / _LEAD))
+
+
+def _bell(deviations: Floats) -> Floats:
+    """A Gaussian, level beyond nine deviations (10⁻¹⁸), so that BP needs no logarithms."""
+    return np.asarray(np.exp(-0.5 * np.minimum(deviations**2, 81)))
 
 
 @checked
