@@ -4,11 +4,9 @@ READY := .venv/.ready
 # An older release with a wheel is better than a newer one that has to be compiled.
 INSTALL := -m pip install --quiet --prefer-binary
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
-# The model, BP and exact answers against their oracles, the window's main job, and the tutorial.
-QUICK := tests/model tests/run tests/test_result.py tests/bp/test_textbook.py tests/bp/test_exact_on_trees.py \
-    tests/gui/test_main_job.py README.md docs/tutorial.md docs/python.md
+WINE := sh scripts/wine
 
-.PHONY: run test quick lint bench pictures libraries
+.PHONY: run test quick lint bench pictures libraries app wine wine-app
 
 run: $(READY)
 	$(BIN)/bethelab
@@ -18,8 +16,9 @@ test: $(READY)
 	$(BIN)/bethelab-cli precompile
 	$(PYTEST)
 
+# The model, BP and exact answers against their oracles, the window's main job, and the tutorial.
 quick: $(READY)
-	$(PYTEST) $(QUICK)
+	$(PYTEST) @tests/quick.txt
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,6 +33,23 @@ bench: .venv-bench/.ready
 pictures: $(READY)
 	$(BIN)/python scripts/pictures.py
 
+# The self-contained application and its installer, in dist/.
+app: $(READY)
+	$(BIN)/python $(INSTALL) --editable ".[app]"
+	$(BIN)/python installers/build.py
+
+# The commands, exports, a sweep on two workers and the quick tests, with Windows Python.
+wine: .venv-wine/.ready
+	$(WINE) python -P installers/check.py
+	$(WINE) python -m pytest -q @tests/quick.txt @tests/portability.txt
+
+# The Windows application: built, installed and tried under wine.
+wine-app: $(READY) .venv-wine/.ready
+	$(WINE) python installers/build.py folder
+	$(WINE) "$$($(BIN)/python installers/build.py installer win32)" /S
+	WINEPATH= $(WINE) .venv-wine/prefix/drive_c/users/*/AppData/Local/Programs/Bethe*/bethelab-cli.exe \
+	    -P installers/check.py
+
 libraries:
 	@sh scripts/qt-libraries
 
@@ -44,6 +60,10 @@ $(READY): pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python $(INSTALL) --editable ".[dev]"
 	@$(BIN)/python $(INSTALL) --editable ".[sat]" 2>/dev/null || \
 	    echo 'Going on without the optional model counter; pip install ".[sat]" says why.'
+	touch $@
+
+.venv-wine/.ready: pyproject.toml scripts/wine
+	$(WINE) install
 	touch $@
 
 # The peers have an environment of their own. With its dependencies PGMax would bring TensorFlow.
