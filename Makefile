@@ -3,6 +3,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 # An older release with a wheel is better than a newer one that has to be compiled.
 INSTALL := -m pip install --quiet --prefer-binary
+ADD_COUNTER = $(@D)/bin/python $(INSTALL) --editable ".[sat]" 2>/dev/null || \
+    echo 'Going on without the optional model counter; pip install ".[sat]" says why.'
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 WINE := sh scripts/wine
 
@@ -34,9 +36,8 @@ pictures: $(READY)
 	$(BIN)/python scripts/pictures.py
 
 # The self-contained application and its installer, in dist/.
-app: $(READY)
-	$(BIN)/python $(INSTALL) --editable ".[app]"
-	$(BIN)/python installers/build.py
+app: .venv-app/.ready
+	.venv-app/bin/python installers/build.py
 
 # The commands, exports, a sweep on two workers and the quick tests, with Windows Python.
 wine: .venv-wine/.ready
@@ -44,22 +45,26 @@ wine: .venv-wine/.ready
 	$(WINE) python -m pytest -q @tests/quick.txt @tests/portability.txt
 
 # The Windows application: built, installed and tried under wine.
-wine-app: $(READY) .venv-wine/.ready
+wine-app: .venv-app/.ready .venv-wine/.ready
 	$(WINE) python installers/build.py folder
-	$(WINE) "$$($(BIN)/python installers/build.py installer win32)" /S
+	$(WINE) "$$(.venv-app/bin/python installers/build.py installer win32)" /S
 	WINEPATH= $(WINE) .venv-wine/prefix/drive_c/users/*/AppData/Local/Programs/Bethe*/bethelab-cli.exe \
 	    -P installers/check.py
 
 libraries:
 	@sh scripts/qt-libraries
 
-.venv/pyvenv.cfg .venv-bench/pyvenv.cfg: libraries
+.venv/pyvenv.cfg .venv-app/pyvenv.cfg .venv-bench/pyvenv.cfg: libraries
 	@sh scripts/environment $(@D)
 
 $(READY): pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python $(INSTALL) --editable ".[dev]"
-	@$(BIN)/python $(INSTALL) --editable ".[sat]" 2>/dev/null || \
-	    echo 'Going on without the optional model counter; pip install ".[sat]" says why.'
+	@$(ADD_COUNTER)
+	touch $@
+
+.venv-app/.ready: pyproject.toml .venv-app/pyvenv.cfg
+	.venv-app/bin/python $(INSTALL) --editable ".[app,video]"
+	@$(ADD_COUNTER)
 	touch $@
 
 .venv-wine/.ready: pyproject.toml scripts/wine
