@@ -1,8 +1,8 @@
 """Builds the self-contained application for this system, and its installer, in dist/.
 
-    python installers/build.py                  both
-    python installers/build.py folder           the application alone
-    python installers/build.py installer win32  the installer of one that is built, for that system
+python installers/build.py                  both
+python installers/build.py folder           the application alone
+python installers/build.py installer win32  the installer of one that is built, for that system
 """
 
 import os

@@ -13,6 +13,7 @@ import sysconfig
 import time
 from contextlib import chdir
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,7 +29,9 @@ _PATIENCE_SECONDS = 300
 
 def run(program, *words):
     command = [shutil.which(program, path=_PLACES), *words]
-    return subprocess.check_output(command, stdin=subprocess.DEVNULL, encoding="utf-8")
+    done = subprocess.run(command, input="", capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 and "Traceback" not in done.stderr, (command, done.stderr)
+    return done.stdout
 
 
 def rows(name):
@@ -67,7 +70,7 @@ def every_view_loads():
     from bethelab_gui.analyses import ANALYSES
 
     for analysis in ANALYSES.values():
-        __import__(f"bethelab_gui.analyses.{analysis.module}")
+        assert import_module(f"bethelab_gui.analyses.{analysis.module}").View
 
 
 def drawing_process():
@@ -96,7 +99,7 @@ def sweep_on_two_workers():
 
 
 def model_counter():
-    note = bethelab.exact(families.ksat(80, 4.0), marginals=False, memory=1e6).note
+    note = bethelab.exact(families.ksat(80, 3.9), marginals=False).note
     assert "Ganak" in note, note
 
 

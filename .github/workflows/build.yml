@@ -50,7 +50,7 @@ jobs:
         run: |
           choco install nsis --no-progress
           printf '%s\n' 'C:\Program Files (x86)\NSIS' >>"$GITHUB_PATH"
-      - run: python -m pip install --prefer-binary ".[app,video${{ matrix.extras }}]" hypothesis pandas psutil pytest pytest-qt
+      - run: python -m pip install --prefer-binary ".[app,video${{ matrix.extras }}]" hypothesis pandas pytest pytest-qt
       - name: Test
         env:
           # Off screen, Qt finds no fonts on Windows by itself.

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, nullcontext
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -120,11 +121,10 @@ def test_a_stopped_sweep_leaves_no_worker_and_no_traceback(tmp_path, how):
     assert (tmp_path / "busy").exists() and "Traceback" not in said
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the memory is not known there")
 @pytest.mark.parametrize(("gigabytes", "workers"), [(1, 1), (8, 5), (64, 16)])
 def test_workers_are_as_many_as_cores_and_memory_allow(monkeypatch, gigabytes, workers):
     monkeypatch.setattr("loky.cpu_count", lambda: 16)
-    monkeypatch.setattr("os.sysconf", {"SC_PHYS_PAGES": gigabytes, "SC_PAGE_SIZE": 2**30}.get)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 2**30))
     assert default_workers() == workers
 
 

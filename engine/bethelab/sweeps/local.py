@@ -53,11 +53,9 @@ def _start_processes(queue: WorkQueue, work: Work, workers: int | None) -> None:
 def default_workers() -> int:
     """One for each core that this process may use, as far as the memory goes."""
     import loky
+    import psutil
 
-    cores = int(loky.cpu_count())
-    if sys.platform == "win32":
-        return cores
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    cores, memory = int(loky.cpu_count()), psutil.virtual_memory().total
     return max(1, min(cores, int(memory / _BYTES_PER_WORKER)))
 
 

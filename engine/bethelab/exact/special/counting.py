@@ -146,5 +146,9 @@ def _log_counts(job: Iterator[str], budget: Budget, meter: Meter) -> list[float]
 
 
 def _resident_bytes(process: int) -> int:
-    listed = subprocess.run(["/bin/ps", "-o", "rss=", "-p", str(process)], capture_output=True)
-    return 1024 * int(listed.stdout.strip() or 0)
+    import psutil
+
+    try:
+        return int(psutil.Process(process).memory_info().rss)
+    except psutil.Error:  # It has just ended.
+        return 0
