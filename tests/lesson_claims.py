@@ -63,23 +63,25 @@ def _(at):
 @claims(1, "Energies add")
 def _(at):
     assert len(at.truth.log_weights) == 512
-    assert at.truth.configurations[at.truth.log_weights.argmax()].all()
-    assert at.truth.log_weights.max() == approx(6.9)
+    assert at.graph.factor_count == 12
+    assert np.ptp(at.truth.configurations[at.truth.log_weights.argmax()]) == 0
+    assert at.truth.log_weights.max() == approx(6)
     centre_flipped = (at.truth.configurations == [1, 1, 1, 1, 0, 1, 1, 1, 1]).all(axis=1)
-    assert at.truth.log_weights[centre_flipped] == approx([6.9 - 4 * 1 - 0.2])
+    assert at.truth.log_weights[centre_flipped] == approx([6 - 4 * 1])
 
 
 @claims(1, "One dial: temperature")
 def _(at):
-    assert np.ptp(at.truth.log_weights) == 0
-    assert at["energy"] == approx(energy_and_entropy(at.graph)[0])
-    assert exp(at.to(4).truth.log_weights.max() - at.truth.ln_z) > 0.98
+    assert not at.to(2).truth.log_weights.any()
+    assert 2 * exp(at.to(3).truth.log_weights.max() - at.truth.ln_z) > 0.98
 
 
 @claims(1, "Energy against entropy", -9 * log(2))
 def _(at):
+    logs, counts = np.unique(at.truth.log_weights.round(9), return_counts=True)
+    assert counts.argmax() < (counts * np.exp(logs)).argmax() < len(logs) - 1
     assert (at["energy"], at["entropy"]) == approx(energy_and_entropy(at.graph))
-    assert at["energy"] - at["entropy"] == approx(GRID_EXACT) == at["free_energy"]
+    assert at["energy"] - at["entropy"] == approx(-at.truth.ln_z) == at["free_energy"]
 
 
 @claims(1, "Sampling in place of summing")
@@ -103,7 +105,7 @@ def _(at):
 def _(at):
     means = np.linspace(-0.999, 0.999, 4001)
     entropies = -sum(q * np.log(q) for q in ((1 + means) / 2, (1 - means) / 2))
-    best = (-0.8 * means**2 - 0.4 * means - 2 * entropies).min()
+    best = (-0.8 * means**2 - 0.5 * means - 2 * entropies).min()
     assert at["trial_gap product 1"] == approx(best + at.truth.ln_z, abs=1e-5)
     assert round(4 * cosh(0.8), 2) == 5.35
 
@@ -114,13 +116,14 @@ def _(at):
     assert np.diff(at.lab.player.curve.message_form).max() < 1e-12
     means = 2 * at.frame.beliefs[1::2] - 1
     assert means[4] == approx(tanh(0.1 + 0.5 * means[1::2].sum()))
-    assert at["mean_field_belief x5 +1"] > at["marginal x5 +1"] == approx(at.truth.marginals[4][1])
+    assert at["mean_field_belief x1 +1"] > at["marginal x1 +1"] == approx(at.truth.marginals[0][1])
+    assert (at.frame.beliefs > np.concatenate(at.truth.marginals))[1::2].all()
 
 
 @claims(2, "A choice that nobody made", "A")
 def _(at):
     for beat, is_ordered in (2, False), (3, True):
-        mean, coupling = 0.8, at.to(beat).scene.setup.view_options["slider"]
+        mean, coupling = map(at.to(beat).scene.setup.view_options.get, ("start", "slider"))
         for _ in range(200):
             mean = tanh(4 * coupling * mean)
         assert (mean > 0.5) == is_ordered
@@ -132,9 +135,8 @@ def _(at):
     assert 0 < mean == approx(tanh(1.5 * mean + 0.1))
     totals = 2 * np.arange(21) - 20
     weights = [comb(20, k) * exp(1.5 * (m * m - 20) / 40 + 0.1 * m) for k, m in enumerate(totals)]
-    assert at["curie_weiss_gap 20 1.5 0.1"] == approx(
-        (at.frame.free_energy + log(sum(weights))) / 20
-    )
+    best = bethelab.mean_field(families.curie_weiss(20, J=1.5, h=0.1)).free_energy
+    assert at["curie_weiss_gap 20 1.5 0.1"] == approx((best + log(sum(weights))) / 20)
     assert 0 < at["curie_weiss_gap 1000 1.5 0.1"] < at["curie_weiss_gap 20 1.5 0.1"] / 100
 
 
@@ -147,8 +149,9 @@ def _(at):
 
 @claims(3, "From a factor: multiply and sum", 2.6 / 4)
 def _(at):
+    assert at.to(2).sent() == ["D → x₃"] and at.to(3).sent() == ["E → x₂"]
     assert (at["message x3 C 0"], at["message x3 C 1"]) == approx((0.2, 0.8))
-    assert at.to(4).sent() == ["C → x₂"]
+    assert at.to(5).sent() == ["C → x₂"]
 
 
 @claims(3, "From a variable: just multiply", 0.65 / 1.35)
@@ -205,7 +208,8 @@ def _(at):
 
 @claims(4, "Two forms of F")
 def _(at):
-    assert at["bethe sweep=1"] == approx(at.frame.belief_form)
+    assert at["bethe sweep=2"] == approx(at.frame.belief_form)
+    assert abs(at.frame.belief_form - at.frame.message_form) > 0.05
     assert at.lab.workspace.plots_belief_form
     assert max(at.frame.belief_form, at.frame.message_form) < -at.truth.ln_z - 0.01
     assert at.to(4).frame.belief_form == approx(-at.truth.ln_z) == at.frame.message_form
@@ -263,7 +267,9 @@ def _(at):
 @claims(6, "The Bethe lattice")
 def _(at):
     assert at["gap"] == 0
-    assert (at.graph.structure.degrees == 2).sum() / at["variables"] == approx(0.5, abs=0.03)
+    leaves = np.flatnonzero(at.graph.structure.degrees == 1).tolist()
+    assert len(leaves) > at["variables"] / 2
+    assert at.lab.document.selection.variables.tolist() == leaves
 
 
 @claims(6, "Wired at random", "B")
@@ -271,6 +277,9 @@ def _(at):
     assert at["loop_length"] == 4
     for beat in 1, 2:
         assert at.to(beat).graph.structure.degrees.tolist() == [4] * 64
+    lit = at.to(3).lab.document.selection
+    reached = {v for a in lit.factors.tolist() for v in at.graph.factor(a).scope}
+    assert (len(lit.factors), len(reached), len(lit.variables)) == (4 + 12, 1 + 4 + 12, 1 + 12)
 
 
 @claims(6, "When loops stop mattering")
@@ -283,11 +292,16 @@ def _(at):
 
 @claims(6, "BP cannot tell")
 def _(at):
-    assert at["gap"] == approx(log(1 + tanh(1) ** 3))
-    bethe = at.frame.free_energy
-    assert at.to(2).graph.variable_count == 6
-    assert run(at.graph).free_energy == approx(2 * bethe)
-    assert 0 < (2 * bethe + at.truth.ln_z) / 2 < log(1 + tanh(1) ** 3) / 2
+    bethe, belief = at.frame.free_energy, at.frame.beliefs[1]
+    gap, miss = at["gap"], belief - at.truth.marginals[0][1]
+    assert gap == approx(bethe + at.truth.ln_z)
+    for copies in 2, 3:
+        assert at.to(copies).graph.variable_count == 3 * copies
+        point = run(at.graph)
+        assert (point.free_energy, point.beliefs[1]) == approx((copies * bethe, belief))
+        was = gap, miss
+        gap, miss = bethe + at.truth.ln_z / copies, belief - at.truth.marginals[0][1]
+        assert 0 < gap < was[0] / 2 and 0 < miss < was[1] / 2
 
 
 @claims(7, "Where F is flat")
@@ -307,11 +321,13 @@ def _(at):
     assert at.frame.messages.to_factor[1] == approx((1 + tanh(1)) / 2), "the canvas shows it sent"
     assert at.frame.beliefs[3] == approx(0.5)
     assert [round(x, 3) for x in (tanh(0.8), tanh(1), tanh(0.8) * tanh(1))] == [0.664, 0.762, 0.506]
+    assert 0.79 < at.to(4)["field f0 x2"] == approx(atanh(tanh(0.8) * tanh(5)))
 
 
-@claims(7, "Does a disturbance grow?", 2 * tanh(0.4))
+@claims(7, "Does a disturbance grow?", 2 * tanh(0.8))
 def _(at):
     assert at.to(2).frame.beliefs == approx(0.5, abs=0.06)
+    assert at["cavity_slope 3 0.4"] == approx(2 * tanh(0.4))
     assert at["cavity_slope 3 0.8"] == approx(2 * tanh(0.8))
     field = at["cavity_field 3 0.8"]
     assert 0.5 < field == approx(atanh(tanh(0.8) * tanh(2 * field)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtGui import QColor, QPainter
 
+from bethelab.arrays import elements_of
 from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas import marks
@@ -11,6 +12,8 @@ from bethelab_gui.canvas.legend import draw_legend
 from bethelab_gui.canvas.pairs import draw_pair_beliefs
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Underlay
+
+_MOST_WITH_EDGES = 50  # selected factors whose edges glow with them
 
 
 def paint_scene(
@@ -35,9 +38,9 @@ def paint_under(painter: QPainter, scene: Scene, underlays: Iterable[Underlay]) 
     inputs = NO_SELECTION
     if selection.message is not None:
         inputs = Selection.of(messages=scene.geometry.structure.inputs_of(selection.message)[0])
-    if selection.factor is not None and scene.look.draws_graph:
-        first, last = scene.geometry.structure.edge_start[selection.factor : selection.factor + 2]
-        selection |= Selection.of(edges=range(first, last))
+    if 0 < len(selection.factors) <= _MOST_WITH_EDGES and scene.look.draws_graph:
+        edges = elements_of(scene.geometry.structure.edge_start, selection.factors)
+        selection |= Selection.of(edges=edges)
     for parts, colour in (
         (inputs, faded(theme.lit, 0.3)),
         (lit, faded(theme.lit, 0.5)),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPolygonF
 
 from bethelab.arrays import Floats, Ints
@@ -14,7 +14,7 @@ from bethelab_gui.canvas.geometry import VARIABLE_RADIUS, Detail
 from bethelab_gui.canvas.scene import Scene
 
 _MOST_RIBBONS, _MOST_STATES, _MOST_EDGES = 150, 4, 20_000
-_WIDTH = 1.3 * VARIABLE_RADIUS
+_WIDTH = 1.45 * VARIABLE_RADIUS
 _ALONG = np.linspace(0, 1, 15)[:, None]
 _CROSSING = 0.5 - 0.5 * np.cos(np.pi * np.clip(2 * _ALONG - 0.5, 0, 1))
 PAIR_ENTRY = LegendEntry("ribbon: pair belief")
@@ -70,6 +70,11 @@ def draw_ribbons(painter: QPainter, scene: Scene, beliefs: Iterable[tuple[int, F
             shade.setStops([(0.42, theme.state(s)), (0.58, theme.state(t))])
             painter.setBrush(shade)
             painter.drawPolygon(_band(side, side + across * belief[s, t]))
+        radius = VARIABLE_RADIUS * camera.node_scale
+        painter.setPen(pen(theme.canvas, 0.1 * radius))  # or rings and strands would merge
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for end in (start, stop):
+            painter.drawEllipse(QPointF(*end), 1.05 * radius, 1.05 * radius)
 
 
 def _band(one: Floats, other: Floats) -> QPolygonF:

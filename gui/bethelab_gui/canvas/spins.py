@@ -19,6 +19,7 @@ from bethelab_gui.canvas.nodes import draw_ring, draw_ticks
 from bethelab_gui.canvas.scene import Scene
 
 _SMALLEST_NAMED = 20  # radius, in pixels before scaling
+_CORNERS = np.array([(-1.0, 1.0), (1.0, 1.0), (-1.0, -1.0), (1.0, -1.0)])
 
 
 def draw_spins(painter: QPainter, scene: Scene, shown: Configuration) -> None:
@@ -40,7 +41,7 @@ def draw_spins(painter: QPainter, scene: Scene, shown: Configuration) -> None:
         name = scene.graph.state_name(variable, int(shown.states[variable]))
         draw_state(painter, centre, inner, name, colour)
         if variable in names:
-            corner = centre + QPointF(-1, 1) * (0.72 * radius + theme.px(11))
+            corner = centre + _free_corner(scene, variable) * (0.72 * radius + theme.px(11))
             draw_text(painter, corner, names[variable], theme.font(14), theme.muted)
         if shown.averages is not None and is_free:
             draw_ring(painter, scene, centre, radius, shown.averages[states])
@@ -48,6 +49,15 @@ def draw_spins(painter: QPainter, scene: Scene, shown: Configuration) -> None:
                 draw_ticks(painter, scene, centre, radius, scene.exact[states])
             if shown.bp is not None:
                 _draw_pointers(painter, scene, centre, radius, shown.bp[states])
+
+
+def _free_corner(scene: Scene, variable: int) -> QPointF:
+    """The first that none of the variable's edges runs near, or else the least near."""
+    geometry = scene.geometry
+    edges = geometry.structure.edges_of_variable(variable)
+    spokes = geometry.edge_factors[edges] - geometry.edge_variables[edges]
+    spokes /= np.maximum(np.hypot(*spokes.T), 1e-9)[:, None]
+    return QPointF(*_CORNERS[(_CORNERS @ spokes.T).max(axis=1, initial=1.01).argmin()])
 
 
 def draw_state(painter: QPainter, centre: QPointF, radius: float, name: str, on: QColor) -> None:

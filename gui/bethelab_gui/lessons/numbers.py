@@ -88,10 +88,10 @@ class LiveNumbers(QObject):
         self._finished(None)
 
 
-def values_of(scene: LessonScene) -> Values:
-    """All the numbers that a scene quotes, for its own model."""
+def values_of(scene: LessonScene, graph: FactorGraph) -> Values:
+    """All the numbers that a scene quotes. `graph` is its model, as its view has left it."""
     rival = scene.rival[0] if scene.rival else None
-    return dict(measured(scene.graph, rival, scene.requests, silent))
+    return dict(measured(graph, rival, scene.requests, silent))
 
 
 def measured(

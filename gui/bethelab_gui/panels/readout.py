@@ -102,6 +102,8 @@ def verdict_of(state: ViewState) -> tuple[str, str]:
     if (lower := state.lower_free_energy) is not None:
         return f"Converged, but another fixed point has F = {text.number(lower)}", "warning"
     verdict = state.frame.verdict
+    if state.exact_hidden and verdict.phase is Phase.EXACT:
+        return "Converged to a fixed point", "good"
     words = text.sentence(verdict.naming(state.graph, text.pretty))
     return words, _ROLES.get(verdict.phase, "warning")
 

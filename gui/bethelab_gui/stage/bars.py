@@ -101,6 +101,7 @@ class Footer(QWidget):
         self._layout.setStretch(0, 1)
         self.setLayout(self._layout)
         workspace.answers_changed.connect(self.refresh)
+        workspace.pointing_changed.connect(self.refresh)  # the layers
         workspace.lower.found.connect(self.refresh)
         workspace.document.model_changed.connect(self.refresh)
         workspace.player.extent_changed.connect(self.update)

@@ -39,6 +39,16 @@ def test_dragging_a_belief_off_the_fixed_point_gives_a_slope_and_shows_on_the_ca
     assert (value(view.slope), view.dial.value) == (0, 0)
 
 
+def test_news_of_the_run_before_a_shift_leaves_the_shift_alone(lab):
+    lab.show(families.ring(4, J=0.5, h=0.2))
+    lab.do("run to the end")
+    view = lab.analyse("stationarity")
+    view.shift_to(0.5)
+    view.follow_run()
+    lab.settle()
+    assert view.dial.value == 0.5 and value(view.slope) > 0.1
+
+
 def test_the_rise_of_f_and_the_run_tabs_number_are_each_given_their_form(lab):
     lab.show(families.chain(2, J=0, h=0))
     view = lab.analyse("stationarity")

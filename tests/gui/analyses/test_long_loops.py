@@ -75,6 +75,9 @@ def test_an_exported_scene_draws_the_cover(qapp, tmp_path):
     lesson.write_text(f"# Loops\n\n{scene}")
     assert launch([str(lesson), "--scene", "1", "--export", str(picture)]) == 0
     assert "x3.2" in picture.read_text()
+    lesson.write_text(f"# Loops\n\n{scene}It has {{variables}} spins.\n")
+    assert launch([str(lesson), "--export", str(page := tmp_path / "cover.html")]) == 0
+    assert ">6</b> spins" in page.read_text()
 
 
 def test_a_tree_has_nothing_to_lift_and_a_hidden_answer_stays_hidden(lab):

@@ -14,7 +14,9 @@ from bethelab.bp.snapshot import Snapshot
 from bethelab.errors import InputError
 from bethelab.exact import exact
 from bethelab.families.covers import cover, covered_edges
+from bethelab.layout import arrange
 from bethelab.model import FactorGraph, FlatGraph, limits
+from bethelab.model.topology import loop_count
 from bethelab.progress import Progress, silent, stage
 from bethelab.result import Status
 from bethelab.sampling.estimate import estimate
@@ -23,7 +25,7 @@ KINDS = ("lattice", "random")
 COPIES = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
 MOST_EDGES = 20_000
 """Of a cover."""
-_MOST_TRIES = 32
+_MOST_TRIES, _MOST_EDGES_TO_UNWIND = 32, 40
 _EXACT_SECONDS, _EXACT_MEMORY, _SAMPLING_SECONDS = 0.5, 2**28, 0.7
 
 
@@ -73,6 +75,7 @@ class Covers:
     """A model's covers, by their number of copies: those of `COPIES` within `MOST_EDGES`.
 
     Each is the one with the longest loops among a few random covers. That of one copy is the model.
+    Those of a small model with one loop are drawn unwound, since they need no crossings.
 
     >>> covers = Covers(families.ring(3, J=1.0))
     >>> [(round(each.true, 4), round(each.bethe, 4)) for each in covers.compared(1.0)][:3]
@@ -85,6 +88,7 @@ class Covers:
         self.graphs, self.loops = {1: graph}, {1: loop_lengths(graph.structure)}
         if self.loops[1] is None:
             raise InputError("this model has no loops, so Bethe is exact on it and on every cover")
+        is_one_loop = edges <= _MOST_EDGES_TO_UNWIND and loop_count(graph.structure) == 1
         edges = max(edges, graph.variable_count)
         for done, copies in enumerate(COPIES[1:]):
             tries = []
@@ -95,6 +99,8 @@ class Covers:
                     tries.append((loops, lifted))
             if tries:
                 self.loops[copies], self.graphs[copies] = max(tries, key=lambda each: each[0][:2])
+                if is_one_loop:
+                    self.graphs[copies] = arrange(self.graphs[copies])
 
     def copies_in(self, graph: FactorGraph) -> int | None:
         """Which of these covers it is, if any. Its β, names and positions do not matter."""

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 
 from bethelab.analysis.notation import Notation
 from bethelab.model import FlatGraph
+from bethelab.run.frames import Frame
 from bethelab.run.verdict import Phase
 from bethelab_gui.analyses import wording
 from bethelab_gui.analyses.bindings import Binding
@@ -53,6 +54,7 @@ class View(BpView):
         self._answer: _SliceCurve | None = None
         self._here: SlicePoint | None = None
         self._moving = self.side_job()
+        self._left: Frame | None = None  # on the canvas until the shifted messages are
         self.subject = Fitted(role="title")
         self.value, self.rise = Tile("Probability"), Tile("Rise of F(b)")
         self.slope = Tile("Slope dF(b)/dΔh", "Slope")
@@ -85,9 +87,10 @@ class View(BpView):
     def follow_run(self) -> None:
         assert self._answer
         frame = self.workspace.frame
+        is_news = frame is not self._left and self._moving.task is None
         if self.rests_elsewhere(self._answer.slice.point):
             self.refresh()
-        elif frame and frame.verdict.phase in (Phase.EXACT, Phase.CONVERGED):
+        elif is_news and frame and frame.verdict.phase in (Phase.EXACT, Phase.CONVERGED):
             self._here = self._answer.rest  # BP has run on
             self.dial.show_value(0.0)
             self._draw_position()
@@ -106,7 +109,7 @@ class View(BpView):
         self.shift_to(round(shift, 2) if abs(shift) > 0.025 else 0.0)
 
     def _arrive(self, moved: "tuple[SlicePoint, Snapshot]") -> None:
-        self._here = moved[0]
+        self._here, self._left = moved[0], self.workspace.frame
         self._draw_position()
         self.workspace.player.start_from(moved[1])
 

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 _GRAPHS = {"lattice": "square lattice", "random": "random graph"}
 SIDES = 4, 6, 8, 12, 16, 24, 32
 _MOST_EDGES_TO_MARK, _LIFTS_KEPT, _DRAWING_MS = 100_000, 4, 40
-_ROOM_FOR_BOTH = 340
+_ROOM_FOR_BOTH, _MOST_NAMED = 340, 12
 
 
 @dataclass(eq=False)
@@ -164,7 +164,8 @@ class View(AnalysisView):
         if self._loop and self._loop[0] is self.workspace.graph.structure and len(self._loop[1]):
             words = f"shortest loop: length {len(self._loop[1]) // 2}"
             legend = (LegendEntry(words, Symbol.LINE, "lit"),)
-        is_crowded = theme().presenting and self.lift is not None and self.copies > 2
+        is_crowded = theme().presenting and self.copies > 1 and self.lift is not None
+        is_crowded = is_crowded and self.workspace.graph.variable_count > _MOST_NAMED
         return Layers(messages=False, names=not is_crowded, graph=True, legend=legend)
 
     def arrange(self) -> None:
@@ -424,5 +425,5 @@ def _number(gap: float | None, error: float | None) -> str:
 def _draw_loop(structure: Structure, edges: Ints, painter: QPainter, scene: Scene) -> None:
     is_drawn = scene.look.draws_graph and scene.visible.detail is not Detail.HEAT_MAP
     if is_drawn and scene.graph.structure is structure:
-        width = max(0.2 * scene.camera.scale, 6)
+        width = max(min(0.2 * scene.camera.scale, scene.theme.px(16)), 6)
         stroke_edges(painter, scene, edges, faded(scene.theme.lit, 0.55), width)

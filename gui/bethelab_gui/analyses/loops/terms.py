@@ -42,6 +42,9 @@ _BRIEF = {
     "energy": "U",
     "factors' entropy": "−Σ Sₐ",
     "variables' entropy": "−Σ cᵢSᵢ",
+    "factors": "Zₐ",
+    "variables": "Zᵢ",
+    "edges": "Zᵢₐ",
     "Bethe F": "F",
 }
 _MOST_BADGES = 150

@@ -53,7 +53,7 @@ _MOST_SWEEPS = 10**9
 _FEW = 400  # variables. The eye follows each, so they change only a few times a second.
 _FRAME_SECONDS, _SLOW_FRAME_SECONDS, _READING_SECONDS = 1 / 32, 0.16, 0.25
 _UPDATES_A_FRAME = 160_000
-_SWEEPS_OF_A_STILL = 300
+_SWEEPS_OF_A_STILL, _SWEEPS_OF_A_SMALL_STILL = 300, 10_000
 _MOST_GLOWING = 3_000
 _STUCK = "Hard constraints can trap the chain, and then its averages are wrong."
 _PLAY = "play", "Sample (Space)"
@@ -167,7 +167,9 @@ class View(BpView):
         elif self._goal is not None:
             self._goal = goal
         if is_playing and self.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
-            self._goal, is_playing = goal or _SWEEPS_OF_A_STILL, False
+            is_small = self.workspace.graph.variable_count <= _FEW
+            usual = _SWEEPS_OF_A_SMALL_STILL if is_small else _SWEEPS_OF_A_STILL
+            self._goal, is_playing = goal or usual, False
         self._panel = str(options["panel"])
         self.pace.setCurrentIndex(_PACES.index(str(options["pace"])))
         self.with_bp.setChecked(options["bp"] == "shown")
@@ -231,7 +233,11 @@ class View(BpView):
     def layers(self) -> Layers:
         if self._panel == "max_product":
             return self.max_product.layers()
-        legend = (LegendEntry("unhappy", Symbol.LINE, "bad"),) if self._glows else ()
+        moment = self.moment
+        can_glow = (
+            self._glows and moment and (moment.chain.sweeps or len(moment.microstate.unhappy))
+        )
+        legend = (LegendEntry("unhappy", Symbol.LINE, "bad"),) if can_glow else ()
         return Layers(beliefs=False, messages=False, graph=True, legend=legend)
 
     def leave(self) -> None:

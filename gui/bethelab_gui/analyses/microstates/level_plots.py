@@ -91,13 +91,9 @@ def draw_counts(plot: Plot, moment: Moment, stack: Stack) -> None:
         )
     )
     room = width / 0.85 / plot.pixel_size()[0] / look.px(7.5)
-    for energy, count, colour in zip(energies, states.counts.tolist(), colours, strict=True):
-        if (
-            len(f"{count:,}") <= room
-            or count == states.counts.max()
-            or colour == faded(look.lit, 1)
-        ):
-            plot.write(f"{count:,}", look.text, (energy, count), (0.5, 1), backed=False)
+    for level, count in enumerate(states.counts.tolist()):
+        if len(f"{count:,}") <= room or level == states.counts.argmax():
+            plot.write(f"{count:,}", look.text, (energies[level], count), (0.5, 1), backed=False)
 
 
 def draw_free_energy(plot: Plot, states: DensityOfStates, at: Boltzmann) -> None:

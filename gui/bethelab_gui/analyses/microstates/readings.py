@@ -59,11 +59,8 @@ def readings(
             ("Count g", f"{density.counts[level]:,}", where),
             ("Entropy", text.number(density.entropies[level], 3), "ln g"),
         ]
-    total, chance = _z_and_probability(moment, workspace)
-    weight = wording.exponential(own.log_weight)
-    if panel == "stack":
-        return [("Weight", weight, "∏ factors"), total, chance]
-    return [energy, ("Weight", weight, "exp(−βE)"), chance]
+    weight = "Weight", wording.exponential(own.log_weight), "exp(−βE)"
+    return [energy, weight, _probability(moment, workspace)]
 
 
 def _levels(moment: Moment) -> str:
@@ -73,7 +70,7 @@ def _levels(moment: Moment) -> str:
     return "on " + text.counted(len(moment.stack.density.counts), "level")
 
 
-def _z_and_probability(moment: Moment, workspace: Workspace) -> tuple[Reading, Reading]:
+def _probability(moment: Moment, workspace: Workspace) -> Reading:
     exact, ln_z = workspace.exact, None
     if moment.boltzmann and not workspace.exact_hidden:
         ln_z = moment.boltzmann.ln_z
@@ -81,6 +78,6 @@ def _z_and_probability(moment: Moment, workspace: Workspace) -> tuple[Reading, R
         ln_z = exact.ln_z
     if ln_z is None or ln_z == -math.inf:
         why = wording.why_no_exact(workspace) or (text.NOTHING, "")
-        return ("Z", *why), ("Probability", *why)
+        return "Probability", *why
     chance = wording.exponential(moment.microstate.probability_log(ln_z))
-    return ("Z", wording.exponential(ln_z), "Σ weights"), ("Probability", chance, "weight / Z")
+    return "Probability", chance, "weight / Z"

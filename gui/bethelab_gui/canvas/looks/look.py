@@ -164,5 +164,5 @@ class Look(ABC):
 def canvas_margins(height: int) -> QMargins:
     """Room for the hint above a fitted graph and the legend below it."""
     if theme().presenting:
-        return QMargins(8, 0, 8, theme().px(14) + 16)
+        return QMargins(8, 4, 8, theme().px(14) + 20)
     return QMargins(16, min(50, height // 10), 16, 30 + height // 80)

@@ -6,6 +6,7 @@ from functools import partial
 from html import escape
 from itertools import groupby
 
+from bethelab import FactorGraph
 from bethelab.progress import Progress
 from bethelab_gui.export.pages.document import document
 from bethelab_gui.export.pages.figures import run_figure, still_figure
@@ -29,7 +30,12 @@ def lesson_page(lesson: Lesson, progress: Progress) -> bytes:
     room = _ROOM // sum(map(len, cut))
     for number, (scene, parts) in enumerate(zip(lesson.scenes, cut, strict=True), 1):
         heading = f"<h2><span>{number}</span>{escape(scene.title)}</h2>"
-        body = "".join(_passage(*pair, room) for pair in zip([None, *parts], parts, strict=False))
+        body = ""
+        for before, part in zip([None, *parts], parts, strict=False):
+            figure = ""
+            if before is None or part.setup.exact_hidden or not has_same_picture(before, part):
+                figure, graph = _picture(part, room)
+            body += _passage(part, figure, values_of(part, graph))
         sections.append(f'<section id="scene-{number}">{heading}{body}</section>\n')
         progress(number / len(lesson.scenes))
     return document(
@@ -37,17 +43,20 @@ def lesson_page(lesson: Lesson, progress: Progress) -> bytes:
     )
 
 
-def _passage(before: LessonScene | None, scene: LessonScene, room: int) -> str:
-    """One that hides the exact answer has a still picture until that is revealed."""
-    is_hidden, values, figure = scene.setup.exact_hidden, values_of(scene), ""
-    if before is None or is_hidden or not has_same_picture(before, scene):
-        with SceneWorkspace(scene, "scene") as workspace:
-            if is_hidden:
-                figure = still_figure(scene_sheets(workspace.subject()), scene.title)
-                workspace.hide_exact(False)
-                workspace.wait()
-            whole = _figure(workspace, scene.title, room)
-        figure = f"{figure}<template>{whole}</template>" if is_hidden else whole
+def _picture(scene: LessonScene, room: int) -> tuple[str, FactorGraph]:
+    """With the model that it shows. It is a still for as long as the exact answer is hidden."""
+    with SceneWorkspace(scene, "scene") as workspace:
+        if not scene.setup.exact_hidden:
+            return _figure(workspace, scene.title, room), workspace.graph
+        still = still_figure(scene_sheets(workspace.subject()), scene.title)
+        workspace.hide_exact(False)
+        workspace.wait()
+        whole = _figure(workspace, scene.title, room)
+        return f"{still}<template>{whole}</template>", workspace.graph
+
+
+def _passage(scene: LessonScene, figure: str, values: Values) -> str:
+    is_hidden = scene.setup.exact_hidden
     blocks, told = blocks_of(scene), len(scene.text)
     words = _paragraphs(blocks[:told], values, is_hidden)
     asked = told + len(scene.things_to_try)

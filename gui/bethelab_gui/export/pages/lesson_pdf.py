@@ -40,12 +40,14 @@ def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
         boxes.append(heading)
         key += [heading] if any(part.question for part in parts) else []
         for before, part in zip([None, *parts], parts, strict=False):
-            values, told = values_of(part), len(part.text)
-            own = [_paragraph(each, values, part.setup.exact_hidden) for each in blocks_of(part)]
+            pictures = []
             if before is None or not has_same_picture(before, part):
                 with SceneWorkspace(_on_paper(part), "scene") as workspace:
                     sheet = reduce(Sheet.beside, scene_sheets(workspace.subject()))
-                    own.insert(told, _picture(sheet))
+                    pictures, graph = [_picture(sheet)], workspace.graph
+            values, told = values_of(part, graph), len(part.text)
+            own = [_paragraph(each, values, part.setup.exact_hidden) for each in blocks_of(part)]
+            own[told:told] = pictures
             boxes += [replace(each, leads=each is not own[-1]) for each in own]
             if part.question:
                 answers = answer_blocks(part.question, values)
