@@ -103,7 +103,7 @@ class AnalysisView(QWidget):
         self._bindings: dict[str, tuple[Binding, Callable[[], object] | None]] = {}
         self._awaited: dict[str, str | float] = {}  # options that wait for the answer
         self._acted: dict[str, str | float] = {}
-        self._was_cancelled = False
+        self._was_cancelled, self._drawn_on = False, workspace.graph.structure
         self._answered = QTimer(self, singleShot=True, interval=0)
         self._answered.timeout.connect(self._set_awaited)
         if self.follows_model:
@@ -321,13 +321,15 @@ class AnalysisView(QWidget):
     def present(self, draw: Callable[[_Answer], object], answer: _Answer) -> None:
         self._grace.stop()
         self._pages.setCurrentIndex(1)
-        self._redraw = lambda: draw(answer)
+        self._redraw, self._drawn_on = lambda: draw(answer), self.workspace.graph.structure
         self._draw_answer()
         if self._awaited:
             self._answered.start()
 
     def redraw(self) -> None:
-        if self.isVisible():
+        # Others may hear of a new model, and change the display, before this view does.
+        is_outdated = self.follows_model and self._drawn_on is not self.workspace.graph.structure
+        if self.isVisible() and not is_outdated:
             self._draw_answer()
 
     def show_message(self, words: str, fallback: FallbackAction | None = None) -> None:

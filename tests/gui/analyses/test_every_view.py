@@ -416,3 +416,19 @@ def test_the_seed_follows_the_formula(lab):
     assert view.random.seed.value() == 7 and view.decimator.has_begun
     scene(lab, ensure_positions(recipes.make("ksat")), "formula")
     assert view.random.seed.value() == 0 and not view.decimator.has_begun
+
+
+@pytest.mark.parametrize(
+    ("model", "view"),
+    [("ring n=3", "variational panel=marginals"), ("map_colouring", "applications")],
+)
+def test_leaving_a_scene_does_not_draw_its_answer_on_the_next_model(lab, tmp_path, model, view):
+    (path := tmp_path / "one.lesson").write_text(
+        f"# One\n## Scene\nmodel: {model}\nview: {view}\nexact: hidden\n"
+    )
+    lab.window.lesson.open(path)
+    lab.settle()
+    front, drawn = lab.window.side.front_view, []
+    front.present(lambda _: drawn.append(lab.graph.structure), None)
+    lab.example("tree")
+    assert drawn and lab.graph.structure not in drawn
