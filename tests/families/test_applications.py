@@ -184,3 +184,18 @@ def test_a_change_gives_the_model_that_the_family_builds():
         fresh = families.tracking(9, **fields)
         assert application_of(graph) == application_of(fresh)
         assert float(beliefs(graph).free_energy) == pytest.approx(float(beliefs(fresh).free_energy))
+
+
+def test_a_sudoku_is_read_as_people_write_it():
+    given = application_of(example("sudoku")).given
+    rows = [given[start : start + 9] for start in range(0, 81, 9)]
+    for text in (
+        "\ufeff" + "\r\n".join(rows),
+        *(given.replace(".", empty) for empty in "0_*x"),
+        *("".join(f"{gap.join(row)}\r\n" for row in rows).replace(".", "") for gap in "\t,;"),
+        "\n───┼───\n".join("│".join(row) for row in rows),
+        str([[int(cell) for cell in row.replace(".", "0")] for row in rows]),
+    ):
+        assert application_of(families.sudoku(given=text)).given == given
+    with pytest.raises(InputError, match="cell 12 is 'l'"):
+        families.sudoku(given=f"{rows[0]}\n..l")

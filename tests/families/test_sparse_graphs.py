@@ -113,3 +113,12 @@ def test_matrices_give_their_models(form):
 def test_impossible_parameters_are_refused_with_the_reason(build, words):
     with pytest.raises(InputError, match=words):
         build()
+
+
+@pytest.mark.parametrize("entry", [None, 1j, 10**400], ids=["missing", "complex", "huge"])
+def test_an_entry_that_is_no_real_number_is_refused(entry):
+    for build in (bethelab.ising, bethelab.from_parity_checks):
+        with pytest.raises(InputError, match="numbers"):
+            build([[0, entry], [entry, 0]])
+    with pytest.raises(InputError, match="number"):
+        bethelab.ising([[0, 1], [1, 0]], np.array([0, entry]))

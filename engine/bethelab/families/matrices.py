@@ -1,7 +1,9 @@
 """Models from matrices, dense or scipy-sparse: Ising couplings, and parity checks."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from bethelab.errors import InputError
@@ -9,6 +11,7 @@ from bethelab.families.parameters import check_size, lecture_names
 from bethelab.model import FactorGraph, Kind, tables
 
 _ROUNDING = 1e-12
+_NOT_REAL = TypeError, ValueError, OverflowError
 
 
 def ising(J: ArrayLike, h: ArrayLike = 0.0) -> FactorGraph:
@@ -32,9 +35,9 @@ def ising(J: ArrayLike, h: ArrayLike = 0.0) -> FactorGraph:
             f" {couplings[j, i]:.12g}; if it holds each coupling once, pass J + J.T"
         )
     try:
-        fields = np.broadcast_to(np.asarray(h, float), count)
-    except (TypeError, ValueError):
-        raise InputError(f"h must be one number, or {count} of them in a row") from None
+        fields = np.broadcast_to(_real(h).astype(float), count)
+    except _NOT_REAL:
+        raise InputError(f"h must be one real number, or {count} of them in a row") from None
     bonds, biased = sparse.triu(couplings, 1, "csr").tocoo(), np.flatnonzero(fields)
     check_size(count, bonds.nnz + len(biased), 2 * bonds.nnz + len(biased), 4 * bonds.nnz)
     graph = FactorGraph()
@@ -62,14 +65,21 @@ def from_parity_checks(H: ArrayLike) -> FactorGraph:
     return graph
 
 
+def _real(given: ArrayLike) -> NDArray[Any]:
+    """An array of real numbers stays as it is, since a copy in floats may be far larger."""
+    if (values := np.asarray(given)).dtype.kind == "c":
+        raise TypeError
+    return values if values.dtype.kind in "biuf" else values.astype(float)
+
+
 def _matrix(given: ArrayLike, name: str) -> sparse.csr_array:
     """A copy with no stored zeros, and its entries in order."""
     try:
-        values = given if sparse.issparse(given) else np.asarray(given)
+        values = given if sparse.issparse(given) else _real(given)
         if np.iscomplexobj(values) or np.ndim(values) != 2:
             raise TypeError
         matrix = sparse.csr_array(values, dtype=float, copy=True)
-    except (TypeError, ValueError):
+    except _NOT_REAL:
         raise InputError(f"{name} must be a matrix of real numbers") from None
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

@@ -11,13 +11,15 @@ from bethelab.formats.parsing.source import quoted
 
 _LONGEST = 200
 _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")  # which Python refuses
-_SIGNS = str.maketrans({"−": "-", "×": "*", "^": "**"})
+_SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "^": "**"})
 _FUNCTIONS: dict[str, Callable[[float], float]] = {
     "ln": math.log,
     "exp": math.exp,
     "sqrt": math.sqrt,
     "tanh": math.tanh,
 }
+# Python's other spellings, such as 1_000 and 0x10, are no part of it.
+_WORDS = re.compile(rf"(?:[-+*/.()\s0-9]|(?<=[0-9.])e|{'|'.join(_FUNCTIONS)})*")
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -36,8 +38,9 @@ def value_of(typed: str) -> float:
     (0.65, -4.0)
     """
     try:
-        if len(typed) <= _LONGEST:
-            source = _LEADING_ZEROS.sub("", typed.strip().lower().translate(_SIGNS))
+        source = typed.strip().lower().translate(_SIGNS)
+        if len(typed) <= _LONGEST and _WORDS.fullmatch(source):
+            source = _LEADING_ZEROS.sub("", source)
             if math.isfinite(value := _value(ast.parse(source, mode="eval").body)):
                 return value
     except (SyntaxError, ValueError, ArithmeticError):

@@ -67,6 +67,7 @@ LN_Z = enumerate_graph(RING).ln_z
 TRUTH = f"−{LN_Z:.4f}"
 ARITHMETIC = {
     "2.6/4": 0.65,
+    "–3·4 ÷ 8": -1.5,
     " −2^2 ": -4,
     "2**-1 × (1 + 007)": 4,
     "2^3^2 - 1 - 1": 510,
@@ -74,6 +75,7 @@ ARITHMETIC = {
     ".5*tanh(1)": math.tanh(1) / 2,
 }
 NOT_ARITHMETIC = "", "0,5", "1/0", "(1", "2 3", "ln(-1)", "9^9^9", "alert(1)", "1 +", "nan"
+NOT_ARITHMETIC += "1_000", "0x10", "1 # 2", "10else"
 
 
 def export(*arguments):

@@ -46,9 +46,12 @@ class Sudoku(Puzzle):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        cells = re.sub(r"[\s|+/,-]", "", self.given).replace("0", _EMPTY)
+        cells = _cells(self.given)
         if stray := re.search(r"[^1-9.]", cells):
-            raise InputError(f"a cell holds 1 to 9, or . or 0 if it is empty, not {stray[0]!r}")
+            raise InputError(
+                f"a cell holds 1 to 9, or . or 0 if it is empty, but cell {stray.end()} is"
+                f" {stray[0]!r}"
+            )
         if len(cells) != 81:
             raise InputError(f"a Sudoku has 81 cells, row by row, not {len(cells):,}")
         object.__setattr__(self, "given", cells)
@@ -88,6 +91,15 @@ class Sudoku(Puzzle):
         places = np.column_stack([3 * _COLUMN + _DIGIT % 3, 3 * _ROW + _DIGIT // 3])
         graph.add_variables(names, ("no", "yes"), positions=places)
         graph.add_factors(RULES, np.indices((2,) * 9).sum(axis=0) == 1)
+
+
+def _cells(text: str) -> str:
+    """A character for each. In a spreadsheet's nine rows of nine, an empty cell holds nothing."""
+    text = text.lstrip("\ufeff")
+    rows = [re.split(r"[\t,;]", line) for line in text.strip("\r\n").splitlines()]
+    if [len(row) for row in rows] == [9] * 9:
+        text = "".join(cell.strip() or _EMPTY for row in rows for cell in row)
+    return re.sub(r"[0_*xX]", _EMPTY, re.sub(r"[\s|+/,;\[\]─-╿-]", "", text))
 
 
 @checked

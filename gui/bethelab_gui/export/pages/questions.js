@@ -4,7 +4,8 @@ const FUNCTIONS = new Map(Object.entries({ ln: Math.log, exp: Math.exp, sqrt: Ma
 
 // The value of arithmetic such as 2.6/4, as in the window's answer box; NaN if it has none.
 function valueOf(typed) {
-  const plain = typed.toLowerCase().replaceAll("−", "-").replaceAll("×", "*").replaceAll("**", "^");
+  const signs = { "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "**": "^" };
+  const plain = typed.toLowerCase().replace(/[−–×·÷]|\*\*/g, (sign) => signs[sign]);
   const tokens = plain.match(/(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[a-z]+|\S/g) ?? [];
   const takes = (token) => tokens[0] === token && tokens.shift();
 
