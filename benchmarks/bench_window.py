@@ -74,7 +74,6 @@ def main() -> None:
             measured = {
                 "first paint ÷ an empty pyqtgraph window's (target ≤ 1.5)": first_paint(env)
             }
-            measured |= scenario("first_launch", env | {"NUMBA_CACHE_DIR": home})
             for name in ("looks", "heat_map", "slider", "long_work", "long_play"):
                 measured |= scenario(name, env)
             for what, value in measured.items():

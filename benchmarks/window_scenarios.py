@@ -19,8 +19,10 @@ import bethelab
 from bethelab import FactorGraph, families
 from bethelab.layout import ensure_positions
 from bethelab_gui.app.application import application
+from bethelab_gui.app.precompiling import Precompiler
 from bethelab_gui.canvas.looks import with_look
 from bethelab_gui.document import commands
+from bethelab_gui.lessons.lesson import shipped_lessons
 from bethelab_gui.window import MainWindow
 
 app = application()
@@ -78,8 +80,39 @@ def show(graph: FactorGraph) -> None:
 
 
 def first_launch() -> dict[str, float]:
-    stall = max(settle(), settle(lambda: window.files.open_example("tree")))
-    return {"longest stall in ms, first launch with nothing compiled (target ≤ 100)": stall}
+    """The window has just been shown, and Space is pressed at once."""
+    start, compiler = time.perf_counter(), Precompiler(app)
+    window.files.open_example("tree")
+    stall = run_until(lambda: player.flight, lambda: player.playing or player.play())
+    seconds = time.perf_counter() - start
+    stall = max(stall, run_for(5))
+    compiler.stop()
+    return {
+        "seconds until the first message moves (target ≤ 3)": seconds,
+        "longest stall in ms (target ≤ 100)": stall,
+    }
+
+
+def lessons() -> dict[str, float]:
+    """Every beat of every lesson, in turn. A view that samples for ever gets five seconds."""
+    from numba.core import event
+
+    def wait(action: Callable[[], object]) -> None:
+        action()
+        end = time.perf_counter() + 5
+        run_until(lambda: not workspace.jobs.active or time.perf_counter() > end)
+
+    compiler = Precompiler(app)
+    with event.install_listener("numba:compile", timer := event.TimingListener()):
+        for path in shipped_lessons():
+            settle(partial(window.lesson.open, path))
+            for index in range(len(window.lesson.lesson.scenes)):
+                wait(partial(window.lesson.go_to, index))
+                for beat in range(1, len(window.lesson.beats)):
+                    wait(partial(window.lesson.go_to, index, beat))
+    compiler.stop()
+    seconds = timer.duration if timer.done else 0.0
+    return {"seconds that all the lessons then wait on the compiler (target 0)": seconds}
 
 
 def network(layers: int, width: int) -> FactorGraph:

@@ -109,7 +109,8 @@ def _step(graph: FactorGraph, **settings: Any) -> object:
     while not run.is_explored:
         run.explore(1)
     run.finish()
-    return run.snapshot().configuration, run.snapshot().to_factor, run.snapshot().residual
+    last = run.snapshot()
+    return last.configuration, last.to_factor, last.residual
 
 
 # Each chore yields between its steps, at which a kernel that is wanted now can go first.
@@ -123,12 +124,15 @@ def _messages() -> Iterator[object]:
 
 def _gibbs() -> Iterator[object]:
     yield bethelab.gibbs(families.grid(3, 3), sweeps=10)
+    yield bethelab.estimate(families.grid(20, 20), 0.05)
 
 
 def _true_lines() -> Iterator[object]:
     for graph in example("sprinkler"), families.grid(5, 5), families.grid(14, 14, h=0.1):
         yield bethelab.exact(graph)
     yield bethelab.belief_propagation(families.grid(4, 4, J=1.0))  # It has two phases.
+    yield loop_series(example("loop"))
+    yield bethelab.bounds(families.grid(30, 30, h=0.1))
 
 
 def _codes_and_formulas() -> Iterator[object]:
@@ -155,7 +159,6 @@ def _analyses() -> Iterator[object]:
     graph = example("loop")
     yield annealed(np.ones((2, 2)), np.array([0]), np.array([1]), silent)
     yield loop_lengths(graph.structure)
-    yield loop_series(graph)
     point = find_fixed_points(graph.freeze(), starts=2)[0].snapshot
     yield belief_terms(point)
     yield Slice(point, variable=0).at(0.1)
@@ -166,8 +169,6 @@ def _analyses() -> Iterator[object]:
 def _harder_problems() -> Iterator[object]:
     for graph in families.ksat(40, 3.5), families.regular_ldpc(2000):
         yield bethelab.exact(graph)
-    yield bethelab.bounds(families.grid(30, 30, h=0.1))
-    yield bethelab.estimate(families.grid(20, 20), 0.05)
     yield bethelab.mean_field(families.ksat(300, 3.5))
     yield codes.decode(codes.send(families.regular_ldpc(2000), "bsc", 0.05, seed=0))
     yield bp_decimation(formula := families.ksat(200, 3.5))
