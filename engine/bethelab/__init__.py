@@ -9,7 +9,7 @@ from bethelab.model import FactorGraph, RunSettings
 from bethelab.result import Marginals, Result, Status
 from bethelab.run.methods import METHODS, begin
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from bethelab import codes, families
