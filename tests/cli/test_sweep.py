@@ -79,3 +79,12 @@ def test_an_interrupted_sweep_resumes_to_the_file_of_an_unbroken_one(cli):
     assert process.returncode == 130 and 3 <= len(rows()) < 400
     assert cli(*words, "-o", "out.csv").code == cli(*words, "-o", "whole.csv").code == 0
     assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_a_sweep_begun_by_release_0_2_goes_on(cli):
+    begun = Path(__file__).with_name("sweep_0.2.csv").read_text()
+    Path("out.csv").write_text(begun)
+    Path("pair.uai").write_text("MARKOV 2 2 3 1 2 0 1 6 1 2 3 4 5 6")
+    assert cli("sweep", "pair.uai", "--beta", "1,2", "--method", "exact", "-o", "out.csv").code == 0
+    assert Path("out.csv").read_text().startswith(begun)
+    assert [float(row["ln_z"]) for row in rows()] == pytest.approx([math.log(21), math.log(91)])
