@@ -54,6 +54,12 @@ def erased_in_checks(graph):
     return [int(free[list(each.scope)].sum()) for each in factors if each.kind is Kind.PARITY]
 
 
+def ends_solved(at):
+    """Whether the beat goes to the last step of the decimation, and that is a solution."""
+    is_last = at.scene.setup.view_options["step"] == at.view.steps.last
+    return is_last and at.view.verdict.text().startswith("Solved")
+
+
 @claims(1, "Weights, and their sum", 4 * cosh(1))
 def _(at):
     assert at["z"] == approx(4 * cosh(0.5))
@@ -373,6 +379,7 @@ def _(at):
     assert at.graph.settings.damping == 0.5
     assert at.to(4).frame.verdict.phase is Phase.CONVERGED
     assert run(at.graph, damping=0, schedule="residual").verdict.phase is Phase.CONVERGED
+    assert run(at.graph, damping=0, schedule="sequential").verdict.phase is not Phase.CONVERGED
     assert run(families.complete(4, J=0.8), damping=0.9).verdict.phase is Phase.UNSTABLE
 
 
@@ -400,6 +407,10 @@ def _(at):
 @claims(9, "Overlaps of overlaps", "B")
 def _(at):
     assert at["kikuchi_gap"] == approx(GRID_KIKUCHI - GRID_EXACT, abs=1e-8)
+    for beat, variables, count in (2, [1, 4], -1), (3, [4], 1):
+        assert at.to(beat).lab.workspace.lit.variables.tolist() == variables
+        region = at.view.table.currentIndex().row()
+        assert at.view.table.model().index(region, 2).data() == f"{count:+}".replace("-", "−")
 
 
 @claims(9, "The ladder")
@@ -419,6 +430,7 @@ def _(at):
 def _(at):
     assert at["gap"] == approx(3.9851925861 - 3.6887550310)
     assert at["kikuchi_gap"] <= 3.985 - 4.386 < -at["gap"]
+    assert "double loop" in at.frame.verdict.text
 
 
 @claims(10, "Order from local rules")
@@ -426,6 +438,8 @@ def _(at):
     assert at.graph.beta == 1 / 4
     assert at.to(2).graph.beta == approx(ONSAGER_BETA, abs=0.02)
     assert at.to(3).graph.beta > ONSAGER_BETA
+    chain = Chain.begin(at.graph.freeze(), np.ones(40_000, int), seed=0).advanced(100)
+    assert chain.averages[1::2].mean() > 0.95
 
 
 @claims(10, "Mean field says 4")
@@ -453,11 +467,16 @@ def _(at):
 @claims(10, "Onsager's answer")
 def _(at):
     assert at["critical_temperature exact"] == approx(1 / ONSAGER_BETA)
+    temperatures, heat = at.view.scan.onsager["heat_capacity"]
+    assert temperatures[heat.argmax()] == approx(1 / ONSAGER_BETA)
 
 
 @claims(10, "The missing twin", log(2))
 def _(at):
-    assert abs(at["bethe_magnetisation"]) > 0.99
+    first = at["bethe_magnetisation"], at.frame.free_energy
+    assert first[0] > 0.99 and at.frame.beliefs[1] > 0.99
+    assert (-at.to(2)["bethe_magnetisation"], at.frame.free_energy) == approx(first)
+    assert at.frame.beliefs[1] < 0.01
 
 
 @claims(11, "When Z is 1")
@@ -470,8 +489,10 @@ def _(at):
 def _(at):
     assert at.graph.observations == {"grass": "wet"}
     assert at["z"] == approx(exp(at.truth.ln_z))
-    assert at.to(2).graph.observations == {"grass": "wet", "street": "wet"}
-    assert at["z"] == approx(exp(at.truth.ln_z)) != at["bethe_z"]
+    assert at["bethe_z"] == approx(exp(-at.frame.free_energy)) != approx(0.5471, rel=0.1)
+    assert at.to(4).graph.observations == {"grass": "wet", "street": "wet"}
+    assert at["z"] == approx(exp(at.truth.ln_z)) == approx(at["bethe_z"], rel=0.03)
+    assert at.truth.marginals[at.graph.index("rain")][1] > 0.95
 
 
 @claims(11, "Is the coin fair?", (0.1**6 + 0.5**6 + 0.9**6) / 3 / 0.5**6)
@@ -502,17 +523,19 @@ def _(at):
 @claims(12, "Track a walker", "A")
 def _(at):
     assert at["errors_after"] < at["errors_before"] / 1.5
+    assert at.to(3).graph.settings.max_product
     assert at.to(4)["loops"] == at.graph.variable_count / 2 - 1
 
 
 @claims(12, "Solve a Sudoku")
 def _(at):
-    assert bethelab.decimate(at.graph).solved
+    assert application_of(at.graph).errors(at.to(2).frame.beliefs) > 0
+    assert ends_solved(at.to(3))
 
 
 @claims(12, "Colour a map")
 def _(at):
-    assert bethelab.decimate(at.graph).solved
+    assert ends_solved(at.to(2))
 
 
 @claims(13, "A code is a factor graph", 16)
@@ -522,15 +545,16 @@ def _(at):
 
 @claims(13, "Filling in erasures")
 def _(at):
-    assert at["channel_errors"] == (at.graph.freeze().observed < 0).sum() == 3
-    assert 1 in erased_in_checks(at.graph) and max(erased_in_checks(at.graph)) > 1
-    assert at["bp_errors"] == 0
-    assert not np.isclose(at.frame.beliefs, 0.5).any()
+    assert erased_in_checks(at.graph) == [3, 2, 1]
+    for beat, ones in (2, [0.5, 0.5, 0]), (3, [0.5, 1, 0]), (4, [0, 1, 0]):
+        assert at.to(beat).frame.beliefs[1::2][[0, 2, 6]] == approx(ones)
 
 
 @claims(13, "Stuck, but not hopeless", 0)
 def _(at):
-    assert at["channel_errors"] == 3 and min(erased_in_checks(at.graph)) == 2
+    received = at.graph.observations
+    assert len(received) == 4 and min(erased_in_checks(at.graph)) == 2
+    assert at.to(2).graph.observations == received
     assert np.isclose(at.frame.beliefs[1::2], 0.5).sum() == 3
     assert at.truth.ln_z == approx(0), "one codeword fits"
 
@@ -550,7 +574,8 @@ def _(at):
         for _ in range(2000):
             unknown = (at["bp_threshold 3 6 bec"] + change) * (1 - (1 - unknown) ** 5) ** 2
         assert (unknown < 1e-9) == decodes
-    assert 0.38 < at["bp_threshold 3 6 bec"] < 0.46
+    assert at["bp_threshold 3 6 bec"] == approx(at.scene.setup.view_options["slider"], abs=5e-4)
+    assert at.to(6).view.iteration.now > 0.3
     assert 0.46 < at["map_threshold 3 6 bec"] == approx(0.4881508842)
 
 
@@ -571,6 +596,9 @@ def _(at):
     assert at.frame.verdict.phase is Phase.CONVERGED
     assert at["z"] == approx(exp(at.truth.ln_z))
     assert at["bethe_z"] == approx(at["z"], rel=0.05)
+    likeliest = at.frame.beliefs[1::2] > 0.5
+    assert not (at.truth.configurations[at.truth.log_weights == 0] == likeliest).all(axis=1).any()
+    assert at.to(5).view.decimator.outcome.solved
 
 
 @claims(14, "Counting what is not there", "C")
@@ -584,7 +612,8 @@ def _(at):
 def _(at):
     shown = [at[f"sat_entropy {alpha}"] for alpha in (2, 4, 4.267)]
     assert shown == approx([0.4210, 0.1249, 0.078], abs=0.008)
-    at.to(3)
+    assert at.to(3).view.complexity.isHidden() and not at.view.converging.isHidden()
+    at.to(5)
     assert not (at.view.converging.isHidden() or at.view.complexity.isHidden())
     assert at.view.entropy.isHidden()
     assert complexity(4.15).value > 0 > complexity(4.4).value

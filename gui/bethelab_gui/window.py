@@ -134,9 +134,12 @@ class MainWindow(QMainWindow):
     def _place_canvas(self) -> None:
         """A view that is about no open model takes the room of the canvas and its controls."""
         is_covered = self.side.covers_canvas
-        for card in (self.notice, self.activity):
-            card.float_over(self.side if is_covered else self.canvas)
-        if not self.presenting.is_on:
+        picture = self.side if is_covered else self.canvas
+        self.notice.float_over(picture)
+        if self.presenting.is_on:  # On the stage, nothing but a notice may cover the picture.
+            self.activity.float_over(self.stage_switch.stage.heading)
+        else:
+            self.activity.float_over(picture)
             for part in (self.canvas, self.transport, self.toolbar.about_the_model):
                 part.setHidden(is_covered)
 

@@ -231,7 +231,7 @@ QUESTIONS = {
             "sat.sat_entropy",
             "K-SAT against α",
             {
-                "plots": ("all", "entropy", "clustering"),
+                "plots": ("all", "entropy", "convergence", "clustering"),
                 "k": ("3", "4", "5"),
                 "n": ("1000", "100", "300", "3000"),
             },

@@ -39,6 +39,7 @@ class Theme:
     bad: str
     magenta: str
     olive: str
+    brown: str
     states: tuple[str, ...]
     further_states: tuple[str, ...]
     scale: float = 1.0
@@ -79,7 +80,7 @@ class Theme:
             "kikuchi": (self.good, line.DotLine),
             "bounds": (self.muted, line.DashDotDotLine),
             "bethe-minimum": (self.magenta, line.DashLine),
-            "trw": (self.olive, line.DashDotDotLine),
+            "trw": (self.brown, line.DashDotDotLine),
             "gibbs": (self.olive, line.SolidLine),
             "estimate": (self.olive, line.DashLine),  # it stands in for the exact line
             "surveys": (self.magenta, line.SolidLine),
@@ -109,6 +110,7 @@ LIGHT = Theme(
     bad="#c22a4b",
     magenta="#b5229c",
     olive="#477a12",
+    brown="#7a4a2b",
     states=("#1f78d1", "#f28e1c", "#009e73", "#cc79a7", "#56b4e9", "#b34700", "#e3dc6a", "#454b59"),
     further_states=(
         "#8442c4",
@@ -129,7 +131,7 @@ DARK = Theme(
     border="#373c4d",
     text="#e9ebf2",
     muted="#a0a7ba",
-    edge="#596179",
+    edge="#6c7590",
     factor="#b9c0d4",
     attractive="#a9b0c4",
     repulsive="#ff5f8a",
@@ -143,6 +145,7 @@ DARK = Theme(
     bad="#ff7d97",
     magenta="#f58ae2",
     olive="#9bd45c",
+    brown="#cfa98c",
     states=("#3d97f2", "#f79a2e", "#19b98d", "#dd8bb9", "#8fd3fa", "#d9641c", "#f0e442", "#636a7a"),
     further_states=(
         "#9d5ce0",

@@ -115,6 +115,7 @@ def field_entries(scene: Scene) -> list[LegendEntry]:
     has_constants = (structure.arities[factors] == 0).any()
     entries = [LegendEntry("constant factor", Symbol.SQUARE, "factor")] if has_constants else []
     factors = factors[structure.arities[factors] == 1]
+    factors = factors[fields(scene.graph.freeze(), factors)[0] > 0]
     if len(factors) == 0 or not scene.layers.factors:
         return entries
     variables = structure.edge_variable[structure.edge_start[factors]]

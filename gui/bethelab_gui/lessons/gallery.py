@@ -213,6 +213,6 @@ def _cover(path: Path, task: Task) -> FactorGraph:
     if path.suffix.lower() != SUFFIX:
         return read_model(path, task)
     graph = scene_graph(outline(path).scenes[0], None, path.parent, task)
-    if graph.structure.edge_count > _MOST_EDGES:
+    if graph.structure.edge_count > _MOST_EDGES and path not in shipped_lessons():
         raise InputError("too large for a picture", path)
     return ready_to_show(graph, task)

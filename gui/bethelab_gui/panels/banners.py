@@ -135,8 +135,8 @@ class ActivityCard(_Card):
         jobs.started.connect(self._watch)
 
     def _corner(self) -> tuple[int, int]:
-        canvas = self._canvas
-        return canvas.width() - self.width() - 10, canvas.height() - self.height() - theme().px(38)
+        spare = self._canvas.size() - self.size()
+        return spare.width() - 10, max(spare.height() - theme().px(38), spare.height() // 2)
 
     def _watch(self) -> None:
         if not self._timer.isActive():

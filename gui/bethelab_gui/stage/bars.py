@@ -119,6 +119,7 @@ class Footer(QWidget):
         parts += [words] if self.has_verdict else []
         is_in_sight = self.has_run and (workspace.layers.beliefs or workspace.layers.messages)
         self.status.setText("  ·  ".join(parts) if is_in_sight else "")
+        self.status.brief = self.status.text().partition(":")[0]
         set_role(self.status, role if self.has_verdict and role != "good" else "muted")
         self.update()
 

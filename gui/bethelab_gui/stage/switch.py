@@ -43,6 +43,7 @@ class StageSwitch(QObject):
         self._ordinary.hide()
         self.stage.setGeometry(self._ordinary.geometry())
         self.stage.enter()
+        self._shell.side.views_changed.emit()
         self._shell.actions.refresh()
 
     def _leave(self) -> None:

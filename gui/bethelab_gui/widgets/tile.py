@@ -1,6 +1,6 @@
 """The card that shows one number."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
@@ -50,7 +50,10 @@ class Tile(QFrame):
         self.number.setToolTip(text.number(value, PRECISE_DECIMALS))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        was_hidden = self.meaning.isHidden()
         self._suit_the_room()
+        if was_hidden != self.meaning.isHidden():  # The row goes on with the heights that it had.
+            QTimer.singleShot(0, self, self.updateGeometry)
 
     def _restyle(self) -> None:
         bare = "#card { border: none; background: transparent; }"

@@ -131,3 +131,21 @@ def test_a_hurried_scan_starts_cold(axis):
 def test_a_hurried_scan_of_a_magnet_in_random_fields_starts_in_one_domain():
     [point] = scan(example("lattice"), Axis.BETA, [3.0], methods=["bp"], hurried=True)
     assert point.found.status is Status.CONVERGED and abs(point.found.magnetisation) > 0.99
+
+
+@pytest.mark.parametrize("axis", [Axis.BETA, Axis.TEMPERATURE, Axis.COUPLING])
+def test_onsagers_curves_are_those_of_a_large_torus_away_from_the_transition(axis):
+    torus = families.torus(48, 48, J=0.5)
+    low, high = (0.8, 1.6) if axis is Axis.TEMPERATURE else (0.3, 1.2)
+    curves = axis.onsager_curves(torus, low, high, axis.critical_values(torus)["exact"])
+    for end in (0, -1):
+        values, heat = curves["heat_capacity"]
+        axis.set(model := torus.copy(), values[end])
+        assert heat[end] == pytest.approx(thermodynamics(model, method="exact").heat_capacity, 1e-3)
+    cold = 0 if axis is Axis.TEMPERATURE else -1
+    axis.set(model, values[cold])
+    u = np.exp(-4 * model.beta * Axis.COUPLING.value_of(model))
+    series = 1 - 2 * u**2 - 8 * u**3 - 34 * u**4 - 152 * u**5 - 714 * u**6
+    assert curves["magnetisation"][1][[cold, -1 - cold]] == pytest.approx([series, 0], abs=5e-4)
+    for other in (families.torus(4, 4, J=0.5, h=0.1), families.torus(4, 4, J=-0.5)):
+        assert axis.onsager_curves(other, low, high, 1.0) == {}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bethelab.analysis.temperature.uniform import coupling_terms
+from bethelab.arrays import Floats
 from bethelab.model import FactorGraph
 from bethelab.progress import Progress, silent
 
@@ -15,6 +16,23 @@ CRITICAL_COUPLINGS = {
     "exact": math.asinh(1) / 2,  # Onsager: sinh 2βJ = 1
 }
 """β|J| at the transition, in zero field. The critical temperature is |J| over this."""
+
+
+def onsager_heat_capacity(couplings: Floats) -> Floats:
+    """Of one spin of the infinite lattice in zero field, at each β|J| above 0."""
+    from scipy.special import ellipe, ellipkm1
+
+    tanh = np.tanh(2 * couplings)
+    complement = 2 * tanh**2 - 1  # of the elliptic modulus. It is 0 at the transition.
+    first, second = ellipkm1(complement**2), ellipe(1 - complement**2)
+    bracket = first * (1 - (1 - tanh**2) * complement) - second - (1 - tanh**2) * np.pi / 2
+    return np.asarray(4 / np.pi * (couplings / tanh) ** 2 * bracket)
+
+
+def onsager_magnetisation(couplings: Floats) -> Floats:
+    """Of the infinite lattice as the field goes to 0, at each βJ above 0 (Yang, 1952)."""
+    squared = np.tanh(2 * couplings) ** 2
+    return np.asarray(np.maximum(2 * squared - 1, 0) ** (1 / 8) / np.maximum(squared, 0.5) ** 0.25)
 
 
 def square_lattice_coupling(graph: FactorGraph, progress: Progress = silent) -> float | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bethelab.analysis.temperature import uniform
+from bethelab.analysis.temperature import critical, uniform
 from bethelab.analysis.temperature.critical import CRITICAL_COUPLINGS, square_lattice_coupling
 from bethelab.analysis.temperature.thermodynamics import (
     MAX_SWEEPS,
@@ -20,7 +20,7 @@ from bethelab.analysis.temperature.thermodynamics import (
     table_ranges,
     thermodynamics,
 )
-from bethelab.arrays import elements_of
+from bethelab.arrays import Floats, elements_of
 from bethelab.errors import InputError
 from bethelab.exact.answer import SECONDS
 from bethelab.model import FactorGraph, RunSettings
@@ -92,6 +92,29 @@ class Axis(Enum):
             return {method: at * unit for method, at in CRITICAL_COUPLINGS.items()}
         power = 1 if self is Axis.BETA else -1
         return {method: (at / abs(coupling)) ** power for method, at in CRITICAL_COUPLINGS.items()}
+
+    def onsager_curves(
+        self, graph: FactorGraph, low: float, high: float, transition: float
+    ) -> dict[str, tuple[Floats, Floats]]:
+        """By quantity, the infinite lattice's values and heights, for as many spins as the model's.
+
+        `transition` is the exact one of the `critical_values`. Empty unless this is a ferromagnet
+        with no field, swept over positive values.
+        """
+        has_field = any(each.values.any() for each in uniform.field_terms(graph.freeze()))
+        is_ferromagnet = uniform.average_coupling(graph) > 0 and min(low, transition) >= 0
+        if has_field or graph.observations or not is_ferromagnet:
+            return {}
+        near = transition * (1 + np.outer([-1, 1], np.geomspace(1e-9, 0.02, 30)).ravel())
+        values = np.union1d(np.linspace(low, high, 201), near[(low < near) & (near < high)])
+        values = values[values > 0]
+        power = -1 if self is Axis.TEMPERATURE else 1
+        couplings = CRITICAL_COUPLINGS["exact"] * (values / transition) ** power
+        heat = graph.variable_count * critical.onsager_heat_capacity(couplings)
+        return {
+            "heat_capacity": (values, heat),
+            "magnetisation": (values, critical.onsager_magnetisation(couplings)),
+        }
 
 
 class Curve(NamedTuple):

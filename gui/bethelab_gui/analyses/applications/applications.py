@@ -39,7 +39,7 @@ from bethelab_gui.files.file_actions import FileActions
 from bethelab_gui.widgets.basics import button, holder, label, row, set_role
 from bethelab_gui.widgets.stepper import Stepper
 from bethelab_gui.widgets.tile import Tile
-from bethelab_gui.workspace import Workspace
+from bethelab_gui.workspace import Colouring, Workspace
 
 if TYPE_CHECKING:
     from bethelab.analysis.puzzles import PuzzleSteps
@@ -79,7 +79,7 @@ class View(BpView):
         self.steps: PuzzleSteps | None = None
         self.history: Floats | None = None
         self._as_opened = application_of(workspace.graph)
-        self._panel, self._plays_when_ready = "all", False
+        self._panel, self._plays_when_ready, self._holds_truth = "all", False, False
         self.editing = Editing(workspace, self)
         self.dials = Controls(workspace, files, self.editing, self.side_job("Building"))
         self.controls.addWidget(self.dials)
@@ -111,6 +111,7 @@ class View(BpView):
         self.plot.pressed.connect(lambda sweep, _: workspace.player.go_to_sweep(round(sweep)))
         workspace.document.replaced.connect(self._note_opened)
         workspace.document.history_changed.connect(self._trace)
+        workspace.display_changed.connect(lambda: self._hold_truth(self.isVisible()))
 
     @property
     def unavailable_reason(self) -> str:
@@ -124,7 +125,16 @@ class View(BpView):
     def refresh(self) -> None:
         self.application = application_of(self.workspace.graph)
         self.dials.follow(self.application)
+        self._hold_truth(self.isVisible())
         super().refresh()
+
+    def _hold_truth(self, is_in_front: bool) -> None:
+        """A picture is judged by its original, so nothing waits for its ln Z to be sampled."""
+        is_held = is_in_front and isinstance(self.application, Picture)
+        is_held = is_held and self.workspace.colouring is not Colouring.ERROR
+        if is_held != self._holds_truth:
+            self._holds_truth = is_held
+            self.workspace.reference.hold(is_held)
 
     def recompute(self) -> None:
         graph, shown = self.workspace.graph, self.application
@@ -148,6 +158,7 @@ class View(BpView):
 
     def leave(self) -> None:
         self.editing.finish()
+        self._hold_truth(False)
 
     def follow_run(self) -> None:
         self.redraw()
@@ -230,7 +241,7 @@ class View(BpView):
             why = "no state is left" if frame else self.workspace.player.problem
             self.after.tell(text.NOTHING, why)
         elif frame.sweeps < 1:
-            self.after.tell(text.NOTHING, "before the first sweep")
+            self.after.tell(text.NOTHING, "no sweep yet")
         else:
             self.after.tell(*_scored(shown, shown.errors(frame.beliefs)))
         self._trace()

@@ -206,16 +206,15 @@ class View(BpView):
             self._names.append(plot.write(name, pen.color(), *place))
 
     def _pen(self, index: int) -> QPen:
-        """BP's own colour for the lane in use. The others are grey, and go by dash and name."""
+        """BP's own colour for the lane in use. The others have their schedule's colour and dash."""
         lane, look = self.lanes[index], theme()
         dash = _DASHES.get(lane.method.schedule, _Dash.DashDotLine)
         if self._is_in_use(lane):
             return line_pen(look.method(BP.name)[0], 3, dash)
-        return (
-            line_pen(look.text, 3, dash)
-            if index == self._pointed
-            else line_pen(look.muted, 1.6, dash)
-        )
+        if index == self._pointed:
+            return line_pen(look.text, 3, dash)
+        colours = {"sequential": look.olive, "residual": look.magenta}
+        return line_pen(colours.get(lane.method.schedule, look.muted), 1.8, dash)
 
     def _lane_at(self, sweeps: float, height: float) -> int:
         """By its name, or by its curve."""

@@ -388,6 +388,9 @@ class View(AnalysisView):
         self.tiles[2].tell(steepness, fate)
         heading = f"With damping {system.damping:.2f}, slope" if system.damping else "Slope"
         self.verdict.setText(f"{heading} {steepness} at {system.symbol} = {where}: {fate}")
+        if self.kind == "density_evolution":
+            sweeps = text.counted(int(shown.steps), "sweep")
+            self.verdict.setText(f"After {sweeps}, {shown.now:.1%} of the messages say “unknown”")
 
 
 @command("Set the coupling", minor=True)

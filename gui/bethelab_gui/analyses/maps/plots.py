@@ -63,7 +63,7 @@ def draw_cobweb(plot: Plot, shown: Iteration, *, is_zoomed: bool) -> None:
         near = np.array([seen.min(), seen.max()]) + 0.08 * np.ptp(seen) * np.array([-1, 1])
         limits = near.clip(*system.domain)
     plot.set_titles(f"{system.symbol} before", f"{system.symbol} after")
-    plot.frame(limits, limits, room=0.03)
+    plot.frame(_widened(limits), limits, room=0.07)
     xs = np.linspace(limits[0], limits[1], 301)
     plot.curve(line_pen(look.edge, 1.3), limits, limits)
     if system.damping:

@@ -72,6 +72,7 @@ class View(AnalysisView):
         self.body.addLayout(lower, 1)
 
         self.extras += self.random.fields[2:]
+        self.body_controls += [self.by_beliefs, self.by_surveys]
         self.decimator.changed.connect(self._decimated)
         workspace.answers_changed.connect(self.redraw)
         self.bind("decimate", Binding(None, self._decimate_as_told, waits=True))
@@ -137,7 +138,7 @@ class View(AnalysisView):
         if self._described is not flat.structure and is_written_as_clauses:
             self._described = flat.structure
             self.random.describe(formula, self.workspace.document.recipe)
-        self.canceller.setVisible(self.decimator.is_playing)
+        self.canceller.setVisible(self.decimator.is_playing and not self.is_bare)
         self.clearer.setVisible(not (self.decimator.is_playing or self.is_bare))
         self.plots.setVisible(self.decimator.has_begun)
         self.clauses.setHidden(self.decimator.has_begun and self.is_narrow)
@@ -205,7 +206,7 @@ class View(AnalysisView):
             words = exponential(exact.ln_z, whole=not is_weighted)
             self.true.tell(words, self._per_variable(exact.ln_z))
         else:
-            meaning = "given what is fixed" if self._has_observations else "there is no solution"
+            meaning = "given what is fixed" if self._has_observations else "no solution"
             self.true.tell("0", meaning, "bad")
         return exact.ln_z if exact else None
 

@@ -27,7 +27,12 @@ from bethelab_gui.workspace import Workspace
 
 _LENGTHS = (3, 4, 5)
 _SIZES = (100, 300, 1000, 3000)
-_PLOTS = {"all": "All plots", "entropy": "Entropy", "clustering": "Convergence, complexity"}
+_PLOTS = {
+    "all": "All plots",
+    "entropy": "Entropy",
+    "convergence": "Convergence",
+    "clustering": "Convergence, complexity",
+}
 _INVITATION = "Click a point to open a formula of that density."
 
 
@@ -110,11 +115,11 @@ class View(AnalysisView):
         super().arrange()
         chosen, ways = list(_PLOTS)[self.plots.currentIndex()], QBoxLayout.Direction
         has_room = chosen == "all" and not (self.is_narrow or self.is_bare)
-        self.converging.setVisible(chosen == "clustering" or has_room)
+        self.converging.setVisible(chosen in ("convergence", "clustering") or has_room)
         for part in (self.entropy, self.bethe):
-            part.setHidden(chosen == "clustering")
+            part.setVisible(chosen in ("all", "entropy"))
         for part in (self.complexity, self.zero):
-            part.setHidden(chosen == "entropy")
+            part.setVisible(chosen in ("all", "clustering"))
         self._figures.setStretch(1, 0 if chosen == "entropy" else 2)
         self._causes.setDirection(ways.LeftToRight if chosen == "clustering" else ways.TopToBottom)
 
@@ -236,7 +241,7 @@ class View(AnalysisView):
         colour = look.method("surveys")[0]
         plot.error_bars(found, errors, colour)
         trace(plot, found, method_pen("surveys"))
-        plot.write("complexity, by surveys", colour, (plot.x_range[0], plot.y_range[0]), (0, 1))
+        plot.write("complexity Σ", colour, (plot.x_range[0], plot.y_range[0]), (0, 1))
 
     # Pointing
 

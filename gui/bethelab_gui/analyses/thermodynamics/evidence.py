@@ -267,11 +267,18 @@ class View(AnalysisView):
         )
 
     def _draw_plot(self, found: Findings, lanes: list[_Lane]) -> None:
+        """Where Bethe is exact for both models, each has one curve."""
         plot, steps = self.plot, np.array([0, *found.steps], float)
         logs = {lane: np.array(found.logs(lane)) for lane in lanes}
+        labels = {lane: found.name(lane) for lane in lanes}
+        if len(lanes) == 4 and all(
+            np.allclose(logs[m, EXACT.name], logs[m, BP.name]) for m in (0, 1)
+        ):
+            labels = {(0, BP.name): "this model", (1, EXACT.name): "the second"}
+            logs = {lane: logs[lane] for lane in labels}
         plot.clear()
         plot.frame(steps, np.concatenate([[0], *logs.values()]))
-        make_margin(plot, list(map(found.name, lanes)))
+        make_margin(plot, list(labels.values()))
         # Each step goes by its observation, where there is room for that.
         names = ["none", *(self._step_name(step) for step in range(len(found.steps)))]
         if max(map(text_width, names)) * plot.pixel_size()[0] > np.diff(steps).min():
@@ -286,7 +293,7 @@ class View(AnalysisView):
                 {"symbol": "s", "brush": faded(colour, 0.55)} if lane[0] else {"brush": colour}
             )
             plot.dots(steps[known], heights[known], **style)
-            ends.append(End(found.name(lane), colour, pen, (steps[-1], heights[known][-1])))
+            ends.append(End(labels[lane], colour, pen, (steps[-1], heights[known][-1])))
         label_ends(plot, ends)
 
     def _fill_table(self, found: Findings, lanes: list[_Lane]) -> None:

@@ -43,12 +43,16 @@ QUANTITIES = (
 
 @dataclass(frozen=True)
 class Scan:
-    """The points of a scan that have arrived so far. `marks` are the critical values, by method."""
+    """The points of a scan that have arrived so far. `marks` are the critical values, by method.
+
+    `onsager` has the infinite lattice's curves, by quantity.
+    """
 
     axis: Axis
     values: list[float]
     marks: dict[str, float]
     points: dict[Curve, dict[int, ScanPoint]] = field(default_factory=dict)
+    onsager: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
 
     def heights(self, curve: Curve, quantity: Quantity) -> Floats:
         """NaN where there is no value. Unless a field is swept, the sign of m is an accident."""
@@ -90,6 +94,10 @@ class ScanPlot(Plot):
             make_margin(self, [METHOD_NAMES[method] for method in METHODS])
             self._draw_marks(scan)
         ends = {}
+        if "exact" in scan.marks and quantity.attribute in scan.onsager and not self.is_thumbnail:
+            (xs, ys), pen = scan.onsager[quantity.attribute], line_pen(theme().text, 1.5)
+            self.curve(pen, xs, ys)
+            ends["onsager"] = End("Onsager", theme().text, pen, (xs[-1], ys[-1]))
         for curve, heights in self.lines.items():
             pen = method_pen(curve.method, 1.2 if self.is_thumbnail else 2)
             colour, unsettled = theme().method(curve.method)[0], scan.unsettled(curve)
@@ -125,6 +133,7 @@ class ScanPlot(Plot):
         share = min(0.4, len(marks) * theme().px(LINE) / max(self.item.vb.height(), 50))
         top = low + (high - low) / (1 - share)
         self.item.setYRange(low, top, padding=0)
+        self.item.getAxis("left").last = high
         for step, (at, method) in enumerate(marks):
             colour, height = (
                 theme().method(method)[0],

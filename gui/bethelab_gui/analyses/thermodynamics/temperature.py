@@ -129,7 +129,7 @@ class View(AnalysisView):
         self.slider.sliderReleased.connect(self._released)
         self.where = label()
         names = {method: text.sentence(METHOD_NAMES[method]) for method in METHODS}
-        self.methods = Ticks(names | {_ONSAGER: "Onsager's transition"}, self._show_methods)
+        self.methods = Ticks(names | {_ONSAGER: "Onsager's infinite lattice"}, self._show_methods)
         self.readings = {method: Fitted() for method in METHODS}
         self.extras += self.thumbnails
         self.body.addWidget(choosing := holder(strip))
@@ -244,6 +244,7 @@ class View(AnalysisView):
         if axis is Axis.TEMPERATURE and 0 in values:
             values.remove(0)
         points: dict[Curve, dict[int, ScanPoint]] = {}
+        onsager = axis.onsager_curves(graph, values[0], high, marks["exact"]) if marks else {}
         interim, with_kikuchi = self.interim(task, self._draw), with_kikuchi and edges <= _LARGE
         for point in scan(
             graph,
@@ -263,8 +264,8 @@ class View(AnalysisView):
             if edges > _MOST_WITH_BELIEFS:  # every point's messages would fill the memory
                 point = replace(point, model=graph, found=replace(point.found, state=None))
             points = points | {point.curve: points.get(point.curve, {}) | {point.place: point}}
-            interim.offer(Scan(axis, values, marks, points))
-        return Scan(axis, values, marks, points)
+            interim.offer(Scan(axis, values, marks, points, onsager))
+        return Scan(axis, values, marks, points, onsager)
 
     def cancelled(self) -> None:
         """What has arrived stays."""

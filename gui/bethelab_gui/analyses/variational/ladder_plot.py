@@ -54,9 +54,10 @@ class LadderPlot(Plot):
         self._draw()
 
     def mark(self, method: str, sweeps: float, free_energy: float | None, remark: str) -> None:
-        """Ring the place that the run on the canvas has reached."""
+        """Ring the place that the run on the canvas has reached, if its method is on show."""
         spots, place = [], (math.nan, math.nan)
-        if free_energy is not None and math.isfinite(free_energy):
+        is_shown = any(level.method == method for level in self.levels)
+        if is_shown and free_energy is not None and math.isfinite(free_energy):
             place = min(math.log1p(sweeps), self._end), free_energy
             pen = line_pen(theme().method(method)[0], 2)
             spots = [{"pos": place, "size": theme().px(15), "pen": pen, "brush": None}]

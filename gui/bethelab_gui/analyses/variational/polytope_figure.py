@@ -14,7 +14,7 @@ from bethelab_gui.base import naming
 from bethelab_gui.base.theme import faded, theme
 from bethelab_gui.canvas.batches import pen
 from bethelab_gui.widgets.figure import PaintedFigure
-from bethelab_gui.widgets.symbols import LEFT, Term, draw_term, draw_words, fixed, width_of
+from bethelab_gui.widgets.symbols import LEFT, Term, draw_term, draw_words, fixed
 
 _TURN, _TILT = -34, math.radians(11)
 _CUBE = np.vstack([CORNERS, -CORNERS])
@@ -139,5 +139,5 @@ def _draw_point(painter: QPainter, place: QPointF, name: Term, size: float, side
     painter.setBrush(Qt.BrushStyle.NoBrush if side > 0 else colour)
     radius = size * (0.4 if side > 0 else 0.32)
     painter.drawEllipse(place, radius, radius)
-    beside = QPointF(side * (0.6 * size + width_of(name, size) / 2), -0.3 * size)
+    beside = QPointF(0.9 * size, 0.1 * size) if side > 0 else QPointF(0, -0.95 * size)
     draw_term(painter, place + beside, name, size)

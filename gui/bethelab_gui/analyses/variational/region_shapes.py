@@ -196,7 +196,7 @@ def _place_for_number(points: Floats, margin: float) -> Floats:
     """
     middle: Floats = points.mean(axis=0)
     if len(points) == 1:
-        return middle - 0.95 * margin
+        return middle - 1.05 * margin
     if len(points) == 2 or (len(points) <= 5 and np.hypot(*(points - middle).T).min() > margin):
         return middle
     return np.asarray((middle + points[0]) / 2)

@@ -97,8 +97,8 @@ class FactorsLook(Look):
             *frustration.frustration_entries(scene, as_dots=is_far),
             *messages.message_entries(scene),
             *super().legend(scene),
-            *pairs.pair_entries(scene),
-            *([] if is_far else bonds.bond_entries(scene)),
+            *(ribbons := pairs.pair_entries(scene)),
+            *([] if is_far or ribbons else bonds.bond_entries(scene)),
             *(squares.field_entries(scene) if shows_fields else []),
         ]
 
