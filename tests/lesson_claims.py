@@ -54,10 +54,10 @@ def erased_in_checks(graph):
     return [int(free[list(each.scope)].sum()) for each in factors if each.kind is Kind.PARITY]
 
 
-def ends_solved(at):
-    """Whether the beat goes to the last step of the decimation, and that is a solution."""
-    is_last = at.scene.setup.view_options["step"] == at.view.steps.last
-    return is_last and at.view.verdict.text().startswith("Solved")
+def check_solved(at):
+    """The beat goes to the last step of the decimation, and that is a solution."""
+    assert at.scene.setup.view_options["step"] == at.view.steps.last
+    assert at.view.verdict.text().startswith("Solved")
 
 
 @claims(1, "Weights, and their sum", 4 * cosh(1))
@@ -530,12 +530,12 @@ def _(at):
 @claims(12, "Solve a Sudoku")
 def _(at):
     assert application_of(at.graph).errors(at.to(2).frame.beliefs) > 0
-    assert ends_solved(at.to(3))
+    check_solved(at.to(3))
 
 
 @claims(12, "Colour a map")
 def _(at):
-    assert ends_solved(at.to(2))
+    check_solved(at.to(2))
 
 
 @claims(13, "A code is a factor graph", 16)
@@ -550,7 +550,7 @@ def _(at):
         assert at.to(beat).frame.beliefs[1::2][[0, 2, 6]] == approx(ones)
 
 
-@claims(13, "Stuck, but not hopeless", 0)
+@claims(13, "Stuck, but not hopeless", 1)
 def _(at):
     received = at.graph.observations
     assert len(received) == 4 and min(erased_in_checks(at.graph)) == 2

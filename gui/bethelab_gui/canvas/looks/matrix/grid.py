@@ -24,7 +24,7 @@ from bethelab_gui.workspace import Colouring
 RULED = 6
 """The pitch in pixels from which cells are ruled apart, and can be pointed at."""
 
-_SIGNED = 12  # the pitch from which a square has room for a sign
+_SIGNED = 11  # the pitch from which a square has room for a sign
 _NUMBERED = 24  # and for the 1 of a parity-check matrix
 _CELLS_AT_A_TIME = 2_500
 _MOST_MARKS = 3_000
