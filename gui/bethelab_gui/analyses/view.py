@@ -301,8 +301,13 @@ class AnalysisView(QWidget):
         )
 
     def interim(self, task: Task, draw: Callable[[_Answer], object]) -> Interim[_Answer]:
-        """For `work` that has partial answers to show."""
-        return Interim(task, partial(self.present, draw))
+        """For `work` that has partial answers to show. An export draws only the whole."""
+
+        def show(answer: _Answer) -> None:
+            if not self.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
+                self.present(draw, answer)
+
+        return Interim(task, show)
 
     def recall(self, draw: Callable[[_Answer], object], answer: _Answer) -> None:
         """In place of `compute`, where the answer is known already."""

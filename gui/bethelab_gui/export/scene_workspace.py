@@ -27,6 +27,7 @@ _VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
 _FRAMED_SIZE = 720, 520
 _QUIET_MS = 250
 _SAMPLING_SECONDS = 2.0  # less than in the window, where nobody waits for it
+_MOST_WITH_TICKS = 4_000  # variables. A larger picture or sampler shows nothing that is exact.
 _WITH_TRUE_LINE = "scene", "both", "plot", "analysis"
 
 
@@ -69,6 +70,11 @@ class SceneWorkspace(Workspace):
         self._holder.hide()
 
     def _set_up(self) -> None:
+        is_sampler = self._scene.setup.view_options.get("sampler") == "playing"
+        if self._view_name == "applications" or (
+            self._view_name == "configurations" and is_sampler
+        ):
+            self.reference.hold(self._scene.graph.variable_count > _MOST_WITH_TICKS)
         self.document.replace(self._scene.graph, "")
         set_workspace(self, self._scene.setup)
         if self._sweeps is not None:

@@ -150,3 +150,13 @@ def test_beats_move_the_dials_and_the_decimation(lab, tmp_path):
     assert (application_of(lab.graph).noise, application_of(lab.graph).smoothness) == (0.2, 2)
     lab.do("next scene")
     assert view.verdict.text().startswith("Solved") and not lab.window.lesson.is_edited
+
+
+def test_the_exact_answer_waits_while_a_picture_is_in_front(lab):
+    opened(lab, families.picture(size=8))
+    lab.window.side.front_view.editing.change(smoothness=0.5)
+    lab.settle()
+    assert lab.workspace.exact is None and lab.workspace.beliefs is not None
+    lab.window.side.setCurrentIndex(0)
+    lab.settle()
+    assert lab.workspace.exact.ln_z == pytest.approx(bethelab.exact(lab.graph).ln_z)

@@ -61,11 +61,16 @@ class Played:
         if self.view:
             lab.wait(lambda: self.view.has_answer or not lab.workspace.jobs.active)
             assert self.view.has_answer, self.view.message.text()
-        if name in SCANS or self.scene.setup.view_options.get("sampler") == "playing":
+        is_sampled = self.scene.setup.view_options.get("sampler") == "playing"
+        if name in SCANS or is_sampled:
             side.setCurrentIndex(0)
+        if is_held := is_sampled and lab.graph.variable_count > 10_000:
+            lab.workspace.reference.hold(True)  # as the view does: the scene shows nothing exact
         lab.player.set_speed(256)
         lab.wait(lambda: not lab.player.playing)
         lab.settle()
+        if is_held:
+            lab.workspace.reference.hold(False)
         self.graph = lab.graph
         assert not (lab.workspace.notices.latest and lab.workspace.notices.latest.is_error)
         assert not self.player.is_edited

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QScrollBar
 
+from bethelab import families
 from bethelab_gui.base.theme import theme
 from bethelab_gui.lessons.blocks import answer_blocks, scene_blocks
 from bethelab_gui.lessons.prose_view import ProseView
@@ -265,3 +266,18 @@ def test_a_narrow_window_comes_back_from_presenting_as_it_was(lab, monkeypatch):
     present(lab)
     lab.do("present")
     assert least[0] <= 1000
+
+
+def test_progress_keeps_off_the_picture_and_a_long_verdict_keeps_its_size(lab):
+    graph = families.sudoku()
+    graph.observe_all([1, 1, *[-1] * 727])
+    lab.show(graph)
+    stage = present(lab)
+    lab.keys("End")
+    stage.footer.has_verdict = True
+    stage.footer.refresh()
+    words, font = stage.footer.status.shown()
+    assert words.endswith("Contradiction") and font.pixelSize() >= 24
+    assert lab.window.activity.parent() is stage.heading
+    lab.keys("Esc")
+    assert lab.window.activity.parent() is lab.canvas

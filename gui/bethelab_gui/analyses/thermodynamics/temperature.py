@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 from weakref import WeakSet
 
 import numpy as np
@@ -54,6 +55,9 @@ class View(AnalysisView):
     activity = "Sweeping"
     example = examples.TORUS
     stage_share = 0.62
+    # The last small model whose temperature was swept between given ends, with what was asked of
+    # it and found. Each picture of a handout has a view of its own, and they share this.
+    _kept: ClassVar[list[tuple[FlatGraph, object, Scan]]] = []
 
     def __init__(self, workspace: Workspace, files: FileActions) -> None:
         super().__init__(workspace, files)
@@ -218,7 +222,26 @@ class View(AnalysisView):
             both_ways = self.both_ways.isChecked()
             self._has_kikuchi = "kikuchi" in self.methods
             sweep = self.axis, self._range, both_ways, self._has_kikuchi
-            self.compute(partial(self._work, graph, *sweep), self._draw)
+            self._sweep_or_recall(graph, sweep)
+
+    def _sweep_or_recall(
+        self, graph: FactorGraph, sweep: tuple[Axis, tuple[float, float], bool, bool]
+    ) -> None:
+        flat, asked = graph.freeze(), (sweep, graph.settings.seed, graph.settings.clusters)
+        for old, question, found in self._kept:
+            is_same = old.structure is flat.structure and differs_only_in_beta(flat, old)
+            if is_same and question == asked:
+                self.recall(self._draw, found)
+                return
+        is_kept = self.axis in (Axis.BETA, Axis.TEMPERATURE) and np.isfinite(self._range).all()
+
+        def work(task: Task) -> Scan:
+            found = self._work(graph, *sweep, task)
+            if is_kept and flat.structure.edge_count <= _SMALL:
+                self._kept[:] = [(flat, asked, found)]
+            return found
+
+        self.compute(work, self._draw)
 
     def _work(
         self,
