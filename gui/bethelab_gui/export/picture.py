@@ -33,6 +33,12 @@ class Painter(QPainter):
         super().__init__(device)
         self.setRenderHints(self.RenderHint.Antialiasing | self.RenderHint.LosslessImageRendering)
 
+    def restore(self) -> None:
+        """SVG would stay within the clip that has just ended, unless it is told the outer one."""
+        super().restore()
+        if self.hasClipping() and isinstance(self.device(), QSvgGenerator):
+            self.setClipPath(self.clipPath())
+
     def setFont(self, font: QFont) -> None:  # type: ignore[override]
         """Without the coloured fringes that suit only the screen at hand."""
         plain = QFont(font)

@@ -86,6 +86,18 @@ def run_the_copied_script(lab):
 # Pictures
 
 
+def test_svg_does_not_clip_the_tree_to_the_matrix_beside_it(lab, export):
+    lab.show(families.regular_ldpc(24))
+    page = ElementTree.parse(export("canvas", "matrix.svg"))
+    outlines = {f"url(#{each.get('id')})": each[0].get("d") for each in page.iter(f"{SVG}clipPath")}
+    clips = [
+        outlines[group.get("clip-path")]
+        for group in page.iterfind(f".//{SVG}g[@clip-path]")
+        if any("The tree round" in each.text for each in group.iter(f"{SVG}text"))
+    ]
+    assert len(clips) == 1 and clips[0].startswith("M0,0 ")
+
+
 def test_svg_is_vector_with_names_and_numbers_as_text(lab, export):
     lab.show(odd_graph())
     go_to(lab, 3)
