@@ -1,8 +1,10 @@
 import json
 import math
 import shlex
+import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib.metadata import version
 from pathlib import Path
 
@@ -119,7 +121,7 @@ def test_convert_keeps_ln_z_and_says_what_it_drops(cli, grid, suffix):
 
 
 def test_the_installed_command_never_imports_qt(grid):
-    program = Path(sys.executable).with_name("bethelab-cli")
+    program = shutil.which("bethelab-cli", path=sysconfig.get_path("scripts"))
     command = [sys.executable, "-X", "importtime", program, "run", grid, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["status"] == "converged"
@@ -158,7 +160,7 @@ def test_the_version_is_that_of_the_distribution(cli):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_under_the_output_gives_a_message():
     with Path("/dev/full").open("w") as full:
-        program = Path(sys.executable).with_name("bethelab-cli")
+        program = Path(sysconfig.get_path("scripts"), "bethelab-cli")
         done = subprocess.run(
             [program, "--version"], stdout=full, stderr=subprocess.PIPE, text=True
         )

@@ -316,6 +316,6 @@ def test_text_stays_text_in_a_spreadsheet_and_on_resuming(tmp_path):
     texts = ["=1+1", "+1", "-x", "@a", "\t=1", "007", "3:1", "nan", "'q", 'a,"b"', "", "é"]
     path, points = tmp_path / "out.csv", grid(text=texts)
     run_sweep(lambda point, progress: {}, points, table=Table(path, ["text"], ""))
-    cells = [row["text"] for row in csv.DictReader(path.read_text("utf-8").splitlines())]
+    cells = [row["text"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
     assert all(cell[0] == "'" or cell[0].isalpha() for cell in cells)
     assert run_sweep(pytest.fail, points, table=Table(path, ["text"], "")) == points

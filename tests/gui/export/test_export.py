@@ -4,6 +4,7 @@ import re
 import runpy
 import subprocess
 import sys
+import sysconfig
 import threading
 from pathlib import Path
 from xml.etree import ElementTree
@@ -34,6 +35,8 @@ from oracle import enumerate_graph
 
 NAMES = ["<b>&amp;", "'''\n\"\\", "=1+1", "β\x01"]
 SVG = "{http://www.w3.org/2000/svg}"
+
+BETHELAB = Path(sysconfig.get_path("scripts"), "bethelab")
 
 
 def odd_graph():
@@ -440,8 +443,8 @@ def test_bad_usage_gets_one_line_and_exit_code_2(arguments, cause, capsys):
 
 def exported_marginals(graph, path, *options):
     bethelab.save(graph, path)
-    program, out = Path(sys.executable).with_name("bethelab"), path.with_suffix(".csv")
-    subprocess.run([program, path, "--what", "marginals", "--export", out, *options], check=True)
+    out = path.with_suffix(".csv")
+    subprocess.run([BETHELAB, path, "--what", "marginals", "--export", out, *options], check=True)
     return rows_of(out)
 
 
@@ -463,7 +466,7 @@ def test_the_commands_marginals_are_those_of_auto_unless_a_run_was_chosen(tmp_pa
 
 def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):
     command = [
-        Path(sys.executable).with_name("bethelab"),
+        BETHELAB,
         Path(__file__).parents[1] / "lessons/captured_0.1.lesson",
     ]
     subprocess.run([*command, "--what", "both", "--export", tmp_path / "first.svg"], check=True)
@@ -476,7 +479,7 @@ def test_a_lessons_scene_is_exported_as_it_is_staged(tmp_path):
 
 
 def test_a_scene_exports_its_own_view_beside_its_graph(tmp_path):
-    command = [Path(sys.executable).with_name("bethelab"), SHIPPED / "04-bethe.lesson"]
+    command = [BETHELAB, SHIPPED / "04-bethe.lesson"]
     subprocess.run([*command, "--scene", "4", "--export", tmp_path / "out.svg"], check=True)
     shown = set(texts(tmp_path / "out.svg"))
     assert {"Terms of F", "x₁"} <= shown and "sweeps" not in shown
@@ -489,8 +492,8 @@ def test_the_command_neither_reads_nor_writes_the_users_settings(tmp_path):
     saved = tmp_path / "config" / "Bethe Lab" / "Bethe Lab.conf"
     saved.parent.mkdir(parents=True)
     saved.write_text("[General]\ntheme=dark\n")
-    folders = {"XDG_CONFIG_HOME": tmp_path / "config", "XDG_DATA_HOME": tmp_path / "data"}
-    command = [Path(sys.executable).with_name("bethelab"), "--example", "loop", "--view", "errors"]
+    folders = {"XDG_CONFIG_HOME": str(tmp_path / "config"), "XDG_DATA_HOME": str(tmp_path / "data")}
+    command = [BETHELAB, "--example", "loop", "--view", "errors"]
     done = subprocess.run(
         [*command, "--export", tmp_path / "out.png"], env=os.environ | folders, capture_output=True
     )

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -141,7 +142,7 @@ def test_work_is_recovered_after_the_process_is_killed(lab, tmp_path):
 def bethelab_command(tmp_path, *arguments):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     env = {name: value for name, value in os.environ.items() if name not in hidden}
-    program = Path(sys.executable).with_name("bethelab")
+    program = Path(sysconfig.get_path("scripts"), "bethelab")
     return subprocess.run(
         [program, *arguments], cwd=tmp_path, env=env, capture_output=True, text=True
     )
