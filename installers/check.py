@@ -47,7 +47,9 @@ def command_line():
 
 
 def bethe_meets_exact_on_a_tree():
-    run("bethelab", "--example", "tree", "--what", "trace", "--export", "trace.csv")
+    # The application has a program with no console too, except on Linux.
+    program = "Bethe Lab" if shutil.which("Bethe Lab", path=_PLACES) else "bethelab"
+    run(program, "--example", "tree", "--what", "trace", "--export", "trace.csv")
     last = rows("trace.csv")[-1]
     assert abs(float(last["message_form"]) - float(last["exact"])) < 1e-9, last
 
