@@ -71,10 +71,10 @@ def draw_ribbons(painter: QPainter, scene: Scene, beliefs: Iterable[tuple[int, F
             painter.setBrush(shade)
             painter.drawPolygon(_band(side, side + across * belief[s, t]))
         radius = VARIABLE_RADIUS * camera.node_scale
-        painter.setPen(pen(theme.canvas, 0.1 * radius))  # or rings and strands would merge
+        painter.setPen(pen(theme.canvas, 0.06 * radius))  # or rings and strands would merge
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for end in (start, stop):
-            painter.drawEllipse(QPointF(*end), 1.05 * radius, 1.05 * radius)
+            painter.drawEllipse(QPointF(*end), 1.03 * radius, 1.03 * radius)
 
 
 def _band(one: Floats, other: Floats) -> QPolygonF:

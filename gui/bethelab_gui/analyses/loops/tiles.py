@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker
 
 from bethelab import FactorGraph
@@ -99,6 +99,11 @@ def _draw_names(drawn: Drawn, tiling: Tiling, space: FreeSpace) -> None:
     for factor in tiling.factors:
         name = _tile_name(graph, tiling, factor)
         name = name if extent(name).width() < 0.9 * drawn.unit else name._replace(sub="")
+        if factor not in tiling.closing and (factor != tiling.factors[-1] or tiling.counts_once):
+            painter.setPen(Qt.PenStyle.NoPen)  # or other tiles' outlines would strike it through
+            painter.setBrush(mixed(drawn.theme.canvas, drawn.theme.accent, _TINT))
+            backing = box_at(drawn.factor(factor), 0.9 * extent(name).size())
+            painter.drawRoundedRect(backing, size / 2, size / 2)
         draw_term(painter, drawn.factor(factor), name, size)
         space.take(box_at(drawn.factor(factor), extent(name).size()))
     geometry, camera = drawn.scene.geometry, drawn.scene.camera

@@ -70,6 +70,8 @@ class StackFigure(PaintedFigure):
                 painter.drawLine(block.topLeft(), block.topRight())
         for row in np.flatnonzero(np.diff(edges) * column.height() >= look.px(9)).tolist():
             self._label(painter, moment, row, _part(column, edges, row))
+        for level, count in enumerate(stack.density.counts.tolist()):
+            _count_thin_blocks(painter, _part(column, levels, level), count)
         if own is not None:
             _point_at(painter, _part(column, edges, own))
         elif moment.microstate.energy < math.inf:
@@ -121,6 +123,15 @@ class StackFigure(PaintedFigure):
 def _part(column: QRectF, edges: Floats, index: int) -> QRectF:
     low, high = edges[index : index + 2] * column.height()
     return QRectF(column.left(), column.bottom() - high, column.width(), high - low)
+
+
+def _count_thin_blocks(painter: QPainter, band: QRectF, count: int) -> None:
+    """Those of one level, which are not drawn apart, would look like one thick block."""
+    font, words = theme().font(12), f"{count:,} blocks"
+    size = QFontMetricsF(font).size(0, words)
+    fits = size.width() <= band.width() and 0.9 * size.height() <= band.height()
+    if fits and band.height() < _THINNEST * count:
+        draw_text(painter, band.center(), words, font, theme().text)
 
 
 def _point_at(painter: QPainter, block: QRectF) -> None:

@@ -141,8 +141,12 @@ class ScoreFigure(PaintedFigure):
         line = 1.3 * size
         last = self.chart(box).bottom() - line / 2
         tops = _spread([y(label[0]) - line / 2 for label in labels], line, last)
-        for top, (_, name, number, colour) in zip(tops, labels, strict=True):
+        for top, (level, name, number, colour) in zip(tops, labels, strict=True):
             room, ink = QRectF(left, top, _LABEL_WIDTH * size - 4, line), getattr(theme(), colour)
+            if colour == "accent":  # Other labels may have pushed it off its line.
+                painter.setPen(pen(ink, 2))
+                start = QPointF(left - 0.4 * size, y(level))
+                painter.drawLine(start, QPointF(left - 0.1 * size, room.center().y()))
             draw_words(painter, room, number, size, ink, RIGHT)
             room.setWidth(room.width() - width_of(Term(number), size) - 0.3 * size)
             draw_words(painter, room, name, size, ink, LEFT)
