@@ -33,7 +33,9 @@ def draw_variables(painter: QPainter, scene: Scene) -> None:
         centre, is_observed = QPointF(x, y), observed[variable] != UNOBSERVED
         fill = mixed(theme.raised, scene.variable_shades.colour(variable), tint)
         painter.setBrush(QColor(theme.factor) if is_observed else fill)
-        painter.setPen(Qt.PenStyle.NoPen if shown else pen(theme.edge, max(radius / 14, 1.2 * theme.scale)))
+        painter.setPen(
+            Qt.PenStyle.NoPen if shown else pen(theme.edge, max(radius / 14, 1.2 * theme.scale))
+        )
         painter.drawEllipse(centre, inner, inner)
         if not shown:
             continue

@@ -79,11 +79,13 @@ class RunLayout:
                 plot.paint(painter, QRectF(QRect(corner, plot.size())))
 
 
-def sweeps_of(frame: Frame) -> str:
-    return text.short(round(frame.sweeps, 2), 9)
+def moment_of(frame: Frame) -> str:
+    if frame.sweeps < 1 and frame.sweeps % 0.5:
+        return f"update {frame.position:,}"
+    return f"sweep {text.short(round(frame.sweeps, 2), 9)}"
 
 
 def _status(subject: Subject) -> str:
     if frame := subject.state.frame:
-        return f"Sweep {sweeps_of(frame)} · {subject.verdict}"
+        return f"{moment_of(frame).capitalize()} · {subject.verdict}"
     return text.sentence(subject.state.problem)

@@ -12,6 +12,7 @@ from bethelab_gui.analyses import ANALYSES
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.canvas.framing import framed
+from bethelab_gui.canvas.geometry import Geometry
 from bethelab_gui.canvas.looks import automatic_look, geometry_of, look_for
 from bethelab_gui.controls.focus import in_focus
 from bethelab_gui.export.kinds import VIEW_WHATS
@@ -25,6 +26,8 @@ from bethelab_gui.workspace import Workspace
 _Answer = TypeVar("_Answer")
 _VIEW_SIZE, _VIEW_BESIDE_GRAPH = (920, 820), (680, 780)
 _FRAMED_SIZE = 720, 520
+_COMPACT_VIEW, _COMPACT_VIEW_BESIDE_GRAPH = (600, 660), (510, 580)
+_COMPACT_WIDTH, _COMPACT_HEIGHTS, _COMPACT_PLOT = 480, (200, 400), 380
 _QUIET_MS = 250
 _SAMPLING_SECONDS = 2.0  # less than in the window, where nobody waits for it
 _MOST_WITH_TICKS = 4_000  # variables. A larger picture or sampler shows nothing that is exact.
@@ -35,17 +38,27 @@ class SceneWorkspace(Workspace):
     """A context, within which the scene stands with all its work done.
 
     `what` is the content to be exported. `sweeps` and `view` take the place of the scene's own.
+    Pictures that are `compact` have the same type in less room, to be read on a phone or on paper.
     """
 
     def __init__(
-        self, scene: LessonScene, what: str, *, sweeps: int | None = None, view: str | None = None
+        self,
+        scene: LessonScene,
+        what: str,
+        *,
+        sweeps: int | None = None,
+        view: str | None = None,
+        compact: bool = False,
     ) -> None:
         super().__init__()
         self._scene, self._what, self._sweeps = scene, what, sweeps
         self._view_name = (view or scene.setup.view) if what in VIEW_WHATS else None
         self._view: AnalysisView | None = None
         self._holder = QWidget()
-        self.reference.first_sampling_seconds = _SAMPLING_SECONDS if what in _WITH_TRUE_LINE else 0
+        self._is_compact = compact
+        is_trace = view is None and scene.setup.view_options.get("panel") == "trace"
+        has_true_line = what in _WITH_TRUE_LINE and not (is_trace and self._view_name)
+        self.reference.first_sampling_seconds = _SAMPLING_SECONDS if has_true_line else 0
         self._faults: list[BaseException] = []
 
     def __enter__(self) -> Self:
@@ -96,7 +109,17 @@ class SceneWorkspace(Workspace):
         geometry = geometry_of(graph, look_for(self.layers, automatic_look(graph)))
         framing = None if is_rewired else self._scene.setup.framing
         camera = None if framing is None else framed(geometry, framing, *_FRAMED_SIZE)
+        if self._is_compact:
+            camera = framed(geometry, framing, _COMPACT_WIDTH, self._compact_height(geometry))
         return Subject.of(self, geometry, END if is_rewired else self._stop, camera, self._view)
+
+    def _compact_height(self, geometry: Geometry) -> int:
+        """As the graph needs, unless the run's plot stands beside it."""
+        lowest, tallest = _COMPACT_HEIGHTS
+        if self.layers.plot and not self._view:
+            return _COMPACT_PLOT + 130 * self.plots_residual
+        across, down = (geometry.box[1] - geometry.box[0]).tolist()
+        return round(min(max(_COMPACT_WIDTH * down / max(across, 3) + 70, lowest), tallest))
 
     def fail(self, error: BaseException) -> None:
         self._faults.append(error)
@@ -127,7 +150,10 @@ class SceneWorkspace(Workspace):
         view.setParent(self._holder)
         view.set_options(setup.view_options if name == setup.view else analysis.defaults)
         is_beside_graph = self._what == "scene" and view.follows_model
-        view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
+        if self._is_compact:
+            view.resize(*(_COMPACT_VIEW_BESIDE_GRAPH if is_beside_graph else _COMPACT_VIEW))
+        else:
+            view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
         self._holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self._holder.show()
         if name == setup.view:

@@ -1,19 +1,22 @@
-"""The pictures of what stands beside the graph: an analysis view, or a worked formula."""
+"""The pictures of what stands beside the graph: an analysis view, a working or a table."""
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QPainter
 
 from bethelab import InputError
+from bethelab.bp.steps import Step
 from bethelab_gui.analyses.view import AnalysisView
 from bethelab_gui.base.theme import theme
 from bethelab_gui.export.drawing import Drawing
 from bethelab_gui.export.sheet import MARGIN, Sheet, write_line
 from bethelab_gui.export.subject import Subject, paper
 from bethelab_gui.inspector.worked_formula import WorkedFormula
+from bethelab_gui.stage.run_column import has_small_table, paint_table
 from bethelab_gui.widgets.fitting import Fitted
 from bethelab_gui.widgets.tile import Tile
 
 _TITLE_HEIGHT, _TILE_HEIGHT, _LINE_HEIGHT, _LEAST_WIDTH = 46, 76, 22, 280
+_TABLE_ROW = 32
 
 
 def analysis_sheet(subject: Subject) -> Sheet:
@@ -84,6 +87,22 @@ def _paint_tile(painter: QPainter, tile: Tile, left: int, width: int) -> None:
         write_line(painter, words, start, width, size, colour)
 
 
+def selection_sheets(subject: Subject) -> list[Sheet]:
+    """As on the stage: the selected factor's table, or while stepping by message a belief."""
+    scene, snapshot, px = subject.scene, subject.frame.bp, theme().px
+    graph, factor, variable = scene.graph, scene.selection.factor, scene.selection.variable
+    if subject.view:
+        return []
+    if factor is not None and has_small_table(graph, scene.selection):
+        rows = graph.cardinality(graph.factor(factor).scope[0]) + 2
+        size = QSize(px(_LEAST_WIDTH + 2 * MARGIN), px(_TABLE_ROW * rows + MARGIN))
+        room = QRectF(px(MARGIN), 0, px(_LEAST_WIDTH), size.height())
+        return [Sheet(size, paper(), Drawing(lambda on: paint_table(on, graph, factor, room)))]
+    if snapshot and variable is not None and subject.unit is Step.MESSAGE:
+        return [formula_sheet(WorkedFormula.of_belief(graph, snapshot, variable, theme()))]
+    return []
+
+
 def worked_formula(subject: Subject) -> WorkedFormula:
     """Of the message in focus."""
     scene, snapshot = subject.scene, subject.frame.bp
@@ -94,8 +113,8 @@ def worked_formula(subject: Subject) -> WorkedFormula:
     return WorkedFormula.of_message(scene.graph, snapshot, message, scene.notation, theme())
 
 
-def formula_sheet(subject: Subject) -> Sheet:
-    formula, px = worked_formula(subject), theme().px
+def formula_sheet(formula: WorkedFormula) -> Sheet:
+    px = theme().px
     lines = QRectF(QPointF(px(MARGIN), px(_TITLE_HEIGHT)), formula.size())
     width = max(round(lines.width()), px(_LEAST_WIDTH))
     bottom = round(lines.bottom()) + (px(_LINE_HEIGHT) if formula.key else 0)

@@ -58,7 +58,7 @@ def sheet_of(subject: Subject, what: str) -> Sheet:
     if what == "analysis":
         return analysis_sheet(subject)
     if what == "formula":
-        return formula_sheet(subject)
+        return formula_sheet(worked_formula(subject))
     if what == "scene":
         return reduce(Sheet.beside, scene_sheets(subject))
     layout = RunLayout(subject, what)
@@ -77,7 +77,7 @@ def scene_sheets(subject: Subject) -> list[Sheet]:
         return [graph, analysis_sheet(subject)] if has_picture(subject.view) else [graph]
     if subject.shows_run:
         return [sheet_of(subject, "both" if subject.scene.layers.plot else "canvas")]
-    return [sheet_of(subject, "canvas"), formula_sheet(subject)]
+    return [sheet_of(subject, "canvas"), formula_sheet(worked_formula(subject))]
 
 
 def recipe_of(subject: Subject) -> "Recipe":

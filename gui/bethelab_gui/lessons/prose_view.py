@@ -260,7 +260,10 @@ class ProseView(QTextEdit):
             cursor.insertText(_BETWEEN_CHOICES, self._style())
         else:
             is_new_paragraph = is_first and block.choice is None and not block.is_item
-            style.setTopMargin(round(self.text_size() * (0.4 if is_new_paragraph else 0.2)))
+            is_low = is_shown_apart and max(heights) < self.line_pitch()  # as with no tall letter
+            style.setTopMargin(
+                round(self.text_size() * (0.4 if is_new_paragraph or is_low else 0.2))
+            )
             cursor.insertBlock(style, self._style())
         if is_first:
             self._starts.append((cursor.position(), block))

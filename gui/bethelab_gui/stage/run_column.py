@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from bethelab import FactorGraph
 from bethelab.bp.steps import Step
 from bethelab_gui.app.side_panel import has_nothing_to_plot
 from bethelab_gui.base import naming, text
@@ -79,7 +80,7 @@ class RunColumn(QWidget):
         is_explained = focus.message is not None or (by_message and focus.variable is not None)
         self._explain(focus if has_messages and is_explained else NO_SELECTION)
         self._graph = workspace.graph
-        self.factor = focus.factor if self._has_small_table(focus) else None
+        self.factor = focus.factor if has_small_table(self._graph, focus) else None
         self.numbers = [(name, _brief(words)) for name, words in headline(workspace.view_state())]
         if workspace.exact_hidden:
             self.numbers[1:] = [(name, HIDDEN) for name, _ in self.numbers[1:]]
@@ -95,13 +96,6 @@ class RunColumn(QWidget):
         self.plot.setHidden(is_working or is_idle or self.factor is not None)
         self._place_plot()
         self.update()
-
-    def _has_small_table(self, focus: Selection) -> bool:
-        if focus.factor is None:
-            return False
-        graph = self._workspace.graph
-        scope = graph.factor(focus.factor).scope
-        return len(scope) in (1, 2) and max(map(graph.cardinality, scope)) <= _MOST_STATES
 
     def _explain(self, focus: Selection) -> None:
         """While the run goes on, the last working stays until the next is typeset."""
@@ -143,7 +137,7 @@ class RunColumn(QWidget):
             if self._explained and self.formula:
                 self._paint_formula(painter, self.formula, room)
             elif self.factor is not None:
-                self._paint_table(painter, self.factor, room)
+                paint_table(painter, self._graph, self.factor, room)
 
     def _paint_numbers(self, painter: QPainter, room: QRectF) -> None:
         look, top = theme(), room.top()
@@ -162,34 +156,42 @@ class RunColumn(QWidget):
         line.moveTop(min(end, room.bottom() - line.height()))
         write(painter, formula.key, line, 13, theme().muted)
 
-    def _paint_table(self, painter: QPainter, index: int, room: QRectF) -> None:
-        """The weights as they were written, before the power β."""
-        graph, look = self._graph, theme()
-        factor = graph.factor(index)
-        table = factor.table().reshape(graph.cardinality(factor.scope[0]), -1)
-        heads = [
-            [f"{naming.variable(graph, v)} = {naming.shown(state)}" for state in graph.states(v)]
-            for v in factor.scope
-        ]
-        rows, columns = heads[0], heads[1] if len(heads) == 2 else [""]
-        title = QRectF(room.left(), room.top(), room.width(), look.px(_CELL))
-        write(painter, f"The weights of {naming.factor(graph, index)}", title, 15, look.accent)
-        width = room.width() / max(len(columns) + 1, 3)
-        height = min(look.px(_CELL), (room.bottom() - title.bottom()) / (len(rows) + 1))
 
-        def cell(row: int, column: int) -> QRectF:
-            box = QRectF(room.left() + column * width, title.bottom() + row * height, width, height)
-            return box.adjusted(2, 2, -2, -2)
+def has_small_table(graph: FactorGraph, focus: Selection) -> bool:
+    if focus.factor is None:
+        return False
+    scope = graph.factor(focus.factor).scope
+    return len(scope) in (1, 2) and max(map(graph.cardinality, scope)) <= _MOST_STATES
 
-        for column, words in enumerate(columns, 1):
-            write(painter, words, cell(0, column), 13, look.muted, _Align.AlignHCenter)
-        for row, words in enumerate(rows, 1):
-            write(painter, words, cell(row, 0), 13, look.muted)
-        shades = np.nan_to_num(table / (table.max() or 1))
-        for (row, column), weight in np.ndenumerate(table):
-            box = cell(row + 1, column + 1)
-            painter.fillRect(box, faded(look.factor, 0.05 + 0.25 * shades[row, column]))
-            write(painter, text.short(weight, 3), box, 16, look.text, _Align.AlignHCenter)
+
+def paint_table(painter: QPainter, graph: FactorGraph, index: int, room: QRectF) -> None:
+    """The weights as they were written, before the power β."""
+    look = theme()
+    factor = graph.factor(index)
+    table = factor.table().reshape(graph.cardinality(factor.scope[0]), -1)
+    heads = [
+        [f"{naming.variable(graph, v)} = {naming.shown(state)}" for state in graph.states(v)]
+        for v in factor.scope
+    ]
+    rows, columns = heads[0], heads[1] if len(heads) == 2 else [""]
+    title = QRectF(room.left(), room.top(), room.width(), look.px(_CELL))
+    write(painter, f"The weights of {naming.factor(graph, index)}", title, 15, look.accent)
+    width = room.width() / max(len(columns) + 1, 3)
+    height = min(look.px(_CELL), (room.bottom() - title.bottom()) / (len(rows) + 1))
+
+    def cell(row: int, column: int) -> QRectF:
+        box = QRectF(room.left() + column * width, title.bottom() + row * height, width, height)
+        return box.adjusted(2, 2, -2, -2)
+
+    for column, words in enumerate(columns, 1):
+        write(painter, words, cell(0, column), 13, look.muted, _Align.AlignHCenter)
+    for row, words in enumerate(rows, 1):
+        write(painter, words, cell(row, 0), 13, look.muted)
+    shades = np.nan_to_num(table / (table.max() or 1))
+    for (row, column), weight in np.ndenumerate(table):
+        box = cell(row + 1, column + 1)
+        painter.fillRect(box, faded(look.factor, 0.05 + 0.25 * shades[row, column]))
+        write(painter, text.short(weight, 3), box, 16, look.text, _Align.AlignHCenter)
 
 
 def write(

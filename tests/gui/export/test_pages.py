@@ -244,6 +244,17 @@ def test_the_window_writes_a_pdf_handout_with_its_answers_on_a_page_apart(
     assert "B(Toohigh).Theloopaddsweight." in key
 
 
+def test_a_handout_has_the_selected_table_and_no_player_for_a_run_out_of_sight(tmp_path):
+    scene = "model: chain n=2 J=0.5\nview: graph\nfade: beliefs messages\n\nA bond.\n"
+    (path := tmp_path / "bond.lesson").write_text(
+        f"# T\n\n## S\n{scene}\nbeat:\nselect: f0\n\nLook.\n"
+    )
+    export(path, "--export", path.with_suffix(".html"))
+    page = path.with_suffix(".html").read_text("utf-8")
+    assert page.count(f">{math.exp(-0.5):.3f}<") == 2
+    assert page.count("<figure>") == 2 and 'class="transport"' not in page
+
+
 def test_cancelling_a_handout_leaves_no_file(lab, lesson, tmp_path, monkeypatch):
     (folder := tmp_path / "out").mkdir()
     monkeypatch.setattr(prompts, "ask_where_to_save", lambda *_: folder / "rings.html")

@@ -47,7 +47,7 @@ _BRIEF = {
     "edges": "Zᵢₐ",
     "Bethe F": "F",
 }
-_MOST_BADGES = 150
+_MOST_BADGES, _ROOM_FOR_NAMES = 150, 600
 _TURNS = np.pi * (1.25 + np.arange(8) / 4)  # from the top left
 _SIDES = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
@@ -153,7 +153,8 @@ class View(BeliefsView):
         colours = [*(look.edge if value > 0 else look.factor for value in values[:3]), look.accent]
         self._bars.show(places - 0.3, places + 0.3, starts, stops, colours)
         names = [*terms.groups, "Bethe F"]
-        name_columns(plot, places, [_BRIEF.get(n, n) for n in names] if self.is_narrow else names)
+        is_tight = self.width() < look.px(_ROOM_FOR_NAMES)
+        name_columns(plot, places, [_BRIEF[name] for name in names] if is_tight else names)
         self._steps.setPen(line_pen(look.edge, 1))
         sides = np.column_stack([places[:3] - 0.3, places[1:] + 0.3]).ravel()
         self._steps.setData(sides, stops[:3].repeat(2), connect="pairs")

@@ -143,7 +143,7 @@ class ScoreFigure(PaintedFigure):
         tops = _spread([y(label[0]) - line / 2 for label in labels], line, last)
         for top, (level, name, number, colour) in zip(tops, labels, strict=True):
             room, ink = QRectF(left, top, _LABEL_WIDTH * size - 4, line), getattr(theme(), colour)
-            if colour == "accent":  # Other labels may have pushed it off its line.
+            if colour == "accent" and not self.path:  # Others may have pushed it off its line.
                 painter.setPen(pen(ink, 2))
                 start = QPointF(left - 0.4 * size, y(level))
                 painter.drawLine(start, QPointF(left - 0.1 * size, room.center().y()))

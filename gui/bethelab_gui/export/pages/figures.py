@@ -13,11 +13,10 @@ from html import escape
 from PySide6.QtCore import QRect, QSize
 
 from bethelab.progress import silent
-from bethelab.run.frames import Frame
 from bethelab_gui.base.jobs import Task
 from bethelab_gui.export.picture import Paint, svg_of
 from bethelab_gui.export.replay import RATE, Shot, on_gui_thread, shots
-from bethelab_gui.export.run_sheet import RunLayout, sweeps_of
+from bethelab_gui.export.run_sheet import RunLayout, moment_of
 from bethelab_gui.export.sheet import Sheet
 from bethelab_gui.export.subject import Subject
 
@@ -44,7 +43,7 @@ def run_figure(subject: Subject, layout: RunLayout, room: int, task: Task) -> st
         recording.add(shot, task)
     begins = sum(each <= subject.frame.position for each in recording.positions) - 1
     return (
-        f'<figure data-caption="{_caption(subject.frame)}" data-run="{recording.packed()}">'
+        f'<figure data-caption="{moment_of(subject.frame)}" data-run="{recording.packed()}">'
         f'{panels}<div class="transport" hidden>'
         '<button class="play" aria-label="Play"></button>'
         '<button class="back" aria-label="Step back">‹</button>'
@@ -74,7 +73,7 @@ class _Recording:
         self.positions.append(shot.frame.position)
         self._shots.append(
             {
-                "caption": _caption(shot.frame),
+                "caption": moment_of(shot.frame),
                 "panels": [self._pooled(markup) for _, markup in _parts(shot.sheet)],
                 "flight": flight,
                 "stay": shot.stay,
@@ -88,10 +87,6 @@ class _Recording:
     def _pooled(self, markup: str) -> list[int]:
         groups = re.split("(?=<g )", markup)
         return [self._pool.setdefault(group, len(self._pool)) for group in groups]
-
-
-def _caption(frame: Frame) -> str:
-    return f"sweep {sweeps_of(frame)}"
 
 
 def _panels(sheets: Sequence[Sheet], label: str) -> str:

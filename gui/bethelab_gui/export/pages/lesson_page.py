@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from html import escape
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from bethelab import FactorGraph
 from bethelab.progress import Progress
 from bethelab_gui.export.pages.document import document
 from bethelab_gui.export.pages.figures import run_figure, still_figure
-from bethelab_gui.export.pages.passages import has_same_picture, passages
+from bethelab_gui.export.pages.passages import handout_blocks, has_same_picture, passages
 from bethelab_gui.export.run_sheet import RunLayout
 from bethelab_gui.export.scene_workspace import SceneWorkspace
+from bethelab_gui.export.view_sheet import selection_sheets
 from bethelab_gui.export.writing import scene_sheets
-from bethelab_gui.lessons.blocks import HIDDEN, Block, answer_blocks, blocks_of, hint_block
+from bethelab_gui.lessons.blocks import HIDDEN, Block, answer_blocks, hint_block
 from bethelab_gui.lessons.formulas import SET_AT, Piece, TypesetFormula
 from bethelab_gui.lessons.lesson import Lesson, LessonScene, Question, Values
 from bethelab_gui.lessons.numbers import values_of
@@ -45,10 +46,11 @@ def lesson_page(lesson: Lesson, progress: Progress) -> bytes:
 
 def _picture(scene: LessonScene, room: int) -> tuple[str, FactorGraph]:
     """With the model that it shows. It is a still for as long as the exact answer is hidden."""
-    with SceneWorkspace(scene, "scene") as workspace:
+    with SceneWorkspace(scene, "scene", compact=True) as workspace:
         if not scene.setup.exact_hidden:
             return _figure(workspace, scene.title, room), workspace.graph
-        still = still_figure(scene_sheets(workspace.subject()), scene.title)
+        subject = workspace.subject()
+        still = still_figure(scene_sheets(subject) + selection_sheets(subject), scene.title)
         workspace.hide_exact(False)
         workspace.wait()
         whole = _figure(workspace, scene.title, room)
@@ -57,11 +59,10 @@ def _picture(scene: LessonScene, room: int) -> tuple[str, FactorGraph]:
 
 def _passage(scene: LessonScene, figure: str, values: Values) -> str:
     is_hidden = scene.setup.exact_hidden
-    blocks, told = blocks_of(scene), len(scene.text)
+    blocks, told = handout_blocks(scene), len(scene.text)
     words = _paragraphs(blocks[:told], values, is_hidden)
     asked = told + len(scene.things_to_try)
-    tries = [b if b.is_item else replace(b, lead="Try in Bethe Lab:") for b in blocks[told:asked]]
-    rest = _paragraphs(tries, values, is_hidden)
+    rest = _paragraphs(blocks[told:asked], values, is_hidden)
     if scene.question:
         rest += _question(scene.question, blocks[asked:], values, is_hidden)
     elif is_hidden:
@@ -71,9 +72,10 @@ def _passage(scene: LessonScene, figure: str, values: Values) -> str:
 
 def _figure(workspace: SceneWorkspace, title: str, room: int) -> str:
     subject = workspace.subject()
-    if not subject.shows_run:
-        return still_figure(scene_sheets(subject), title)
-    layout = RunLayout(subject, "both" if subject.scene.layers.plot else "canvas")
+    layers, beside = subject.scene.layers, selection_sheets(subject)
+    if beside or not (subject.shows_run and (layers.beliefs or layers.messages or layers.plot)):
+        return still_figure(scene_sheets(subject) + beside, title)
+    layout = RunLayout(subject, "both" if layers.plot else "canvas")
     try:
         return workspace.answer_of(partial(run_figure, replace(subject, stop=END), layout, room))
     finally:
@@ -122,7 +124,13 @@ def _paragraphs(blocks: Iterable[Block], values: Values, is_hidden: bool) -> str
 
 def _line(block: Block, values: Values, is_hidden: bool) -> str:
     lead = f'<b style="color:var(--{block.colour})">{escape(block.lead)}</b> ' if block.lead else ""
-    return lead + "".join(_span(span, values, is_hidden) for span in block.paragraph)
+    spans = block.paragraph
+    parts = [_span(span, values, is_hidden) for span in spans]
+    for at, (name, sign) in enumerate(pairwise(spans[:-1])):
+        is_symbol = isinstance(name, TypesetFormula) and len(name.pieces) == 1
+        if is_symbol and sign == Words("\xa0=\xa0"):  # A browser may break after any picture.
+            parts[at], parts[at + 2] = f'<span class="whole">{parts[at]}', f"{parts[at + 2]}</span>"
+    return lead + "".join(parts)
 
 
 def _span(span: Span, values: Values, is_hidden: bool) -> str:

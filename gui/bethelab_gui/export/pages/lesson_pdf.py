@@ -9,19 +9,20 @@ from PySide6.QtGui import QPageSize, QPainter
 from bethelab.progress import Progress, silent
 from bethelab_gui.base.theme import theme
 from bethelab_gui.export.drawing import Drawing
-from bethelab_gui.export.pages.passages import has_same_picture, passages
+from bethelab_gui.export.pages.passages import handout_blocks, has_same_picture, passages
 from bethelab_gui.export.picture import Paint, pdf_of
 from bethelab_gui.export.scene_workspace import SceneWorkspace
 from bethelab_gui.export.sheet import Sheet, write_line
+from bethelab_gui.export.view_sheet import selection_sheets
 from bethelab_gui.export.writing import scene_sheets
-from bethelab_gui.lessons.blocks import Block, answer_blocks, blocks_of
+from bethelab_gui.lessons.blocks import Block, answer_blocks
 from bethelab_gui.lessons.lesson import Lesson, LessonScene, Move, Values
 from bethelab_gui.lessons.numbers import values_of
 from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.playback.runner import END
 
 # In pixels, at 96 to the inch.
-_MARGIN, _WIDTH, _HEIGHT, _TALLEST_PICTURE, _GAP = 64, 666, 980, 340, 7
+_MARGIN, _WIDTH, _HEIGHT, _TALLEST_PICTURE, _GAP = 64, 666, 980, 280, 7
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,14 @@ def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
         for before, part in zip([None, *parts], parts, strict=False):
             pictures = []
             if before is None or not has_same_picture(before, part):
-                with SceneWorkspace(_on_paper(part), "scene") as workspace:
-                    sheet = reduce(Sheet.beside, scene_sheets(workspace.subject()))
+                with SceneWorkspace(_on_paper(part), "scene", compact=True) as workspace:
+                    subject = workspace.subject()
+                    sheet = reduce(Sheet.beside, scene_sheets(subject) + selection_sheets(subject))
                     pictures, graph = [_picture(sheet)], workspace.graph
             values, told = values_of(part, graph), len(part.text)
-            own = [_paragraph(each, values, part.setup.exact_hidden) for each in blocks_of(part)]
+            own = [
+                _paragraph(each, values, part.setup.exact_hidden) for each in handout_blocks(part)
+            ]
             own[told:told] = pictures
             boxes += [replace(each, leads=each is not own[-1]) for each in own]
             if part.question:

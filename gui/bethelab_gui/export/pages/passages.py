@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bethelab_gui.lessons.blocks import Block, blocks_of
 from bethelab_gui.lessons.lesson import LessonScene, SceneSetup
 from bethelab_gui.lessons.numbers import is_same_model
 
@@ -20,6 +21,15 @@ def passages(scene: LessonScene) -> list[LessonScene]:
         else:
             found.append(beat)
     return found
+
+
+def handout_blocks(scene: LessonScene) -> list[Block]:
+    """Its things to try need the program, and say so."""
+    blocks, told = blocks_of(scene), len(scene.text)
+    for at in range(told, told + len(scene.things_to_try)):
+        if not blocks[at].is_item:
+            blocks[at] = replace(blocks[at], lead="Try in Bethe Lab:")
+    return blocks
 
 
 def has_same_picture(one: LessonScene, other: LessonScene) -> bool:
