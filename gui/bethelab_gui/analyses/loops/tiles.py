@@ -102,7 +102,7 @@ def _draw_names(drawn: Drawn, tiling: Tiling, space: FreeSpace) -> None:
         if factor not in tiling.closing and (factor != tiling.factors[-1] or tiling.counts_once):
             painter.setPen(Qt.PenStyle.NoPen)  # or other tiles' outlines would strike it through
             painter.setBrush(mixed(drawn.theme.canvas, drawn.theme.accent, _TINT))
-            backing = box_at(drawn.factor(factor), 0.9 * extent(name).size())
+            backing = box_at(drawn.factor(factor), extent(name).size() * 0.9)
             painter.drawRoundedRect(backing, size / 2, size / 2)
         draw_term(painter, drawn.factor(factor), name, size)
         space.take(box_at(drawn.factor(factor), extent(name).size()))
