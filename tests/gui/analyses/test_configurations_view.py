@@ -58,11 +58,12 @@ def test_a_block_of_the_stack_is_as_high_as_its_weight_and_can_be_chosen(lab):
         lab.settle()
         ratio = view.stack.block(0).height() / view.stack.block(3).height()
         assert ratio == pytest.approx(math.exp(beta))
-        assert numbers(view)[1] == text.short(4 * math.cosh(beta / 2))
+        weight, z = math.exp(beta / 2), 4 * math.cosh(beta / 2)
+        assert numbers(view) == ["−0.5", text.short(weight), text.short(weight / z)]
     lab.click(view.stack.block(3).center().toPoint(), on=view.stack)
     assert states(lab) == [1, 0]
     lab.workspace.hide_exact(True)
-    assert numbers(view)[1:] == ["hidden", "hidden"]
+    assert numbers(view)[2] == "hidden"
 
 
 def test_entropy_is_a_count_and_f_is_u_less_ts(lab):

@@ -60,7 +60,8 @@ def picture_of(lab, stage):
 def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(lab, number):
     stage, lesson, whole = present(lab), lab.window.lesson, ProseView()
     lab.player.animated = False
-    lab.do(f"lesson {number}")
+    lab.window.commands[f"lesson {number}"].trigger()
+    lab.wait(lambda: lesson.lesson)  # A scene whose sampler plays never settles.
     scenes = enumerate(lesson.lesson.scenes)
     for place in [(index, beat) for index, scene in scenes for beat in range(len(scene.beats))]:
         stage.clicker.forward() if any(place) else None
@@ -198,12 +199,24 @@ def test_stepping_by_message_shows_its_working_in_the_place_of_the_plot(lab):
     lab.do("lesson 3")
     lab.window.lesson.go_to(1)
     stage = present(lab)
-    lab.player.step()
+    lab.window.lesson.turn(1)
     lab.settle()
     assert stage.column.formula.title == "Message D → x₃" and not stage.column.plot.isVisible()
     lab.window.lesson.go_to(3)
     lab.settle()
     assert stage.column.formula.latex[0].endswith(r"0.342\\0.658\end{pmatrix}")
+
+
+def test_the_stage_tells_of_a_run_in_sight_and_gives_no_answer_away(lab):
+    lab.show(families.chain(3, h=0.2))
+    lab.do("run to the end")
+    stage = present(lab)
+    status = stage.footer.status
+    assert "Exact" in stage.caption.toPlainText() and status.text() == "Sweep 4"
+    lab.workspace.hide_exact(True)
+    assert "Converged" in stage.caption.toPlainText()
+    lab.workspace.choose_layers(beliefs=False, messages=False)
+    assert status.text() == ""
 
 
 def test_a_choice_is_made_by_a_click_on_the_caption(lab, tmp_path):
