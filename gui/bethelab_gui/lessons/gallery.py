@@ -31,8 +31,8 @@ from bethelab_gui.canvas.looks import geometry_of
 from bethelab_gui.canvas.thumbnail import thumbnail
 from bethelab_gui.files.file_actions import FileActions, read_model, recent_files
 from bethelab_gui.lessons.lesson import SUFFIX, shipped_lessons
-from bethelab_gui.lessons.models import ready_to_show, scene_graph
-from bethelab_gui.lessons.outline import outline
+from bethelab_gui.lessons.models import scene_model
+from bethelab_gui.lessons.outline import Section, outline
 from bethelab_gui.widgets.basics import column, holder, label
 from bethelab_gui.widgets.icons import icon
 
@@ -212,7 +212,17 @@ def _cover(path: Path, task: Task) -> FactorGraph:
         raise InputError("too large for a picture", path)
     if path.suffix.lower() != SUFFIX:
         return read_model(path, task)
-    graph = scene_graph(outline(path).scenes[0], None, path.parent, task)
-    if graph.structure.edge_count > _MOST_EDGES and path not in shipped_lessons():
-        raise InputError("too large for a picture", path)
-    return ready_to_show(graph, task)
+
+    def admit(graph: FactorGraph) -> None:
+        if graph.structure.edge_count > _MOST_EDGES and path not in shipped_lessons():
+            raise InputError("too large for a picture", path)
+
+    openings = [scene.beats()[0] for scene in outline(path).scenes]
+    first = next(filter(_has_own_run, openings), openings[0])
+    return scene_model(first, None, path.parent, task, admit).graph
+
+
+def _has_own_run(beat: Section) -> bool:
+    """A sampler's lattice would be pictured by its beliefs, which are blank."""
+    is_sampled = any("sampler=" in view.value for view in beat.having("view"))
+    return bool(beat.having("model")) and not is_sampled

@@ -303,7 +303,7 @@ def test_the_gallery_opens_only_when_asked_and_leads_everywhere(lab, panel, mine
     assert lab.window.findChild(Gallery) is None
     open_file(lab, mine)
     for heading, index, title in (
-        ("Lessons", 1, "Push the sums inside"),
+        ("Lessons", 2, "Push the sums inside"),
         ("Examples", 2, "A frustrated triangle"),
         ("Recent files", 0, "A pair"),
     ):
