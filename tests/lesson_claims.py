@@ -476,7 +476,7 @@ def _(at):
     first = at["bethe_magnetisation"], at.frame.free_energy
     assert first[0] > 0.99 and at.frame.beliefs[1] > 0.99
     assert (-at.to(2)["bethe_magnetisation"], at.frame.free_energy) == approx(first)
-    assert at.frame.beliefs[1] < 0.01
+    assert at.frame.beliefs[1] < 0.01 and at["bethe"] == approx(first[1])
 
 
 @claims(11, "When Z is 1")
