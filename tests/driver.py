@@ -103,6 +103,11 @@ class Driver:
     def example(self, name):
         self.do(f"example {name}")
 
+    def open_lesson(self, number):
+        """Without waiting for all to settle, which a sampler that plays never does."""
+        self.window.commands[f"lesson {number}"].trigger()
+        self.wait(lambda: self.window.lesson.scene)
+
     def do(self, command):
         """Trigger a menu action by its name."""
         self.window.commands.refresh()

@@ -304,7 +304,7 @@ class AnalysisView(QWidget):
         """For `work` that has partial answers to show. An export draws only the whole."""
 
         def show(answer: _Answer) -> None:
-            if not self.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
+            if not self.is_exported:
                 self.present(draw, answer)
 
         return Interim(task, show)
@@ -356,6 +356,11 @@ class AnalysisView(QWidget):
     @property
     def has_answer(self) -> bool:
         return self._redraw is not None
+
+    @property
+    def is_exported(self) -> bool:
+        """Whether it is on no screen, and only its final picture is wanted."""
+        return self.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
 
     @property
     def is_narrow(self) -> bool:

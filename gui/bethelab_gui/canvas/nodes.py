@@ -16,6 +16,7 @@ from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.workspace import Colouring
 
 _MOST_ARCS = 48
+_FEW_DOTS = 64
 _RING = 0.27  # its width, as a share of the radius
 _TURN = 5760  # Qt counts sixteenths of a degree
 
@@ -106,4 +107,7 @@ def draw_variable_dots(painter: QPainter, scene: Scene, size: float) -> None:
     points = scene.camera.to_screen(scene.geometry.variables[variables])
     observed = scene.graph.freeze().observed[variables] != UNOBSERVED
     draw_dots(painter, points[observed], scene.theme.factor, size + 4, round_=False)
-    draw_shaded_dots(painter, points, scene.variable_shades.of(variables), size, scene.theme.edge)
+    rim = scene.theme.edge
+    if scene.graph.variable_count <= _FEW_DOTS:  # They must stand out from a tangle of edges.
+        size, rim = max(size, scene.theme.px(6)), scene.theme.muted
+    draw_shaded_dots(painter, points, scene.variable_shades.of(variables), size, rim)

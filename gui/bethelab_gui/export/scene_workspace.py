@@ -156,6 +156,7 @@ class SceneWorkspace(Workspace):
             view.resize(*(_VIEW_BESIDE_GRAPH if is_beside_graph else _VIEW_SIZE))
         self._holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self._holder.show()
+        self.player.animated = False  # so that a decimation goes straight to its end
         if name == setup.view:
             set_view(view, self._scene)
         self.wait()

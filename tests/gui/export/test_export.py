@@ -531,3 +531,11 @@ def test_a_fault_after_the_last_wait_of_an_export_is_not_lost(qapp):
     scene = read_lesson(shipped_lessons()[0]).scenes[0]
     with pytest.raises(ZeroDivisionError), SceneWorkspace(scene, "graph") as workspace:
         workspace.jobs.failed.emit(ZeroDivisionError())
+
+
+def test_a_scene_that_decimates_is_exported_solved(qapp):
+    scene = read_lesson(shipped_lessons()[-1]).scenes[1].beats[-1]
+    with SceneWorkspace(scene, "scene") as workspace:
+        graph = workspace.subject().scene.graph
+        assert len(graph.observations) == graph.variable_count
+        assert workspace.exact.ln_z == pytest.approx(0)

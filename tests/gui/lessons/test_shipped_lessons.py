@@ -126,8 +126,7 @@ def test_there_is_a_claim_for_each_scene():
 def test_a_lesson_is_true_to_its_word(lab, number):
     panel = lab.window.findChild(LessonPanel)
     lab.player.animated = False
-    lab.window.commands[f"lesson {number}"].trigger()  # A sampler that plays never settles.
-    lab.wait(lambda: panel.player.scene)
+    lab.open_lesson(number)
     for index, scene in enumerate(panel.player.lesson.scenes):
         panel.player.go_to(index)
         check, answers = CLAIMS[number, scene.title]

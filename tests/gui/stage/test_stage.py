@@ -60,8 +60,7 @@ def picture_of(lab, stage):
 def test_the_clicker_shows_every_word_of_a_lesson_under_a_large_still_picture(lab, number):
     stage, lesson, whole = present(lab), lab.window.lesson, ProseView()
     lab.player.animated = False
-    lab.window.commands[f"lesson {number}"].trigger()
-    lab.wait(lambda: lesson.lesson)  # A scene whose sampler plays never settles.
+    lab.open_lesson(number)
     scenes = enumerate(lesson.lesson.scenes)
     for place in [(index, beat) for index, scene in scenes for beat in range(len(scene.beats))]:
         stage.clicker.forward() if any(place) else None

@@ -95,7 +95,8 @@ class DecimationPlots(QWidget):
                 self.estimates.append((now, bethe))
             name = "Bethe" if self.estimates or not decimator.rounds else "BP did not converge"
             title, lines = "ln solutions", [_Line(name, method_pen("bp"), self.estimates)]
-            if self.true:
+            # Played at once, it knows only its two ends, and no line may claim what lies between.
+            if self.true and not (len(self.true) == 2 and len(decimator.rounds) > 2):
                 lines.append(_Line("exact", method_pen("exact"), self.true))
         self._clauses.setHidden(brief)
         self._counts.draw(("variables fixed" if brief else "", title), variables, 1, lines)

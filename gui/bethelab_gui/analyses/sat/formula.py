@@ -141,7 +141,7 @@ class View(AnalysisView):
         self.canceller.setVisible(self.decimator.is_playing and not self.is_bare)
         self.clearer.setVisible(not (self.decimator.is_playing or self.is_bare))
         self.plots.setVisible(self.decimator.has_begun)
-        self.clauses.setHidden(self.decimator.has_begun and self.is_narrow)
+        self.clauses.setHidden(self.decimator.has_begun and (self.is_narrow or self.is_exported))
         self.clearer.setEnabled(self._has_observations)
         self.clauses.show_formula(
             formula, with_names=not (self.decimator.has_begun or self.is_bare)
