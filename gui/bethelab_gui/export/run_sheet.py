@@ -43,10 +43,11 @@ class RunLayout:
             self._plot.grab()  # lays it out
 
     def sheet(self, subject: Subject) -> Sheet:
-        rest, frame = None, subject.state.frame
+        rest, frame, layers = None, subject.state.frame, subject.scene.layers
+        is_in_sight = layers.beliefs or layers.messages
         if self._plot:
             rest = Drawing(partial(self._paint_side, subject))
-        elif frame and frame.position and not subject.is_settled:
+        elif is_in_sight and frame and frame.position and not subject.is_settled:
             rest = Drawing(partial(self._paint_status, subject))
         if not self._has_graph:
             return Sheet(self.size, paper(), rest)

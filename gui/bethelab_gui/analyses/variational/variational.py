@@ -42,7 +42,7 @@ _PANELS = {
 _HINTS = {
     "any": "Drag a bar. F touches the exact line only where q = p.",
     "product": "Drag a column. Even the best product stays above the line, unless p is one.",
-    "bethe": "Drag a column. These beliefs need not come from any distribution, so F is no bound.",
+    "bethe": "Drag a column. On a loop such beliefs may fit no distribution, and F is no bound.",
 }
 _WIDE = 1.7
 
