@@ -330,7 +330,7 @@ def _(at):
     assert 0.79 < at.to(4)["field f0 x2"] == approx(atanh(tanh(0.8) * tanh(5)))
 
 
-@claims(7, "Does a disturbance grow?", 2 * tanh(0.8))
+@claims(7, "Does a disturbance grow?", 2 * tanh(1))
 def _(at):
     assert at.to(2).frame.beliefs == approx(0.5, abs=0.06)
     assert at["cavity_slope 3 0.4"] == approx(2 * tanh(0.4))

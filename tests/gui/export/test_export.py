@@ -200,8 +200,8 @@ def test_a_file_that_cannot_be_written_is_reported(lab, export):
 def test_a_selected_messages_worked_formula_is_exported(lab, export):
     lab.do("lesson 3")
     assert not lab.window.commands["export formula"].isEnabled()
-    lab.window.lesson.go_to(2)
-    lab.keys("Right")
+    lab.window.lesson.go_to(2, 1)
+    lab.settle()
     source = export("formula", "formula.tex").read_text("utf-8")
     assert source.startswith("% Message x₂ → B\n\\begin{align*}")
     assert r"\propto \begin{pmatrix}0.519\\0.481\end{pmatrix}" in source  # 0.7 : 0.65

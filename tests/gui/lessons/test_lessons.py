@@ -77,6 +77,7 @@ def test_the_shipped_lessons_follow_one_another(lab, panel):
     lab.keys("PgUp")
     assert (panel.player.lesson.title, panel.counter.text()) == ("Why a tree is exact", "6/6  ●○")
     lab.keys("PgDown", "PgDown", "PgDown")
+    lab.settle()  # The keys do not wait while a beat plays its run.
     assert (panel.player.lesson.title, panel.counter.text()) == ("Closing a loop", "1/6  ●○○○")
 
 

@@ -22,7 +22,7 @@ from bethelab_gui.lessons.prose_view import ProseView
 from bethelab_gui.playback.runner import END
 
 # In pixels, at 96 to the inch.
-_MARGIN, _WIDTH, _HEIGHT, _TALLEST_PICTURE, _GAP = 64, 666, 980, 280, 7
+_MARGIN, _WIDTH, _HEIGHT, _TALLEST_PICTURE, _GAP = 64, 666, 980, 340, 7
 
 
 @dataclass(frozen=True)
