@@ -140,7 +140,7 @@ class Gallery(QDialog):
         self.resize(min(4 * (theme().px(_CARD.width()) + _GAP) + 36, room.width()), room.height())
         self._arrange()
         self.resize(self.width(), min(page.sizeHint().height() + _GAP, room.height()))
-        self.finished.connect(self._job.drop)
+        self.finished.connect(self._stop_drawing)
         appearance().changed.connect(self._draw_pictures)
         self._draw_pictures()
 
@@ -150,6 +150,10 @@ class Gallery(QDialog):
     def _choose(self, item: GalleryItem) -> None:
         self.accept()
         item.open()
+
+    def _stop_drawing(self) -> None:
+        appearance().changed.disconnect(self._draw_pictures)
+        self._job.drop()
 
     def _draw_pictures(self) -> None:
         cards = self._all_cards()

@@ -17,7 +17,7 @@ from bethelab.model import editing, tables
 from bethelab.progress import silent
 from bethelab_gui.document import commands, recipes
 from bethelab_gui.files import prompts
-from bethelab_gui.lessons.authoring import editor_panel
+from bethelab_gui.lessons.authoring import changes, editor_panel
 from bethelab_gui.lessons.authoring.changes import lines_of, model_entries
 from bethelab_gui.lessons.authoring.editor import LessonEditor
 from bethelab_gui.lessons.authoring.rewriting import Rewriter
@@ -412,3 +412,8 @@ def test_a_beat_glides_an_option_that_edits_the_model(lab, path):
     player.turn(1)
     wanted = {"sweep": "field", "plot": "magnetisation", "both_ways": "yes", "methods": "exact"}
     assert lab.window.side.front_view.options_to_keep() == wanted | {"to": 2}
+
+
+def test_changes_too_many_for_a_line_are_not_listed_to_the_end():
+    with pytest.raises(InputError, match="too many"):
+        changes._factor_changes(families.chain(4000, J=0.5), families.chain(4000, J=0.6))

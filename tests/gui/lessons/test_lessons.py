@@ -12,6 +12,7 @@ from bethelab import families
 from bethelab.analysis.notation import Notation
 from bethelab_gui.base.layers import Layers
 from bethelab_gui.base.selection import Selection
+from bethelab_gui.base.theme import appearance
 from bethelab_gui.document import commands, recovery
 from bethelab_gui.files import prompts
 from bethelab_gui.files.file_actions import recent_files
@@ -315,3 +316,11 @@ def test_the_gallery_opens_only_when_asked_and_leads_everywhere(lab, panel, mine
         QTest.mouseClick(gallery.cards[heading][index], LEFT)
         lab.settle()
         assert lab.document.title == title
+
+
+def test_a_closed_gallery_draws_no_more_pictures(lab):
+    lab.window.commands["gallery"].trigger()
+    lab.window.findChild(Gallery).close()
+    before = list(lab.workspace.jobs.active)
+    appearance().changed.emit()
+    assert lab.workspace.jobs.active == before

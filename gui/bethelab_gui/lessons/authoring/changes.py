@@ -159,15 +159,23 @@ def _factor_changes(old: FactorGraph, new: FactorGraph) -> list[LessonEntry]:
     for index in range(old.factor_count):
         was, now = old.factor(index), new.factor(place) if place < new.factor_count else None
         if now is None or was.scope != now.scope:
-            gone.append(f"f{index}")
+            _add_factor_name(gone, index)
             continue
         if now.weights is not None and not np.array_equal(was.weights, now.weights):  # type: ignore[arg-type]
-            changed.setdefault(_table_words(now.weights), []).append(f"f{place}")
+            _add_factor_name(changed.setdefault(_table_words(now.weights), []), place)
+            if len(changed) > _MOST_ENTRIES:
+                raise InputError("too many tables have changed to list them")
         place += 1
     entries = [_entry("remove", *gone)] if gone else []
     entries += [_entry("table", *names, words) for words, names in changed.items()]
     stop = min(new.factor_count, place + _MOST_ENTRIES + 1)
     return entries + [_addition(new, new.factor(index)) for index in range(place, stop)]
+
+
+def _add_factor_name(line: list[str], factor: int) -> None:
+    if len(line) * len("f0 ") > _LONGEST_ENTRY:
+        raise InputError("too many factors have changed for one line")
+    line.append(f"f{factor}")
 
 
 def _addition(graph: FactorGraph, factor: Factor) -> LessonEntry:
