@@ -10,6 +10,7 @@ from math import atanh, comb, cosh, exp, log, sqrt, tanh
 
 import numpy as np
 from pytest import approx
+from scipy.sparse.csgraph import connected_components
 
 import bethelab
 from bethelab import families
@@ -613,9 +614,22 @@ def _(at):
     shown = [at[f"sat_entropy {alpha}"] for alpha in (2, 4, 4.267)]
     assert shown == approx([0.4210, 0.1249, 0.078], abs=0.008)
     assert at.to(3).view.complexity.isHidden() and not at.view.converging.isHidden()
-    at.to(5)
+    phases = [run(families.ksat(1000, a), max_sweeps=300).verdict.phase for a in (3, 4.2)]
+    assert phases[0] is Phase.CONVERGED and phases[1] is not Phase.CONVERGED
+
+
+@claims(14, "Clusters of solutions")
+def _(at):
+    solutions = at.truth.configurations[np.isfinite(at.truth.log_weights)]
+    flips = (solutions[:, None] != solutions).sum(axis=2)
+    count, cluster = connected_components(flips <= 1)
+    assert count == 2 and flips[cluster == 0][:, cluster == 1].min() == 7
+    assert at["z"] == approx(len(solutions))
+    sizes = np.bincount(cluster)[cluster]
+    for beat, size in (2, 4), (3, 2):
+        assert at.to(beat)["bethe_z"] == approx(size)
+        assert at.frame.beliefs[1::2] == approx(solutions[sizes == size].mean(axis=0), abs=1e-6)
+    at.to(4)
     assert not (at.view.converging.isHidden() or at.view.complexity.isHidden())
     assert at.view.entropy.isHidden()
     assert complexity(4.15).value > 0 > complexity(4.4).value
-    phases = [run(families.ksat(1000, a), max_sweeps=300).verdict.phase for a in (3, 4.2)]
-    assert phases[0] is Phase.CONVERGED and phases[1] is not Phase.CONVERGED

@@ -13,7 +13,7 @@ _MOST_EDGES_TO_RETRY = 5_000
 
 
 def settle(graph: AnyGraph, settings: RunSettings = AUTO, progress: Progress = silent) -> Snapshot:
-    """The end of the sum-product run with these settings, if that is a fixed point.
+    """The end of the sum-product run with these settings, if its beliefs have come to rest.
 
     Otherwise it is what the schedule `auto` gives, which tries harder and seeks the lowest F.
     A large model that has merely run out of sweeps is not run again.
@@ -25,7 +25,7 @@ def settle(graph: AnyGraph, settings: RunSettings = AUTO, progress: Progress = s
         run.finish(stage(progress, 0, 0.5))
         phase = run.snapshot().verdict.phase
         is_long = phase is Phase.EXHAUSTED and flat.structure.edge_count > _MOST_EDGES_TO_RETRY
-        if is_long or phase.is_fixed_point or phase is Phase.CONTRADICTION:
+        if is_long or phase.is_fixed_point or phase in (Phase.DRIFTING, Phase.CONTRADICTION):
             return run.snapshot()
         settings = AUTO
     settings = replace(settings, max_sweeps=max(settings.max_sweeps, AUTO.max_sweeps))

@@ -194,7 +194,7 @@ def test_beats_have_their_pictures_and_each_question_its_hints(browser, page):
     browser.open(page)
     assert len(browser.driver.find_elements("css selector", "#scene-3 figure")) == 2
     assert browser.words("#scene-3 li + li").endswith("and longer")
-    assert hints() == []
+    assert hints() == [] and not browser.find("#scene-3 .choice").is_displayed()
     box = browser.find("#scene-3 input")
     for given, shown in ((8, ["Those are the factors too."]), (5, ["Count the circles."]), (4, [])):
         box.clear()
