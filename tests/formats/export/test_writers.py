@@ -70,6 +70,8 @@ def test_a_code_is_written_as_mackay_has_it(tmp_path):
     assert (tmp_path / "c.alist").read_text().splitlines() == rows
     code = families.irregular_ldpc(60)
     assert again(code, tmp_path / "c.alist").structure.same_as(code.structure)
+    with_zero_row = bethelab.from_parity_checks([[1, 1, 0], [0, 0, 0]])
+    assert again(with_zero_row, tmp_path / "c.alist").structure.same_as(with_zero_row.structure)
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,9 @@ def write_alist(graph: FactorGraph, progress: Progress) -> Iterator[str]:
     _require_bits(graph, "alist")
     flat, structure = graph.freeze(), graph.structure
     negations = np.bincount(structure.edge_factor, flat.edge_negated, graph.factor_count)
-    for factor in np.flatnonzero((flat.kinds != Kind.PARITY) | (negations % 2 == 1))[:1].tolist():
-        raise _refusal("alist", f"{graph.factor_name(factor)!r} is not an even parity check")
+    for factor in np.flatnonzero((flat.kinds != Kind.PARITY) | (negations % 2 == 1)).tolist():
+        if structure.arities[factor] or graph.factor(factor).table() != 1:  # else a row of zeros
+            raise _refusal("alist", f"{graph.factor_name(factor)!r} is not an even parity check")
     for name in graph.observations:
         raise _refusal("alist", f"{name!r} is observed")
     if not graph.factor_count:
