@@ -85,6 +85,7 @@ class Workspace(QObject):
         self._grace.timeout.connect(self._publish)
         self.jobs.failed.connect(self.notices.report)
         self.document.structure_changed.connect(self._stop_pointing)
+        self.document.structure_changed.connect(lambda: self.notices.set_hint(""))
         self.document.answers_expired.connect(self._await_answers)
         self.player.frame_changed.connect(self._answered)
         self.reference.changed.connect(self._answered)
@@ -195,7 +196,7 @@ class Workspace(QObject):
     def _attempt(self, action: Callable[[Command], None], command: Command) -> bool:
         if not self.notices.attempt(lambda: action(command)):
             return False
-        if self.notices.latest and self.notices.latest.is_error:
+        if (latest := self.notices.latest) and (latest.is_error or latest.is_aside):
             self.notices.dismiss()
         return True
 

@@ -165,6 +165,24 @@ def test_the_search_lists_a_command_that_needs_a_selection_but_does_not_run_it(l
     assert lab.graph is before and not lab.notice.startswith("Something")
 
 
+def test_the_search_finds_a_sign_by_the_letter_that_is_typed_for_it(lab):
+    lab.do("search commands")
+    box = QApplication.activePopupWidget()
+    box.field.setText("4x4 Ising")
+    box.field.returnPressed.emit()
+    lab.settle()
+    assert lab.document.title == "A 4×4 Ising grid"
+
+
+def test_an_examples_hint_outlasts_new_numbers_but_not_a_new_graph(lab):
+    lab.example("tree")
+    lab.click(lab.variable("x1"))
+    lab.keys("O")
+    assert "close a loop" in lab.notice
+    lab.drag(lab.variable("x5"), lab.variable("x6"))
+    assert lab.window.notice.isHidden()
+
+
 def test_a_new_window_fits_the_screen_with_its_title_bar(new_window):
     window = type(new_window().window)()
     assert window.height() <= window.screen().availableSize().height() - 30

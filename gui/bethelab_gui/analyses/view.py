@@ -19,6 +19,7 @@ from bethelab_gui.base.layers import DEFAULT_LAYERS, Layers
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.base.theme import appearance, theme
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.playback.player import Playable
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, Note, button, column, holder, label, row
 from bethelab_gui.widgets.figure import Figure
@@ -71,6 +72,7 @@ class AnalysisView(QWidget):
         self.body_controls: list[QWidget] = []
         self.stepper: Stepper | None = None  # if the clicker is to step the view
         self._controls_asked = self._is_behind = False
+        self._stand_in: Playable | None = None
         self.job = Job(workspace.jobs, self.activity, self._note_cancelled)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -134,6 +136,10 @@ class AnalysisView(QWidget):
     def layers(self) -> Layers:
         """What the canvas shows while this view has an answer."""
         return DEFAULT_LAYERS
+
+    def playable(self) -> Playable | None:
+        """What Play and Space play while this view has an answer, if not the run."""
+        return None
 
     def model_changed(self) -> None:
         if self.is_quick and self.job.task and self.workspace.document.previewing:
@@ -409,6 +415,13 @@ class AnalysisView(QWidget):
             layers = self.layers()
             if layers != self.workspace.layers_asked_by(self):
                 self.workspace.set_layers(self, layers)
+            self._take_play(self.playable())
+
+    def _take_play(self, stand_in: Playable | None) -> None:
+        """A view gives back only what it took."""
+        if stand_in or self.workspace.player.stand_in is self._stand_in:
+            self.workspace.player.set_stand_in(stand_in)
+        self._stand_in = stand_in
 
     def _follow_availability(self) -> None:
         if self.isVisible() and self.unavailable_reason != self._blocked_by:
@@ -450,6 +463,7 @@ class AnalysisView(QWidget):
         self.workspace.set_underlay(self, None)
         self.workspace.set_overlay(self, None)
         self.workspace.set_layers(self, None)
+        self._take_play(None)
 
     def _accept_offer(self) -> None:
         if self._offered:

@@ -15,11 +15,15 @@ Offers = Mapping[str, Callable[[], object]]
 
 @dataclass(frozen=True)
 class Notice:
-    """A message to the user, with buttons for what can be done about it."""
+    """A message to the user, with buttons for what can be done about it.
+
+    One that `is_aside` is for a moment only: it covers no view or stage, and goes at the next edit.
+    """
 
     text: str
     offers: Offers = field(default_factory=dict)
     is_error: bool = False
+    is_aside: bool = False
 
 
 class Notices(QObject):
@@ -36,8 +40,8 @@ class Notices(QObject):
         self.hint = hint
         self.changed.emit()
 
-    def tell(self, text: str, offers: Offers | None = None) -> None:
-        self._show(Notice(text, offers or {}))
+    def tell(self, text: str, offers: Offers | None = None, *, is_aside: bool = False) -> None:
+        self._show(Notice(text, offers or {}, is_aside=is_aside))
 
     def report(self, error: BaseException, offers: Offers | None = None) -> None:
         if isinstance(error, InputError | OSError):

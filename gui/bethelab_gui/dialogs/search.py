@@ -20,6 +20,7 @@ Match = tuple[str, str, Callable[[], object]]
 
 _MOST_MATCHES = 200
 _NOT_NOW = "not available now"
+_AS_TYPED = str.maketrans({"×": "x", "’": "'", "−": "-", "α": "alpha", "β": "beta"})
 
 
 class SearchBox(QFrame):
@@ -119,13 +120,19 @@ def find_command(window: QWidget, actions: Actions) -> SearchBox:
     ]
 
     def search(typed: str) -> list[Match]:
+        typed = _plain(typed)
         found: list[Match] = [
-            each for each in commands if all(word in each[0].casefold() for word in typed.split())
+            each for each in commands if all(word in _plain(each[0]) for word in typed.split())
         ]
-        found.sort(key=lambda each: not each[0].split(" ▸ ")[-1].casefold().startswith(typed))
+        found.sort(key=lambda each: not _plain(each[0]).split(" ▸ ")[-1].startswith(typed))
         return sorted(found, key=lambda each: each[1] == _NOT_NOW)
 
     return SearchBox(window, "Search commands", search)
+
+
+def _plain(words: str) -> str:
+    """As an ordinary keyboard writes them, so that "4x4" finds "4×4"."""
+    return words.casefold().translate(_AS_TYPED)
 
 
 def command_path(action: QAction) -> str:

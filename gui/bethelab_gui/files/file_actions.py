@@ -226,7 +226,9 @@ class FileActions(QObject):
             return
         self._unwritten[draft] = old
         words, offer = f"Your unsaved “{draft.title}”", partial(self._restore, draft, old)
-        self._notices.tell(f"{words} is kept under {_MENU}.", {"Bring it back": offer})
+        self._notices.tell(
+            f"{words} is kept under {_MENU}.", {"Bring it back": offer}, is_aside=True
+        )
         Job(self.jobs, writes=True).start(
             lambda _: draft.write(old),
             lambda _: self._unwritten.pop(draft, None),

@@ -341,4 +341,5 @@ class LessonPlayer(QObject):
         """As `preview`, of a beat that the window shows already."""
         self._reading.drop()
         self._owns_document &= not is_captured
+        self._workspace.notices.set_hint("")
         self._set_place(lesson, index, beat)

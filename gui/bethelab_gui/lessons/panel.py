@@ -229,7 +229,8 @@ class LessonPanel(QFrame):
         rest = _MARGINS[1] + _MARGINS[3] + 2 + layout.spacing() + self._heading.sizeHint().height()
         if self.player.question:
             rest += self._answering.sizeHint().height() + layout.spacing()
-        self._tallest = max(self._tallest, rest + self.page.text_height)
+        height = max(self.page.text_height, 0 if self.page.isHidden() else self.page.line_pitch())
+        self._tallest = max(self._tallest, rest + round(height))
         share = 1 if self._canvas.isHidden() else _MOST_SHARE
         self.setFixedHeight(min(self._tallest, round(share * parent.height())))
         self._answering.updateGeometry()  # at once, so that the page knows what fits

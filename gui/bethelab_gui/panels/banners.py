@@ -89,9 +89,11 @@ class NoticeCard(_Card):
             self._refresh()
 
     def _refresh(self) -> None:
-        """Show the notice, for a time if it is plain news. A hint needs the ordinary canvas."""
+        """Show the notice, for a time if it is plain news. Hints and asides need the canvas."""
         has_hint = self._canvas is self._home and not theme().presenting
         latest, hint = self._notices.latest, self._notices.hint if has_hint else ""
+        if latest and latest.is_aside and not has_hint:
+            latest = None
         notice = latest or Notice(hint)
         if latest and not (latest.is_error or latest.offers):
             self._expiry.start(_GLANCE_MS + _LETTER_MS * len(notice.text))

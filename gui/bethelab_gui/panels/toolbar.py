@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QEnterEvent
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QEnterEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QToolButton
 
 from bethelab.model import Structure
 from bethelab_gui.base import text
 from bethelab_gui.base.jobs import Job, Task
 from bethelab_gui.base.selection import NO_SELECTION, Selection
+from bethelab_gui.base.theme import theme
 from bethelab_gui.controls.actions import Actions
 from bethelab_gui.controls.binding import bind
 from bethelab_gui.document import commands
@@ -23,6 +24,7 @@ _TOOLS = (
     ("add variable", "add factor", "delete"),
     ("fit", "present"),
 )
+_ROOMY, _LONG_SLIDER, _SHORT_SLIDER = 900, 210, 100
 
 
 class Badge(QLabel):
@@ -66,7 +68,9 @@ class Toolbar(QFrame):
             for name in group:
                 tools.addWidget(actions.button(name))
             tools.addSpacing(12)
-        opener = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        opener = self._examples = QToolButton(
+            popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
+        )
         opener.setText("Examples ▾")
         opener.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         opener.setMenu(examples)
@@ -86,7 +90,17 @@ class Toolbar(QFrame):
         workspace.document.structure_changed.connect(self._cycles.drop)
         self._show_loops()
         self._show_beta()
-        self.beta.fix_slider_width(210)
+        self.beta.fix_slider_width(_LONG_SLIDER)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window β's slider is short, and the examples are left to the File menu."""
+        is_roomy = self.width() >= _ROOMY
+        self._examples.setVisible(is_roomy)
+        self.beta.fix_slider_width(_LONG_SLIDER if is_roomy else _SHORT_SLIDER)
+
+    def minimumSizeHint(self) -> QSize:
+        spare = self._examples.minimumSizeHint().width() + theme().px(_LONG_SLIDER - _SHORT_SLIDER)
+        return super().minimumSizeHint() - QSize(0 if self._examples.isHidden() else spare, 0)
 
     def _light_cycles(self, pointed: bool) -> None:
         self._cycles.drop()

@@ -21,7 +21,7 @@ from bethelab_gui.workspace import Workspace
 SCHEDULE_TITLES = {name: "two-pass" if name == "tree" else name for name in SCHEDULES}
 
 _SPEED_NOTCHES = 10  # to double it
-_WIDTH_FOR_SPEED = 1100
+_WIDTH_FOR_SPEED, _WIDTH_FOR_UNIT = 1100, 860
 _EVEN_SWEEPS = 100  # past this many, the timeline is logarithmic
 _MOST_EVEN_NOTCHES = 2**20
 
@@ -82,12 +82,13 @@ class Transport(QFrame):
         self._show_controls()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window the timeline needs the room, and ↑ and ↓ still set the speed."""
+        """In a narrow window the timeline needs the room, and the Run menu has what gives way."""
         self._speed_control.setVisible(self.width() >= _WIDTH_FOR_SPEED)
+        self.unit.setVisible(self.width() >= _WIDTH_FOR_UNIT)
 
     def minimumSizeHint(self) -> QSize:
-        speed = self._speed_control
-        spare = speed.minimumSizeHint().width() if speed.isVisibleTo(self) else 0
+        extras = self._speed_control, self.unit
+        spare = sum(each.minimumSizeHint().width() for each in extras if each.isVisibleTo(self))
         return super().minimumSizeHint() - QSize(spare, 0)
 
     def _restyle(self) -> None:
@@ -143,9 +144,8 @@ class Transport(QFrame):
 
     def _show_controls(self) -> None:
         player = self._workspace.player
-        self.play.show_icon(
-            *(("pause", "Pause (Space)") if player.playing else ("play", "Play (Space)"))
-        )
+        is_playing = player.stand_in.is_playing if player.stand_in else player.playing
+        self.play.show_icon(*("pause", "Pause (Space)") if is_playing else ("play", "Play (Space)"))
         self.speed.show_value(_notch_of(player.speed))
         self._show_position()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
+from typing import Protocol
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -30,6 +31,15 @@ _ALWAYS_WITH_MESSAGES = 50_000
 _HEAT_MAP_PACE = 8
 _TICK_MS = 16
 _MOST_VISITED = 2_000
+
+
+class Playable(Protocol):
+    """What a view plays in the run's place, such as a sampler or the steps of a proof."""
+
+    @property
+    def is_playing(self) -> bool: ...
+
+    def toggle(self) -> None: ...
 
 
 class Motion(Enum):
@@ -77,7 +87,7 @@ class Player(QObject):
         super().__init__()
         self._usual_start: Callable[[FactorGraph], WarmStart | None] | None = None
         self._held_for = ""
-        self.toggled_instead: Callable[[], object] | None = None  # by a view that plays its own
+        self.stand_in: Playable | None = None  # what Play plays while the run is out of sight
         self.frame: Frame | None = None
         self.flight: Flight | None = None
         self.extent = Extent()
@@ -164,13 +174,17 @@ class Player(QObject):
             self._ask(self._goal)
 
     def toggle(self) -> None:
-        if self.toggled_instead:
-            self.toggled_instead()
-            return
-        if self.playing:
+        if self.stand_in:
+            self.stand_in.toggle()
+        elif self.playing:
             self.pause()
         else:
             self.play()
+
+    def set_stand_in(self, stand_in: Playable | None) -> None:
+        if stand_in is not self.stand_in:
+            self.stand_in = stand_in
+            self.controls_changed.emit()
 
     def step(self, unit: Step | None = None) -> None:
         self.stepping.emit()

@@ -17,6 +17,7 @@ from bethelab_gui.widgets.basics import column
 from bethelab_gui.widgets.figure import Figure
 
 _LOW, _ANY_HEIGHT = 120, 2**24 - 1
+_TITLE_WIDTH, _DIGIT_WIDTH = 24, 7
 REACH = 14
 """How near the pointer must come to a mark, in pixels before scaling."""
 
@@ -111,6 +112,13 @@ class Plot(Figure):
     def set_left_width(self, pixels: int) -> None:
         """The same for plots one above the other, so that they line up."""
         self.item.getAxis("left").setWidth(theme().px(pixels))
+
+    def left_width_needed(self) -> int:
+        """For `set_left_width`: room for the title and the longest number on the present axis."""
+        axis = self.item.getAxis("left")
+        levels = axis.tickValues(*self.y_range, self.height())[:2]
+        numbers = [each for spacing, at in levels for each in axis.tickStrings(at, 1, spacing)]
+        return _TITLE_WIDTH + _DIGIT_WIDTH * max(map(len, numbers), default=0)
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         if (titles := {"bottom": x_title, "left": y_title}) != self._titles:

@@ -19,14 +19,15 @@ class Stepper(QWidget):
     """
 
     changed = Signal(int)
+    playing_changed = Signal()
 
     def __init__(self, noun: str, step_ms: int) -> None:
         super().__init__()
         self.stops: Sequence[int] = ()
-        self._step_ms, self._goal = step_ms, 0
+        self._step_ms, self._goal, self.is_playing = step_ms, 0, False
         self.slider = Slider(f"{noun} so far")
         self.back = IconButton("chevron-left", "One step back", lambda: self.go_to(self.value - 1))
-        self.play = IconButton("play", "Play the steps", self._toggle)
+        self.play = IconButton("play", "Play the steps", self.toggle)
         self.forward = IconButton(
             "chevron-right", "One step on", lambda: self.go_to(self.value + 1)
         )
@@ -66,17 +67,23 @@ class Stepper(QWidget):
 
     def play_to(self, step: int) -> None:
         self._goal = min(step, self.last)
-        self.play.show_icon("pause", "Pause")
+        self._set_playing(True)
         self._tick()
 
     def pause(self) -> None:
         self._timer.stop()
-        self.play.show_icon("play", "Play the steps")
+        self._set_playing(False)
+
+    def _set_playing(self, is_playing: bool) -> None:
+        if is_playing != self.is_playing:
+            self.is_playing = is_playing
+            self.play.show_icon(*("pause", "Pause") if is_playing else ("play", "Play the steps"))
+            self.playing_changed.emit()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.pause()
 
-    def _toggle(self) -> None:
+    def toggle(self) -> None:
         if self._timer.isActive():
             self.pause()
         elif self.value < self.last:
@@ -84,7 +91,7 @@ class Stepper(QWidget):
         else:
             self.go_to(0)
             self._goal = self.last
-            self.play.show_icon("pause", "Pause")
+            self._set_playing(True)
             self._timer.start(self._step_ms)
 
     def _tick(self) -> None:

@@ -160,3 +160,24 @@ def test_the_exact_answer_waits_while_a_picture_is_in_front(lab):
     lab.window.side.setCurrentIndex(0)
     lab.settle()
     assert lab.workspace.exact.ln_z == pytest.approx(bethelab.exact(lab.graph).ln_z)
+
+
+def test_the_view_says_when_max_product_swings_on_the_ladder(lab):
+    lab.example("tracking")
+    view = lab.window.side.front_view
+    press(lab, view.dials.viterbi)
+    assert view.note.isHidden()
+    press(lab, view.dials.dog)
+    lab.keys("End")
+    assert list(view.warnings()) == ["Oscillating with period 2: try damping."]
+    assert view.note.isVisible()
+
+
+def test_a_sudoku_shows_no_empty_plot_while_it_is_decimated(lab):
+    view = opened(lab, families.sudoku())
+    view.decimate.click()
+    lab.wait(view.plot.isHidden)
+    assert view.decimation.value < view.decimation.last
+    view.decimation.go_to(1)
+    lab.wait(lambda: view.history is not None)
+    assert view.plot.isVisible() and len(view.history)

@@ -107,12 +107,14 @@ def test_space_plays_the_sampler_and_a_lattice_orders_as_it_cools(lab):
     lab.canvas.setFocus()
     QTest.keyClick(lab.canvas, Qt.Key.Key_Space)
     lab.wait(lambda: view.moment.chain.sweeps > 10)
+    assert lab.window.transport.play.accessibleName() == "Pause (Space)"
     assert not lab.player.playing and view.moment.trace[-1, 1] > -0.05
     lab.workspace.edit(commands.set_beta(8))
     lab.wait(lambda: view.moment.trace[-1, 1] < -0.16)
     assert lab.workspace.frame is None and lab.workspace.exact is None
     lab.do("back to the run")
-    assert lab.player.toggled_instead is None and not lab.player.problem
+    assert lab.player.stand_in is None and not lab.player.problem
+    assert lab.window.transport.play.accessibleName() == "Play (Space)"
     assert lab.workspace.frame.flat.beta == 8 and lab.workspace.exact.ln_z > 0.8 * 3120
 
 

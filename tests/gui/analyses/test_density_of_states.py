@@ -10,10 +10,14 @@ def test_the_weights_follow_beta_without_counting_again(lab):
     states = view.moment.stack
     assert view.tiles[3].number.text() == "16"
     share = 2 * math.exp(4) / (4 * math.cosh(4) + 12)
-    assert view.reading.text() == f"E = −4: 2 configurations, S(E) = 0.6931, probability {share:.4}"
+    assert view.reading.text() == (
+        f"The likeliest level, E = −4: 2 configurations, S(E) = 0.6931, probability {share:.4}"
+    )
     enter(lab, lab.window.toolbar.beta.box, "0")
     assert lab.graph.beta == 0 and view.moment.stack is states
-    assert view.reading.text() == "E = 0: 12 configurations, S(E) = 2.4849, probability 0.75"
+    assert view.reading.text() == (
+        "The likeliest level, E = 0: 12 configurations, S(E) = 2.4849, probability 0.75"
+    )
     assert view.tiles[1].number.text() == f"{math.log(16):.4f}"
 
 

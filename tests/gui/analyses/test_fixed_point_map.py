@@ -76,3 +76,11 @@ def test_a_run_that_follows_no_such_map_is_told_why(lab):
     assert "parallel" in view.message.text()
     press(lab, view.offer)
     assert view.has_answer
+
+
+def test_space_plays_the_map_unless_it_follows_the_canvas(lab):
+    view = opened(lab, steps=29.0)
+    lab.do("play or pause")
+    lab.wait(lambda: view.iteration.steps == 30)
+    press(lab, view.open)
+    assert lab.player.stand_in is None

@@ -90,3 +90,13 @@ def test_a_tree_has_nothing_to_lift_and_a_hidden_answer_stays_hidden(lab):
     lab.workspace.hide_exact(True)
     lab.settle()
     assert not view.has_answer and not lab.workspace.underlays
+
+
+def test_long_numbers_widen_both_axes_alike(lab):
+    lab.window.resize(1280, 900)
+    lab.show(families.ring(15, J=0.6))
+    view = set_options(lab, lab.analyse("long_loops"), page="covers")
+    upper, lower = (plot.item.getAxis("left") for plot in view.figures())
+    assert (
+        upper.width() == lower.width() > upper.textWidth + upper.label.boundingRect().height() / 2
+    )

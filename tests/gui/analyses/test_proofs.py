@@ -154,3 +154,16 @@ def test_the_hung_graph_can_be_edited_and_loses_its_root(lab, proof):
     assert view.has_answer and view.options()["root"] == "" and lab.graph.variable_count == 6
     lab.do("undo")
     assert view.has_answer and lab.graph.variable_count == 7
+
+
+def test_play_goes_through_the_proof_while_the_run_is_out_of_sight(lab):
+    lab.show(families.chain(2, J=0.5))
+    view, play = lab.analyse("proofs"), lab.window.transport.play
+    before = lab.player.position
+    play.click()
+    assert play.accessibleName() == "Pause (Space)" and not lab.player.playing
+    lab.wait(lambda: play.accessibleName() == "Play (Space)")
+    assert view.stepper.value == 2 and lab.player.position == before
+    set_options(lab, view, proof="tiles", moment="present")
+    play.click()
+    assert lab.player.playing and not view.stepper.is_playing

@@ -133,3 +133,10 @@ def test_a_drag_of_beta_shows_the_answer_in_hand_and_then_the_last(lab):
     lab.settle()
     expected = [-math.log(4 * math.cosh(beta)) for beta in (0.5, 2.0)]
     assert list(dict.fromkeys(seen)) == pytest.approx(expected)
+
+
+def test_a_model_too_large_for_any_q_is_offered_a_product(lab):
+    view = opened(lab, families.chain(13, J=0.3))
+    assert view.offer.text() == "Try a product q"
+    press(lab, view.offer)
+    assert view.has_answer and view.family_name == "product" and lab.graph.variable_count == 13

@@ -181,3 +181,19 @@ def test_the_layout_is_remembered_without_closing(lab, new_window):
     lab.wait(lambda: QSettings().contains("columns"))
     sizes = new_window().window.splitter.sizes()
     assert sizes == pytest.approx(lab.window.splitter.sizes(), abs=3)
+
+
+def test_word_of_work_set_aside_covers_no_view_or_stage_and_goes_at_an_edit(lab):
+    lab.example("tree")
+    lab.keys("V")
+    lab.example("oscillation")
+    card = lab.window.notice
+    lab.do("present")
+    assert card.isHidden()
+    lab.do("present")
+    lab.analyse("fixed_point_map")
+    assert card.isHidden()
+    lab.do("back to the run")
+    assert card.isVisible() and "Unsaved work" in lab.notice
+    lab.keys("V")
+    assert card.isHidden() and len(lab.window.files.drafts()) == 1

@@ -417,3 +417,13 @@ def test_a_beat_glides_an_option_that_edits_the_model(lab, path):
 def test_changes_too_many_for_a_line_are_not_listed_to_the_end():
     with pytest.raises(InputError, match="too many"):
         changes._factor_changes(families.chain(4000, J=0.5), families.chain(4000, J=0.6))
+
+
+def test_a_new_lesson_fits_a_small_projector_and_shows_no_hint(lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(prompts, "ask_where_to_save", lambda *_: tmp_path / "new.lesson")
+    lab.example("tree")
+    lab.keys("Ctrl+Shift+L")
+    lab.window.resize(1024, 700)
+    lab.settle()
+    assert lab.window.findChild(LessonEditor).isVisible() and lab.window.notice.isHidden()
+    assert lab.window.width() == 1024 >= lab.window.minimumSizeHint().width()

@@ -108,6 +108,7 @@ class View(BpView):
         self.original.stroked.connect(self.dials.paint)
         self.original.released.connect(self.editing.finish)
         self.decimation.changed.connect(self._show_step)
+        self.decimation.playing_changed.connect(self._resizing.start)
         self.plot.pressed.connect(lambda sweep, _: workspace.player.go_to_sweep(round(sweep)))
         workspace.document.replaced.connect(self._note_opened)
         workspace.document.history_changed.connect(self._trace)
@@ -155,6 +156,8 @@ class View(BpView):
     def warnings(self) -> Iterator[str]:
         if self.verdict.isVisibleTo(self) and self.verdict.property("role") == "bad":
             yield self.verdict.text()
+        if self.note.text():
+            yield self.note.text()
 
     def leave(self) -> None:
         self.editing.finish()
@@ -244,6 +247,8 @@ class View(BpView):
             self.after.tell(text.NOTHING, "no sweep yet")
         else:
             self.after.tell(*_scored(shown, shown.errors(frame.beliefs)))
+        swings = frame and frame.verdict.phase is Phase.OSCILLATING and frame.verdict.text
+        self.note.tell(full_sentence(swings) if swings else "", role="warning")
         self._trace()
         if self.plot.isVisibleTo(self):
             names = words.before.lower(), words.after.lower()
@@ -263,6 +268,9 @@ class View(BpView):
         graph = self.workspace.graph
         is_open = (graph.freeze().observed == UNOBSERVED).any()
         has_curve = bool(is_open) and method_of(graph.settings).has_messages
+        has_curve &= (
+            not self.decimation.is_playing or graph.structure.edge_count <= _QUICK_TO_REPLAY
+        )
         self.plot.setVisible(panel in ("all", "plot") and has_room and has_curve)
 
     def _tell_of_puzzle(self, puzzle: Puzzle) -> None:

@@ -26,6 +26,7 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.base.layers import Layers, LegendEntry, Symbol
 from bethelab_gui.base.selection import NO_SELECTION
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.playback.player import Playable
 from bethelab_gui.widgets.basics import choice
 from bethelab_gui.widgets.stepper import Stepper
 from bethelab_gui.workspace import Workspace
@@ -85,6 +86,7 @@ class View(BeliefsView):
         self.body_controls.append(self.stepper)
         self.extras += [self.page.table, self.page.verdicts]
         self.stepper.changed.connect(self._step_to)
+        self.stepper.playing_changed.connect(workspace.player.controls_changed)
         self.page.pointed.connect(self._show_configuration)
         workspace.variable_clicked.connect(self._click)
         workspace.factor_clicked.connect(lambda a: self._click(workspace.graph.variable_count + a))
@@ -115,6 +117,11 @@ class View(BeliefsView):
             self.redraw()
         elif self.isVisible():
             self.refresh()
+
+    def playable(self) -> Playable | None:
+        """The run shows only in the tiles of the present moment."""
+        is_live = self.proof == "tiles" and _MOMENTS[self.moment.currentIndex()] == "present"
+        return None if is_live else self.stepper
 
     def _question(self) -> object:
         return self.proof, self.root, self.order, self.moment.currentIndex()

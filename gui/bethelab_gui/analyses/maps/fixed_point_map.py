@@ -26,6 +26,7 @@ from bethelab_gui.base.jobs import Task
 from bethelab_gui.document import commands
 from bethelab_gui.document.document import command
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.playback.player import Playable
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, button, choice, column, holder, row, switch
 from bethelab_gui.widgets.dial import Dial
@@ -86,7 +87,8 @@ class View(AnalysisView):
         self._run_start: float | None = None  # the field from which the canvas's run begins
         self._laid_out: list[list[Plot]] = []
         self._add_controls()
-        self.tiles = [Tile(""), Tile("Nearest fixed point", "Fixed point"), Tile("Slope there")]
+        nearest = Tile("Fixed point near the start", "Near the start")
+        self.tiles = [Tile(""), nearest, Tile("Slope there")]
         self.verdict = Fitted()
         self.extras += self.tiles
         self.cobweb, self.potential = Plot("Cobweb"), Plot("Potential")
@@ -132,6 +134,7 @@ class View(AnalysisView):
             dial.changed.connect(self._changed)
         self._stepper = Stepper("Sweeps", 400)
         self._stepper.changed.connect(self._stepped)
+        self._stepper.playing_changed.connect(self.workspace.player.controls_changed)
         first = row(self.maps, self.panels, self.degree, self.checks, STRETCH)
         dials = row(self.field, self.damping, self.open, spacing=10)
         self.controls.addLayout(column(first, dials, row(self.start, self._stepper, self.zoom)))
@@ -232,6 +235,9 @@ class View(AnalysisView):
         else:
             numbers = self.start.value, self._steps, self._stepper.last
             self.compute(partial(_iterate, self._maker(), self.kind, *numbers), self._draw)
+
+    def playable(self) -> Playable | None:
+        return self.stepper
 
     def leave(self) -> None:
         self._start_the_run(None)

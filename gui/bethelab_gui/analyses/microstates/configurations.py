@@ -29,6 +29,7 @@ from bethelab_gui.base.selection import NO_SELECTION, Selection
 from bethelab_gui.base.theme import faded
 from bethelab_gui.canvas.scene import Scene
 from bethelab_gui.files.file_actions import FileActions
+from bethelab_gui.playback.player import Playable
 from bethelab_gui.plots.plot import Plot
 from bethelab_gui.widgets.basics import STRETCH, IconButton, choice, column, holder, row, switch
 from bethelab_gui.widgets.fitting import Fitted
@@ -240,11 +241,13 @@ class View(BpView):
         legend = (LegendEntry("unhappy", Symbol.LINE, "bad"),) if can_glow else ()
         return Layers(beliefs=False, messages=False, graph=True, legend=legend)
 
+    def playable(self) -> Playable | None:
+        return None if self._panel == "max_product" else self
+
     def leave(self) -> None:
         """A chain that plays goes on when the view comes back."""
         self._timer.stop()
         self._hold_others(False)
-        self.workspace.player.toggled_instead = None
 
     def cancelled(self) -> None:
         self._goal = None
@@ -271,6 +274,7 @@ class View(BpView):
         if is_playing != self.is_playing:
             self.is_playing = is_playing
             self.play.show_icon(*("pause", "Pause (Space)") if is_playing else _PLAY)
+            self.workspace.player.controls_changed.emit()
             self._timer.stop()
             self._hold_others(False)
 
@@ -360,7 +364,6 @@ class View(BpView):
         if self.panel in _COUNTED and moment.stack is None:
             self.show_message(moment.why_uncounted)
             return
-        self.workspace.player.toggled_instead = self.toggle
         is_large = moment.graph.variable_count > _FEW
         self._hold_others(self.is_playing and is_large and self.panel == "trace")
         self._mark_canvas(moment)
@@ -425,7 +428,6 @@ class View(BpView):
         self.panels.setCurrentIndex(list(PANELS).index(panel))
         if not is_own:
             self._set_playing(False)
-            self.workspace.player.toggled_instead = None
             self.workspace.set_underlay(self, None)
             self.workspace.show_configuration(None)
             self.max_product.show_switch()
@@ -487,6 +489,7 @@ class View(BpView):
             )
             shown = text.short(round(states.energies[level], 9))
             self.reading.setText(
+                f"{'The likeliest level, ' * math.isnan(energy)}"
                 f"E {'≈' if states.bin_width else '='} {shown}:"
                 f" {text.counted(int(states.counts[level]), 'configuration')},"
                 f" S(E) = {text.number(states.entropies[level])}, probability {chance}"

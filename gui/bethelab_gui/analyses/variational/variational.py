@@ -11,6 +11,7 @@ from bethelab import InputError
 from bethelab.analysis import three_spins
 from bethelab.analysis.trials import FAMILIES, BetheTrial, Family, ProductTrial, Score
 from bethelab.arrays import Floats
+from bethelab.exact.enumeration import configuration_count
 from bethelab_gui.analyses import examples
 from bethelab_gui.analyses.bindings import Binding, clamped
 from bethelab_gui.analyses.distribution_bars import draw_configuration
@@ -88,6 +89,7 @@ class View(AnalysisView):
         self.best = button("Best", lambda: self._jump(1, self.start), "The trial of lowest F")
         self.trial_figure, self.score_figure = TrialFigure(), ScoreFigure()
         self.polytope = PolytopeFigure()
+        self.polytope.hide()
         self._figures = column(spacing=14)
         for figure, stretch in (
             (self.trial_figure, 9),
@@ -172,6 +174,10 @@ class View(AnalysisView):
     def fallback_action(self) -> FallbackAction | None:
         if "marginals" in self.panel:
             return FallbackAction(examples.TRIANGLE.words, self.open_example)
+        count = configuration_count(self.workspace.graph.freeze())
+        if FAMILIES[self.family_name].most_configurations < count <= Family.most_configurations:
+            options = {**self.options(), "family": "product", "start": ""}
+            return FallbackAction("Try a product q", partial(self.set_options, options))
         return super().fallback_action()
 
     def open_example(self) -> None:

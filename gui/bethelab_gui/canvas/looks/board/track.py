@@ -60,9 +60,10 @@ class TrackBoard(Board):
         painter.setPen(pen(theme.edge, 1))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(panel)
-        painter.setClipRect(panel, Qt.ClipOperation.IntersectClip)
-        readings = scene.camera.to_screen(path(track.readings[chain]))
-        draw_dots(painter, readings, theme.good, 7 * weight, round_=True, rim=theme.raised)
+        on_board = track.readings[chain].clip(-0.5, track.positions - 0.5)
+        readings, is_on = scene.camera.to_screen(path(on_board)), on_board == track.readings[chain]
+        draw_dots(painter, readings[is_on], theme.good, 7 * weight, round_=True, rim=theme.raised)
+        draw_dots(painter, readings[~is_on], theme.raised, 7 * weight, round_=True, rim=theme.good)
         likeliest, has_heard = (
             scene.camera.to_screen(path(beliefs.argmax(axis=1))),
             leads.max(axis=1) > 0.5,
@@ -95,7 +96,8 @@ class TrackBoard(Board):
         entries = [LegendEntry("reading", Symbol.DOT, "good"), LegendEntry("truth", Symbol.DASHES)]
         if scene.layers.beliefs:
             is_whole = is_max_product(scene.graph.settings)
-            words = "likeliest whole path" if is_whole else "likeliest at each step"
+            whole = "likeliest whole path" if self._track.chains == 1 else "max-product's path"
+            words = whole if is_whole else "likeliest at each step"
             entries.append(LegendEntry(words, Symbol.LINE, "accent"))
             if not scene.theme.presenting:
                 tint = mixed(scene.theme.raised, scene.theme.accent, _STRONGEST).name()
