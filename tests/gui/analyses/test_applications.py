@@ -175,8 +175,11 @@ def test_the_view_says_when_max_product_swings_on_the_ladder(lab):
 
 def test_a_sudoku_shows_no_empty_plot_while_it_is_decimated(lab):
     view = opened(lab, families.sudoku())
+    height = view.before.height()
     view.decimate.click()
     lab.wait(view.plot.isHidden)
+    view.figures()  # lays it out
+    assert view.before.height() == height
     assert view.decimation.value < view.decimation.last
     view.decimation.go_to(1)
     lab.wait(lambda: view.history is not None)

@@ -427,3 +427,5 @@ def test_a_new_lesson_fits_a_small_projector_and_shows_no_hint(lab, tmp_path, mo
     lab.settle()
     assert lab.window.findChild(LessonEditor).isVisible() and lab.window.notice.isHidden()
     assert lab.window.width() == 1024 >= lab.window.minimumSizeHint().width()
+    buttons = lab.window.findChild(LessonEditor).panel.buttons.values()
+    assert all(each.width() >= each.sizeHint().width() for each in buttons)

@@ -272,6 +272,7 @@ class View(BpView):
             not self.decimation.is_playing or graph.structure.edge_count <= _QUICK_TO_REPLAY
         )
         self.plot.setVisible(panel in ("all", "plot") and has_room and has_curve)
+        self.body.setStretch(self.body.count() - 1, self.plot.isHidden() and not has_pictures)
 
     def _tell_of_puzzle(self, puzzle: Puzzle) -> None:
         observed, steps = self.workspace.graph.freeze().observed, self.steps

@@ -107,8 +107,10 @@ class EditorPanel(QWidget):
         top.setContentsMargins(10, 6, 4, 6)
         top.setStretch(0, 1)
         tools = row(
-            *map(made.get, ("scene", "beat", "update", "", "up", "down", "delete")), spacing=4
+            *map(made.get, ("scene", "beat", "update", "", "up", "down", "delete")), spacing=2
         )
+        for each in (self.insert, *(made[name] for name in captions)):
+            each.setStyleSheet("QPushButton { padding: 4px 5px; }")  # to fit the narrowest editor
         upper = column(self.scenes, tools)
         upper.setContentsMargins(8, 0, 8, 8)
         parts = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
