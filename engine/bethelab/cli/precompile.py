@@ -167,8 +167,9 @@ def _analyses() -> Iterator[object]:
 
 
 def _harder_problems() -> Iterator[object]:
-    for graph in families.ksat(40, 3.5), families.regular_ldpc(2000):
+    for graph in families.ksat(40, 3.5), families.regular_ldpc(2000), example("picture"):
         yield bethelab.exact(graph)
+    yield _step(example("sudoku"))
     yield bethelab.mean_field(families.ksat(300, 3.5))
     yield codes.decode(codes.send(families.regular_ldpc(2000), "bsc", 0.05, seed=0))
     yield bp_decimation(formula := families.ksat(200, 3.5))
