@@ -72,13 +72,13 @@ def write_mp4(film: Film, file: BinaryIO) -> None:
     with av.open(file, "w", format="mp4") as container:
         options = {"crf": "18", "preset": "veryfast", "tune": "animation"}
         stream = container.add_stream("libx264", RATE, options=options)
-        stream.pix_fmt, count = "yuv420p", 0
-        context = stream.codec_context
+        context, count = stream.codec_context, 0
+        context.pix_fmt = "yuv420p"
         context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709
         for pixels, ticks in film:
             height, width = (side - side % 2 for side in pixels.shape[:2])
             if count == 0:
-                stream.height, stream.width = height, width
+                context.height, context.width = height, width
             even = np.ascontiguousarray(pixels[:height, :width])
             frame = av.VideoFrame.from_ndarray(even, "rgba")
             frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709")
