@@ -8,9 +8,10 @@ import pytest
 import bethelab
 from bethelab import InputError, RunSettings, families
 from bethelab.run.frames import frame_of
-from bethelab.run.methods import DETERMINISTIC, METHODS, STEPPED
+from bethelab.run.methods import METHODS, STEPPED
 from oracle import enumerate_graph
 
+DETERMINISTIC = [name for name in STEPPED if not METHODS[name].samples]
 every_method = pytest.mark.parametrize(
     "method", [METHODS[name] for name in DETERMINISTIC], ids=DETERMINISTIC
 )

@@ -156,9 +156,6 @@ AUTO = "auto"
 STEPPED = tuple(name for name, method in METHODS.items() if method.steps)
 """The iterative methods, which the window can step."""
 
-DETERMINISTIC = tuple(name for name in STEPPED if not METHODS[name].samples)
-"""Those of them that seek a fixed point."""
-
 
 def method_named(name: str, among: Collection[str] = METHODS) -> Method:
     if name not in among:
