@@ -74,7 +74,7 @@ def main() -> None:
             measured = {
                 "first paint ÷ an empty pyqtgraph window's (target ≤ 1.5)": first_paint(env)
             }
-            for name in ("looks", "heat_map", "slider", "long_work", "long_play"):
+            for name in ("looks", "heat_map", "slider", "sampler", "long_work", "long_play"):
                 measured |= scenario(name, env)
             for what, value in measured.items():
                 results.setdefault(what, []).append(float(value))

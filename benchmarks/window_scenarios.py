@@ -198,6 +198,18 @@ def slider() -> dict[str, float]:
     return results
 
 
+def sampler() -> dict[str, float]:
+    show(families.grid(200, 200, J=0.44))
+    view = window.side.open_analysis("configurations")
+    settle()
+    player.toggle()
+    run_for(1)
+    seen = set()
+    canvas.painted.connect(lambda: seen.add(view.moment.chain.sweeps))
+    run_for(4)
+    return {"new pictures a second, Gibbs sampling of 200×200 (target 30)": len(seen) / 4}
+
+
 def dragged(knob: QWidget, name: str, model: str) -> dict[str, float]:
     start = time.perf_counter()
 

@@ -17,6 +17,7 @@ END = FOR_EVER
 # The timeline's budget is 256 MB. The rest of it is for the frames in use and the run's own arrays.
 _CHECKPOINTS = 160 * 2**20
 _SLICE_SECONDS = 0.02
+_FIRST_SLICE_SECONDS = 0.008  # A dragged slider waits for the first frame.
 _LOOK_AHEAD_SECONDS = 1.5
 
 
@@ -79,4 +80,4 @@ class Runner:
 
 def _explore(run: AnyRun, task: Task) -> None:
     task(run.share_explored)
-    run.explore(_SLICE_SECONDS)
+    run.explore(_SLICE_SECONDS if run.frontier else _FIRST_SLICE_SECONDS)

@@ -45,8 +45,11 @@ def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
             if before is None or not has_same_picture(before, part):
                 with SceneWorkspace(_on_paper(part), "scene", compact=True) as workspace:
                     subject = workspace.subject()
-                    sheet = reduce(Sheet.beside, scene_sheets(subject) + selection_sheets(subject))
-                    pictures, graph = [_picture(sheet)], workspace.graph
+                    sheets, beside = scene_sheets(subject), selection_sheets(subject)
+                    # Three in a row would be too small to read.
+                    rows = [sheets, beside] if len(sheets) > 1 else [sheets + beside]
+                    pictures = [_picture(reduce(Sheet.beside, row)) for row in rows if row]
+                    graph = workspace.graph
             values, told = values_of(part, graph), len(part.text)
             own = [
                 _paragraph(each, values, part.setup.exact_hidden) for each in handout_blocks(part)
