@@ -64,7 +64,8 @@ class Monkey:
         # Mostly the next action comes in the middle of the work that this one set off.
         QTest.qWait(self.random.choice([0, 0, 1, 5]))
         for popup in QApplication.topLevelWidgets():
-            if popup is not self.lab.window and popup.isVisible():
+            # Closing one may delete another.
+            if popup is not self.lab.window and isValid(popup) and popup.isVisible():
                 popup.close()
 
     def spot(self):
@@ -267,7 +268,8 @@ def check_the_screen(lab):
     if (
         frame.snapshot
         and frame.beliefs is not None
-        and not (lab.player.interventions or lab.player.start)
+        and not lab.player.interventions
+        and lab.player.start is None
     ):
         run = method_of(graph.settings).begin(graph)
         run.seek(frame.position)

@@ -18,6 +18,7 @@ from bethelab.progress import silent
 from bethelab_gui.document import commands, recipes
 from bethelab_gui.files import prompts
 from bethelab_gui.lessons.authoring import changes, editor_panel
+from bethelab_gui.lessons.authoring.capture import Capture
 from bethelab_gui.lessons.authoring.changes import lines_of, model_entries
 from bethelab_gui.lessons.authoring.editor import LessonEditor
 from bethelab_gui.lessons.authoring.rewriting import Rewriter
@@ -241,6 +242,11 @@ def test_a_fault_shows_with_its_line_and_leaves_the_preview(lab, editor):
     assert not editor.panel.buttons["up"].isEnabled()
     lab.keys("Ctrl+Z")
     assert editor.source.fault_line is None and "no faults. Saved" in editor.panel.status.text()
+
+
+def test_no_scene_is_added_below_a_fence_that_is_never_closed(editor, path):
+    with pytest.raises(InputError, match="line 2: this ``` is never closed"):
+        Rewriter(path, "# Mine\n```\n## One\n", silent).add_scene(0, Capture.of(editor._shell))
 
 
 def test_scenes_are_titled_moved_and_deleted_and_all_is_undone(lab, editor):

@@ -16,6 +16,7 @@ from bethelab_gui.lessons.authoring.changes import are_alike, fenced, lines_of, 
 from bethelab_gui.lessons.authoring.source import scene_spans
 from bethelab_gui.lessons.models import SceneModel, named_model, scene_model
 from bethelab_gui.lessons.outline import (
+    FENCE,
     MODEL_KEYS,
     PROSE_KEYS,
     LessonEntry,
@@ -83,7 +84,9 @@ class Rewriter:
     # Models
 
     def _sections(self) -> list[Section]:
-        return outline(self.path, self.text).scenes if scene_spans(self.text) else []
+        # An open fence hides every heading below it, and `outline` says so.
+        is_empty = not scene_spans(self.text) and FENCE not in self.text
+        return [] if is_empty else outline(self.path, self.text).scenes
 
     def _model(self, part: Section, before: SceneModel | None) -> SceneModel:
         return scene_model(part, before, self.path.parent, self.progress)
