@@ -47,7 +47,8 @@ def lesson_pdf(lesson: Lesson, progress: Progress) -> bytes:
                     subject = workspace.subject()
                     sheets, beside = scene_sheets(subject), selection_sheets(subject)
                     # Three in a row would be too small to read.
-                    rows = [sheets, beside] if len(sheets) > 1 else [sheets + beside]
+                    is_full = len(sheets) > 1 or subject.scene.layers.plot
+                    rows = [sheets, beside] if is_full else [sheets + beside]
                     pictures = [_picture(reduce(Sheet.beside, row)) for row in rows if row]
                     graph = workspace.graph
             values, told = values_of(part, graph), len(part.text)
