@@ -17,7 +17,7 @@ from bethelab_gui.widgets.basics import column
 from bethelab_gui.widgets.figure import Figure
 
 _LOW, _ANY_HEIGHT = 120, 2**24 - 1
-_TITLE_WIDTH, _DIGIT_WIDTH = 24, 7
+_TITLE_WIDTH, _DIGIT_WIDTH, _LEAST_DIGITS = 24, 7, 6
 REACH = 14
 """How near the pointer must come to a mark, in pixels before scaling."""
 
@@ -118,7 +118,7 @@ class Plot(Figure):
         axis = self.item.getAxis("left")
         levels = axis.tickValues(*self.y_range, self.height())[:2]
         numbers = [each for spacing, at in levels for each in axis.tickStrings(at, 1, spacing)]
-        return _TITLE_WIDTH + _DIGIT_WIDTH * max(map(len, numbers), default=0)
+        return _TITLE_WIDTH + _DIGIT_WIDTH * max([_LEAST_DIGITS, *map(len, numbers)])
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         if (titles := {"bottom": x_title, "left": y_title}) != self._titles:

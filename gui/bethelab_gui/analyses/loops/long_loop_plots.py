@@ -68,7 +68,7 @@ class SizePlot(Plot):
         margin = 0.03 * max(np.ptp(places), 1)
         self.frame([places[0] - margin, places[-1] + margin], np.concatenate(heights), room=0.1)
         self.add_room(above=10)
-        self.set_left_width(max(66, self.left_width_needed()))
+        self.set_left_width(self.left_width_needed())
         name_columns(self, places, [str(size) for size in sizes])
         self.show_cursor(None if here is None else float(np.log(here)))
         if from_zero:

@@ -372,7 +372,7 @@ class View(AnalysisView):
         self.lengths.set_titles(across, "loop length")
         self.gaps.draw(sizes, curves, here, from_zero=not self.shows_covers)
         self.lengths.draw(sizes, lengths, here, from_zero=False)
-        self.lengths.set_left_width(max(66, self.gaps.left_width_needed()))
+        self.lengths.set_left_width(self.gaps.left_width_needed())
 
     def _tell(self, points: "list[Comparison]", *sentences: str) -> None:
         """Or else, why points are missing."""

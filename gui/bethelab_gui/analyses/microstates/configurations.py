@@ -167,7 +167,7 @@ class View(BpView):
             self._goal, is_new = goal, True
         elif self._goal is not None:
             self._goal = goal
-        if is_playing and self.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
+        if is_playing and self.is_exported:
             is_small = self.workspace.graph.variable_count <= _FEW
             usual = _SWEEPS_OF_A_SMALL_STILL if is_small else _SWEEPS_OF_A_STILL
             self._goal, is_playing = goal or usual, False
