@@ -27,6 +27,7 @@ MODEL_KEYS = (
     "cluster",
     *_GRAPH_KEYS,
 )
+_DISPLAY_KEYS = ("show", "fade", "then", "camera", "colouring", "speed")
 SETUP_KEYS = (
     "at",
     "step",
@@ -37,28 +38,12 @@ SETUP_KEYS = (
     "nudged_at",
     "sent_by_hand",
     "warm_start",
-    "show",
-    "fade",
-    "then",
-    "camera",
-    "colouring",
-    "speed",
+    *_DISPLAY_KEYS,
 )
 PROSE_KEYS = ("try", "question", "choice", "hint", "working")
 KEYS = (*MODEL_KEYS, "rival", "look", *SETUP_KEYS, *PROSE_KEYS, "answer", "beat")
 # Keys only in lower case and outside a paragraph of text, since a sentence may begin so.
-_PLAIN_WORDS = (
-    "look",
-    "show",
-    "fade",
-    "then",
-    "camera",
-    "colouring",
-    "speed",
-    "hint",
-    "beat",
-    *_GRAPH_KEYS,
-)
+_PLAIN_WORDS = ("look", *_DISPLAY_KEYS, "hint", "beat", *_GRAPH_KEYS)
 _LISTED_KEYS = ("", "try", "working")
 _ITEM = re.compile(r"(-|\d\d?\.)[ \t]+(.*)")
 _FENCED_KEYS = ("model", "rival", "warm_start")
